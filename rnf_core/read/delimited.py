@@ -1,0 +1,123 @@
+"""CSV, TSV and their relatives, including columns lined up with white space."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+import numpy as np
+
+from rnf_core.errors import InputError
+from rnf_core.read.layout import Grid, find_head, to_table
+from rnf_core.read.numbers import is_number
+from rnf_core.read.table import SEPARATORS, Reading, ReadOptions, Table
+
+csv.field_size_limit(2**31 - 1)  # a cell may hold a whole embedding or document
+
+_SPACED_FIELD = re.compile(r"""\"(?:[^"]|"")*"(?!\S)|'[^']*'(?!\S)|\S+""")
+_SAMPLE_CHARACTERS = 60_000
+
+
+def read_delimited(lines: list[str], options: ReadOptions, encoding: str) -> Table:
+    separator = _chosen_separator(options.separator) or _detect_separator(lines)
+    ends = [0]
+    grid = Grid(_records(lines, separator, ends))
+    spans = np.column_stack([ends[:-1], ends[1:]])
+    header = options.header_row
+    head = find_head(grid, None if header is None else int(np.searchsorted(spans[:, 0], header)) - 1)
+    names = [] if head.header is None else grid.record(head.header)
+    if separator == " " and head.header is not None and len(names) != head.width:
+        line = lines[spans[head.header, 0]].lstrip("# ")
+        splits = (next(_split([line], other))[0] for other in SEPARATORS.values())
+        names = next((split for split in splits if len(split) == head.width), names)
+    return to_table(grid, head, names, spans, Reading("text", encoding, separator))
+
+
+def field_spans(record: str, separator: str) -> list[tuple[int, int]]:
+    """Where each cell of a record starts and ends, quotes included."""
+    if separator == " ":
+        return [match.span() for match in _SPACED_FIELD.finditer(record)]
+    mark = re.escape(separator)
+    cell = re.compile(rf' *(?:"(?:[^"]|"")*")?[^{mark}\r\n]*')
+    spans, position = [], 0
+    while match := cell.match(record, position):
+        spans.append(match.span())
+        if record[match.end() : match.end() + 1] != separator:
+            break
+        position = match.end() + 1
+    return spans
+
+
+def _split(lines: list[str], separator: str) -> Iterator[tuple[list[str], int]]:
+    """Each record's cells, and the number of its last line."""
+    if separator == " ":
+        for number, line in enumerate(lines, 1):
+            yield [_unquoted(cell) for cell in _SPACED_FIELD.findall(line)], number
+        return
+    # `a, "b, c"` needs the space skipped; elsewhere a cell's own spaces must survive.
+    padded = any(f'{separator} "' in line for line in lines[:200])
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=padded)
+    for record in reader:
+        yield record, reader.line_num
+
+
+def _records(lines: list[str], separator: str, ends: list[int]) -> Iterator[list[str]]:
+    """Yields each record's cells, and adds the number of its last line to `ends`."""
+    for record, end in _split(lines, separator):
+        start = ends[-1]
+        if end - start > 1 and not _quotes_close(lines[start:end], separator):
+            raise InputError(
+                f'A quote (") opened on line {start + 1} is not closed, so it swallows the lines below. '
+                "Close it or remove it."
+            )
+        ends.append(end)
+        yield record
+
+
+def _quotes_close(lines: list[str], separator: str) -> bool:
+    try:
+        next(csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True))
+    except csv.Error:
+        return False
+    return True
+
+
+def _unquoted(cell: str) -> str:
+    return cell[1:-1].replace('""', '"') if len(cell) > 1 and cell[0] == cell[-1] in "\"'" else cell
+
+
+def _chosen_separator(choice: str | None) -> str | None:
+    if choice is None:
+        return None
+    separator = SEPARATORS.get(choice, "\t" if choice == "\\t" else choice)
+    if len(separator) != 1 or separator in '"\r\n':
+        raise InputError(f"The separator must be one character, or one of {', '.join(SEPARATORS)}.")
+    return separator
+
+
+def _detect_separator(lines: list[str]) -> str:
+    if lines and (hint := re.fullmatch(r'"?sep=([^"\r\n])"?\s*', lines[0])):
+        return hint[1]
+    sizes = np.cumsum([len(line) for line in lines[:200]])
+    sample = lines[: max(10, int(np.searchsorted(sizes, _SAMPLE_CHARACTERS)))]
+    return max(SEPARATORS.values(), key=lambda separator: _fit(sample, separator))
+
+
+def _fit(sample: list[str], separator: str) -> float:
+    """How table-like a separator makes the lines: equal widths, and cells that are single values.
+
+    Equal widths alone would split `3,45;3,52` at the commas.
+    """
+    records = [record for record, _ in _split(sample, separator) if any(record)]
+    widths = Counter(len(record) for record in records if len(record) > 1)
+    if not widths:
+        return 0.0
+    width, count = widths.most_common(1)[0]
+    cells = [cell.strip() for record in records if len(record) == width for cell in record[:50]]
+    numbers = np.mean([is_number(cell) for cell in cells])
+    stronger = {",": ";\t|", " ": ";|"}.get(separator, "")
+    unsplit = np.mean([any(mark in cell for mark in stronger) for cell in cells])
+    regular = (count + sum(widths.values())) / (2 * len(records))
+    if separator == " ":  # spaces occur inside any text, so they must prove more
+        return float((count / len(records)) * (0.2 + numbers) * (1 - unsplit) * 0.9)
+    return float(regular * ((0.5 if numbers else 0.25) + numbers) * (1 - unsplit) ** 2)

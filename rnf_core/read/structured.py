@@ -1,0 +1,115 @@
+"""Formats that declare their own columns: Parquet, JSON Lines, ARFF and LIBSVM."""
+
+import csv
+import io
+import json
+import re
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from rnf_core.errors import InputError
+from rnf_core.limits import MEGABYTE, Limit
+from rnf_core.read.table import Reading, Table, unique_names
+
+_ARFF_ATTRIBUTE = re.compile(r"""\s*@attribute\s+('[^']*'|"[^"]*"|\S+)""", re.IGNORECASE)
+LIBSVM_LINE = re.compile(r"\s*[-+.\deE]+(\s+(qid|\d+):[-+.\deE]+)+\s*(#.*)?\s*")
+
+
+def read_parquet(content: bytes) -> Table:
+    try:
+        file = pq.ParquetFile(io.BytesIO(content))
+        groups = [file.metadata.row_group(g) for g in range(file.metadata.num_row_groups)]
+        values = sum(group.column(c).num_values for group in groups for c in range(group.num_columns))
+        Limit.RNF_MAX_CELLS.check(values, "The table")
+        Limit.RNF_MAX_UNPACKED_MB.check(sum(g.total_byte_size for g in groups) / MEGABYTE, "The table")
+        table = file.read()
+        table = table.rename_columns(unique_names(table.column_names))
+        cells = to_cells(table)
+    except (pa.ArrowException, OSError):
+        raise InputError("The Parquet file is damaged or cut short. Save it again.") from None
+    return Table(cells, Reading("parquet"), fields=range(cells.shape[1]))
+
+
+def to_cells(table: pa.Table) -> pd.DataFrame:
+    """Integers stay Arrow's: one blank would otherwise turn a column of long ids into rounded floats."""
+    return table.to_pandas(
+        ignore_metadata=True,
+        types_mapper=lambda kind: pd.ArrowDtype(kind) if pa.types.is_integer(kind) else None,
+    )
+
+
+def read_json_lines(lines: list[str], encoding: str) -> Table:
+    numbers = [number for number, line in enumerate(lines) if line.strip(" \t\r\n\x1a")]
+    columns: dict[str, list[str]] = {}
+    for row, number in enumerate(numbers):
+        for key, value in _json_object(lines[number], number).items():
+            if key not in columns:
+                Limit.RNF_MAX_CELLS.check((len(columns) + 1) * len(numbers), "The table")
+                columns[key] = [""] * len(numbers)
+            columns[key][row] = _json_text(value)
+    cells = pd.DataFrame(
+        dict(zip(unique_names(map(_json_text, columns)), columns.values(), strict=True)), dtype="str"
+    )
+    return _line_table(cells, Reading("jsonl", encoding), numbers)
+
+
+def read_arff(lines: list[str], encoding: str) -> Table:
+    """SciPy's reader refuses string attributes and loses the cells' text, so the rows go through `csv`."""
+    start = next((n for n, line in enumerate(lines) if line.strip().lower() == "@data"), len(lines))
+    names = [match[1].strip("'\"") for line in lines[:start] if (match := _ARFF_ATTRIBUTE.match(line))]
+    numbers = [n for n in range(start + 1, len(lines)) if lines[n].strip()[:1] not in ("", "%")]
+    Limit.RNF_MAX_CELLS.check(len(names) * len(numbers), "The table")
+    rows = []
+    for number in numbers:
+        line = lines[number].strip()
+        quote = next((character for character in line if character in "'\""), "'")
+        row = next(csv.reader([line], quotechar=quote, escapechar="\\", skipinitialspace=True))
+        if len(row) != len(names) or line.startswith("{"):
+            raise InputError(
+                f"Line {number + 1} does not hold one value for each of the {len(names)} attributes. "
+                "Fix the line; sparse ARFF has to be saved as dense."
+            )
+        rows.append(row)
+    cells = pd.DataFrame(rows, columns=unique_names(names), dtype="str")
+    return _line_table(cells, Reading("arff", encoding, ","), numbers)
+
+
+def read_libsvm(lines: list[str], encoding: str) -> Table:
+    from sklearn.datasets import load_svmlight_file
+
+    numbers = [n for n, line in enumerate(lines) if line.partition("#")[0].strip()]
+    try:
+        text = "\n".join(lines[number].strip() for number in numbers)
+        features, labels = load_svmlight_file(io.BytesIO(text.encode()), zero_based=True)
+    except (ValueError, OverflowError) as error:
+        raise InputError(f"The LIBSVM file cannot be read ({error}). Fix that value.") from None
+    used, places = np.unique(features.indices, return_inverse=True)
+    Limit.RNF_MAX_CELLS.check(len(numbers) * len(used), "The table")
+    dense = np.zeros((len(labels), len(used)))
+    dense[np.repeat(np.arange(len(labels)), np.diff(features.indptr)), places] = features.data
+    cells = pd.DataFrame(np.column_stack([labels, dense]), columns=["label", *(f"x{i}" for i in used)])
+    return _line_table(cells, Reading("libsvm", encoding, " "), numbers)
+
+
+def _line_table(cells: pd.DataFrame, reading: Reading, numbers: list[int]) -> Table:
+    spans = np.array(numbers, dtype=int)[:, None] + np.array([0, 1])
+    return Table(cells, reading, spans, range(cells.shape[1]))
+
+
+def _json_object(line: str, number: int) -> dict[str, Any]:
+    try:
+        record = json.loads(line)
+    except (ValueError, RecursionError):
+        record = None
+    if not isinstance(record, dict):
+        raise InputError(f"Line {number + 1} is not a JSON object. JSON Lines has one whole object a line.")
+    return record
+
+
+def _json_text(value: Any) -> str:
+    text = "" if value is None else value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return text.encode(errors="replace").decode()  # JSON can spell half a character
