@@ -1,0 +1,30 @@
+"""RNF Audit finds wrong numeric labels. The names below are public; everything else is internal."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from rnf_core.api import AuditResult, audit
+    from rnf_core.errors import InputError
+    from rnf_core.noise_filter import NoiseFilter
+    from rnf_core.selection import select_ratio
+
+__all__ = ["AuditResult", "InputError", "NoiseFilter", "audit", "select_ratio"]
+_HOMES = {
+    "AuditResult": "api",
+    "InputError": "errors",
+    "NoiseFilter": "noise_filter",
+    "audit": "api",
+    "select_ratio": "selection",
+}
+
+
+def __getattr__(name: str) -> Any:
+    # Imported on first use, so that `rnf --help` does not wait for scikit-learn.
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"rnf_core.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+"""Columns and pictures to numbers that models can use."""

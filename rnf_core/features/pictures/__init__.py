@@ -1,0 +1,1 @@
+"""From image files to thumbnails, features and groups of copies."""

@@ -1,0 +1,1 @@
+"""Scorers: each turns a `Problem` into a `Scoring`."""

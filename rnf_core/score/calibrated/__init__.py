@@ -1,0 +1,1 @@
+"""The calibrated detector: the probability that each label is wrong."""

@@ -1,0 +1,159 @@
+"""Unlike models, each predicting every row without its group, stacked into one prediction."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import nnls
+
+from rnf_core.features.encode import Features, principal_components
+from rnf_core.score.calibrated.boosting import boosted
+from rnf_core.score.calibrated.forest import Forest
+from rnf_core.score.calibrated.kernel import KernelModel
+from rnf_core.score.calibrated.label_scale import LabelScale
+from rnf_core.score.calibrated.repeats import consensus, shared_offset
+from rnf_core.score.contract import Problem, deal
+from rnf_core.score.user_model import fit_and_predict
+
+_WIDEST_TABLE = 150  # more columns than this are treated as an embedding
+_KERNEL_DIMENSIONS, _TREE_DIMENSIONS = 400, 24
+_EXACT_ROWS = 2_000
+_BOOSTING_FROM = 6_000
+LARGE = 20_000
+
+
+@dataclass(frozen=True)
+class Views:
+    """The features as each model can use them. `shared` of the kernel's columns are an embedding."""
+
+    kernel: np.ndarray
+    shared: int
+    trees: np.ndarray
+
+    @classmethod
+    def of(cls, features: Features) -> "Views":
+        width = features.values.shape[1] - features.embedded
+        if features.embedded <= _TREE_DIMENSIONS:
+            width = features.values.shape[1]
+        table, embedding = np.hsplit(features.values, [width if width <= _WIDEST_TABLE else 0])
+        if features.words.size:
+            table = np.hstack([table, features.words])
+        leading = embedding
+        if embedding.size:
+            leading = principal_components(
+                embedding, 256 if embedding.shape[1] > _KERNEL_DIMENSIONS else _TREE_DIMENSIONS
+            )
+            embedding = leading if embedding.shape[1] > _KERNEL_DIMENSIONS else embedding
+        # Trees can single out the rare levels that have no indicator of their own.
+        many_levels = features.categories[:, features.categories.max(axis=0, initial=0) >= 24]
+        return cls(
+            _joined(table, embedding),
+            embedding.shape[1],
+            _joined(table, many_levels, leading[:, :_TREE_DIMENSIONS]),
+        )
+
+
+class Ensemble:
+    def __init__(self, problem: Problem, rng: np.random.Generator) -> None:
+        self._problem, self._rng = problem, rng
+        self.views = Views.of(problem.features)
+        rows = len(problem.labels)
+        basis = _EXACT_ROWS if rows <= _EXACT_ROWS else 700 if rows <= LARGE else 128
+        if self.views.shared:  # on an embedding the kernel does all the work
+            basis = (
+                4_000 if rows <= 4_000 else 2_000 if rows <= LARGE else max(128, min(1_000, 10**8 // rows))
+            )
+        self._kernel = KernelModel(self.views.kernel, self.views.shared, problem.groups, basis, rng)
+        self._consensus = consensus(problem.labels, problem.features.categories, problem.groups)
+
+    def predict(
+        self, scale: LabelScale, target: np.ndarray, weights: np.ndarray, *, tune: bool, final: bool
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Each row's prediction, and hints at how far off it may be."""
+        problem, rows = self._problem, len(target)
+        trees = (
+            (100 if final else 32)
+            if rows <= _EXACT_ROWS
+            else (64 if final else 20)
+            if rows <= LARGE
+            else (16 if final else 8)
+        )
+        forest = Forest(
+            self.views.trees,
+            target,
+            weights,
+            problem.groups,
+            trees=trees,
+            leaf=2 if final and rows <= LARGE else 5,
+            rng=self._rng,
+        )
+        doubts = []
+        if problem.predictions is not None:
+            members = [scale.forward(problem.predictions).clip(target.min(), target.max())]
+        elif problem.options.model is not None:
+            members = [scale.forward(self._from_user_model(scale.inverse(target), weights))]
+        else:
+            if tune:
+                self._kernel.tune(target, weights, steps=12)
+            by_kernel, deviation = self._kernel.predict(target, weights)
+            members, doubts = [by_kernel, forest.smooth(target, weights)[0]], [np.log(deviation)]
+            if final and rows >= _BOOSTING_FROM and not self.views.shared:
+                folds = self._folds(5 if rows <= 3 * LARGE else 3)
+                members.append(boosted(self.views.trees, target, weights, folds, problem.seed))
+        mean = (
+            members[0]
+            if len(members) == 1
+            else self._combined(np.column_stack(members), target, weights, scale)
+        )
+
+        miss = np.abs(target - mean)
+        usual = max(float(np.median(miss)), 0.05 * float(np.average(miss, weights=weights)), 1e-6)
+        log_miss = np.log(np.minimum(miss, 20 * usual) + 0.3 * usual)
+        local_miss, local_mean, local_square = forest.smooth(np.array([log_miss, mean, mean**2]), weights)
+        steepness = np.sqrt(np.maximum(local_square - local_mean**2, 0))
+        disagreement = np.std(members, axis=0)
+        hints = [local_miss, np.log(steepness + 0.3 * usual), np.log(disagreement + 0.3 * usual), *doubts]
+        if self._consensus is not None:
+            # Among repeated reports a habit of missing marks a bad source, not a wide scatter.
+            hints = [5.0 * np.isnan(self._consensus)]
+        return mean, np.column_stack(hints)
+
+    def _combined(
+        self, members: np.ndarray, target: np.ndarray, weights: np.ndarray, scale: LabelScale
+    ) -> np.ndarray:
+        mean, robust = _stacked(members, target, weights)
+        for codes in self._problem.features.categories.T:
+            mean += shared_offset(target - mean, robust, codes, self._problem.groups)
+        if self._consensus is not None:
+            mean = np.where(np.isnan(self._consensus), mean, scale.forward(self._consensus))
+        return mean.clip(target.min(), target.max())
+
+    def _folds(self, count: int) -> np.ndarray:
+        return deal(self._problem.groups, count, self._rng)
+
+    def _from_user_model(self, labels: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        problem, folds, predictions = self._problem, self._folds(5), np.empty(len(labels))
+        values = _joined(problem.features.values, problem.features.words)
+        for fold in np.unique(folds):
+            seen = (folds != fold) & (weights >= min(0.3, np.median(weights[folds != fold])))
+            predictions[folds == fold] = fit_and_predict(
+                problem.options.model, values[seen], labels[seen], values[folds == fold], problem.seed
+            )
+        return predictions
+
+
+def _stacked(members: np.ndarray, target: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The non-negative blend with the least Huber loss, and the weights that this loss gave the rows."""
+    robust = weights
+    for _ in range(3):
+        base, root = np.average(target, weights=robust), np.sqrt(robust)
+        mean = base + (members - base) @ nnls((members - base) * root[:, None], (target - base) * root)[0]
+        miss = np.abs(target - mean) + 1e-12
+        robust = weights * np.minimum(1, 3 * np.median(miss) / miss)
+    return mean, robust
+
+
+def _joined(*blocks: np.ndarray) -> np.ndarray:
+    used = [block for block in blocks if block.size] or [np.zeros((len(blocks[0]), 1))]
+    return np.ascontiguousarray(
+        used[0] if len(used) == 1 else np.hstack(used, dtype=np.float32), dtype=np.float32
+    )
