@@ -65,7 +65,15 @@ def scored_problem(
     groups = np.arange(len(rows)) if dataset.groups is None else pd.factorize(dataset.groups[rows])[0]
     trusted = None if trusted is None else trusted[rows]
     return Problem(
-        features, labels, groups, settings.seed, settings.options, predictions, trusted, progress
+        features,
+        labels,
+        groups,
+        settings.seed,
+        settings.options,
+        predictions,
+        trusted,
+        progress,
+        dataset.copies is not None,
     ), rows
 
 

@@ -43,6 +43,7 @@ class Ranking:
     checks: Sequence[Check]
     notes: Sequence[str]
     error_interval: Sequence[float] | None = None
+    learnt_rows: Sequence[int] = ()  # rows whose verdict this scoring was told
 
     def column(self, name: str) -> np.ndarray:
         return self.rows[name].to_numpy()
@@ -78,9 +79,13 @@ class Ranking:
         return None if self.probability is None else float(np.nansum(self.probability))
 
     @cached_property
+    def flagged(self) -> int | None:
+        return None if self.likely_error is None else int(self.likely_error.sum())
+
+    @property
     def suspects(self) -> int:
         """How many of the top rows deserve a look."""
-        return self.count if self.likely_error is None else int(self.likely_error.sum())
+        return self.count if self.flagged is None else self.flagged
 
     @cached_property
     def curve(self) -> pd.DataFrame:
@@ -100,7 +105,11 @@ class Ranking:
 
     def at(self, gamma: float | None) -> "Ranking":
         """The same ranking cut at another γ."""
-        return self if gamma is None else replace(self, count=self.count_at(gamma))
+        if gamma is None:
+            return self
+        cut = replace(self, count=self.count_at(gamma))
+        vars(cut).update(order=self.order, scored=self.scored, flagged=self.flagged)  # none depends on γ
+        return cut
 
     def reasons(self, rows: np.ndarray) -> list[str]:
         part = self.rows.iloc[rows]

@@ -48,10 +48,12 @@ def look_alikes(dataset: Dataset, rows: list[int], count: int = 5) -> list[list[
     ]
 
 
-def conflicts(dataset: Dataset) -> list[list[int]]:
-    """The rows of each picture whose copies carry different labels, widest gap first."""
+def copy_groups(dataset: Dataset, *, conflicting: bool) -> list[list[int]]:
+    """The rows of each picture that occurs more than once, widest gap between labels first."""
     if dataset.copies is None:
         return []
     by_picture = pd.Series(dataset.labels).groupby(dataset.copies)
-    gaps = (by_picture.max() - by_picture.min()).sort_values(ascending=False, kind="stable")
-    return [by_picture.indices[code].tolist() for code in gaps.index[gaps > 0]]
+    gaps = (by_picture.max() - by_picture.min())[by_picture.size() > 1].sort_values(
+        ascending=False, kind="stable"
+    )
+    return [by_picture.indices[code].tolist() for code in gaps.index[(gaps > 0) | (not conflicting)]]

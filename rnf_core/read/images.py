@@ -72,7 +72,7 @@ def _eight_bit(image: Image.Image) -> Image.Image:
 
 def _is_litter(name: str) -> bool:
     parts = PurePosixPath(name).parts
-    return any(part == "__MACOSX" or part.startswith((".", "~$")) and part != ".." for part in parts)
+    return any(part == "__MACOSX" or (part.startswith((".", "~$")) and part != "..") for part in parts)
 
 
 def _zip_files(archive: zipfile.ZipFile) -> dict[str, str]:

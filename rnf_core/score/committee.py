@@ -17,7 +17,8 @@ def committee_predictions(problem: Problem) -> np.ndarray:
     if (mirrored := problem.features.mirrored) is not None:
         values, labels, groups = np.vstack([values, mirrored]), np.tile(labels, 2), np.tile(groups, 2)
     rng = np.random.default_rng(problem.seed)
-    splits = [deal(groups, options.parts, rng) for _ in range(options.rounds or 1)]
+    usual_rounds = 5 if problem.of_pictures else 1
+    splits = [deal(groups, options.parts, rng) for _ in range(options.rounds or usual_rounds)]
     k = options.neighbours or 3
 
     # One search serves every part and round: a row's nearest few dozen nearly always include k of each part.

@@ -43,6 +43,7 @@ class Problem:
     predictions: np.ndarray | None = None  # the user's own, made out of fold
     trusted: np.ndarray | None = None  # rows whose label a reviewer has confirmed
     progress: Progress = silent
+    of_pictures: bool = False
     _searches: dict[int, np.ndarray] = field(default_factory=dict, repr=False)
 
     def neighbours(self, k: int) -> np.ndarray:

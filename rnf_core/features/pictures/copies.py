@@ -7,27 +7,33 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 _SIDE, _KEPT = 64, 16
-_SAME_PATTERN, _SAME_COLOUR = 0.97, 0.04
+_SAME_PATTERN, _SAME_COLOUR = 0.97, 0.06
 _BLOCK_CELLS = 8_000_000
 _FREQUENCY = np.hypot(*np.indices((_KEPT, _KEPT)))
 _MIRROR = np.tile((-1.0) ** np.arange(_KEPT), _KEPT).astype(np.float32)
 
 
 def signature(image: Image.Image) -> np.ndarray:
-    """Mean colour, then low spatial frequencies. The finer ones are boosted: all faces share the coarse."""
-    colour = np.asarray(image.resize((_SIDE, _SIDE), Image.Resampling.LANCZOS), dtype=np.float32) / 255
-    pattern = (dctn(colour.mean(axis=2), norm="ortho")[:_KEPT, :_KEPT] * _FREQUENCY**1.5).ravel()
-    return np.r_[colour.mean(axis=(0, 1)), pattern / (np.linalg.norm(pattern) + 1e-2)].astype(np.float32)
+    """A small colour grid, then low spatial frequencies with the finer boosted: all faces share the coarse."""
+    square = image.resize((_SIDE, _SIDE), Image.Resampling.LANCZOS)
+    grey = np.asarray(square, dtype=np.float32).mean(axis=2) / 255
+    pattern = (dctn(grey, norm="ortho")[:_KEPT, :_KEPT] * _FREQUENCY**1.5).ravel()
+    colours = np.asarray(square.reduce(_SIDE // _KEPT)).ravel() / 255
+    return np.r_[colours, pattern / (np.linalg.norm(pattern) + 1e-2)].astype(np.float32)
 
 
 def copy_pairs(signatures: np.ndarray) -> np.ndarray:
-    """Pairs of indices that show the same picture."""
-    colours, patterns = signatures[:, :3], np.ascontiguousarray(signatures[:, 3:])
+    """Pairs of indices that show the same picture. The pattern proposes, and the colours confirm."""
+    colours = signatures[:, : -(_KEPT**2)].reshape(-1, _KEPT, _KEPT, 3)
+    patterns = np.ascontiguousarray(signatures[:, -(_KEPT**2) :])
     pairs, step = [np.empty((0, 2), dtype=int)], max(1, _BLOCK_CELLS // len(patterns))
     for start in range(0, len(patterns), step):
         block, later = patterns[start : start + step], patterns[start:].T
-        found = np.argwhere(np.maximum(block @ later, (block * _MIRROR) @ later) > _SAME_PATTERN) + start
-        pairs.append(found[np.abs(colours[found[:, 0]] - colours[found[:, 1]]).max(axis=1) < _SAME_COLOUR])
+        for mirror, direction in ((1, 1), (_MIRROR, -1)):
+            proposed = np.argwhere((block * mirror) @ later > _SAME_PATTERN) + start
+            for found in np.array_split(proposed, 1 + len(proposed) // 5_000):
+                gaps = np.abs(colours[found[:, 0], :, ::direction] - colours[found[:, 1]])
+                pairs.append(found[gaps.mean(axis=3).max(axis=(1, 2)) < _SAME_COLOUR])
     return np.concatenate(pairs)
 
 

@@ -5,15 +5,16 @@ from dataclasses import replace
 
 import numpy as np
 from scipy.special import expit
+from threadpoolctl import threadpool_limits
 
 from rnf_core.errors import InputError
+from rnf_core.labels import precision
 from rnf_core.parallel import run_tasks
 from rnf_core.score.calibrated.ensemble import LARGE, Ensemble
 from rnf_core.score.calibrated.label_scale import LabelScale, between_grades, candidate_scales
-from rnf_core.labels import precision
 from rnf_core.score.calibrated.mixture import Mixture, Temper
-from rnf_core.score.calibrated.right_labels import Guess
 from rnf_core.score.calibrated.placeholders import find_placeholders, stray_codes
+from rnf_core.score.calibrated.right_labels import Guess
 from rnf_core.score.contract import LIKELY, Evidence, Problem, Scoring
 
 _MIXTURE_ROWS, _SCALE_ROWS = 8_000, 2_000
@@ -23,6 +24,13 @@ _STRAY_CODE = 3.0  # log odds added for a label such as a lone 0 among positive 
 
 
 def score_calibrated(problem: Problem) -> Scoring:
+    # On small matrices, NumPy's and SciPy's thread pools only get in each other's way.
+    is_heavy = problem.features.values.size > 1e6 and problem.features.values.shape[1] > 100
+    with threadpool_limits(None if is_heavy else 1, "blas"):
+        return _score(problem)
+
+
+def _score(problem: Problem) -> Scoring:
     labels, rng = problem.labels, np.random.default_rng(problem.seed)
     if len(np.unique(problem.groups)) < 2:
         raise InputError("All rows are in one group, so nothing can judge them. Choose another group column.")
@@ -84,7 +92,7 @@ def score_calibrated(problem: Problem) -> Scoring:
     ]
     evidence = Evidence(
         log_density_right=lambda rows, values: mixture.log_right(values, guess[rows]),
-        log_density_wrong=lambda rows: mixture.log_wrong(labels[rows], guess[rows]),
+        log_density_wrong=lambda rows: mixture.log_by_chance(labels[rows], guess[rows]),
         error_interval=_error_interval(probability, np.array(gaps) * open_rows.sum()),
         placeholders=placeholders,
         off_scale=off_scale,

@@ -47,9 +47,10 @@ class KernelModel:
         sample = (self._values[rows].astype(float), target[rows] - target[rows].mean(), weights[rows])
         bounds = [(start - 6, start + 5) for start in self._start[:-1]] + [(-9, 2)]
         options = {"maxfun": steps, "maxiter": steps, "ftol": 1e-4}
-        self._parameters = minimize(
-            self._loss, self._parameters, sample, "L-BFGS-B", True, bounds=bounds, options=options
-        ).x
+        with threadpool_limits(1, "blas"):
+            self._parameters = minimize(
+                self._loss, self._parameters, sample, "L-BFGS-B", True, bounds=bounds, options=options
+            ).x
 
     def predict(self, target: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each row's left-out mean, and the standard deviation of a label around it."""
@@ -89,7 +90,7 @@ class KernelModel:
             mapped[rows] = part
             return part.T @ part, part.T @ (target[rows] * root_precision[rows])
 
-        with threadpool_limits(1):
+        with threadpool_limits(1, "blas"):
             gram, moment = identity.copy(), np.zeros(len(basis))
             for start in range(0, len(blocks), 32):
                 for sums in run_tasks(

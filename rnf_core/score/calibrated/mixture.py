@@ -64,6 +64,12 @@ class Mixture:
     def log_wrong(self, labels: np.ndarray, guess: Guess) -> np.ndarray:
         return np.log(self._wrong_kinds(labels, guess) @ self._kinds + _TINY)
 
+    def log_by_chance(self, labels: np.ndarray, guess: Guess) -> np.ndarray:
+        """The density of a wrong label, were it not one of the ratios that are slips in their own right."""
+        kinds = self._kinds.copy()
+        kinds[4 : 4 + len(_ERROR_RATIOS)] = 0
+        return np.log(self._wrong_kinds(labels, guess) @ kinds / kinds.sum() + _TINY)
+
     def log_odds(self, labels: np.ndarray, guess: Guess) -> np.ndarray:
         return self._prior_odds(guess) + self.log_wrong(labels, guess) - self.log_right(labels, guess)
 

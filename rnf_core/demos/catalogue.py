@@ -1,0 +1,97 @@
+"""The demos by name. Each writes an ordinary input file, which is then audited like any other."""
+
+import io
+import zipfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from rnf_core.demos.portraits import draw_portrait
+from rnf_core.features.pictures.album import CLASSICAL
+from rnf_core.request import Request
+
+_PORTRAITS = 420
+
+
+@dataclass(frozen=True)
+class Demo:
+    title: str
+    blurb: str
+    origin: str
+    make: Callable[[Path, np.random.Generator], tuple[Request, np.ndarray]]
+    """Writes the data into a folder; returns its request and the rows with planted errors."""
+
+
+def _portraits(folder: Path, rng: np.random.Generator) -> tuple[Request, np.ndarray]:
+    ages = rng.integers(3, 90, _PORTRAITS)
+    labels, planted = ages.copy(), rng.choice(_PORTRAITS, 36, replace=False)
+    for row in planted[:32]:
+        labels[row] = rng.choice([age for age in range(3, 90) if abs(age - ages[row]) >= 25])
+    labels[planted[32:34]] = 999
+    labels[planted[34:]] *= 10
+    names = [f"portrait{row:03}.jpg" for row in range(_PORTRAITS)]
+    with zipfile.ZipFile(folder / "portraits.zip", "w") as archive:
+        archive.writestr("ages.csv", pd.DataFrame({"file": names, "age": labels}).to_csv(index=False))
+        for name, age in zip(names, ages, strict=True):
+            draw_portrait(age, rng).save(buffer := io.BytesIO(), "JPEG", quality=90)
+            archive.writestr(name, buffer.getvalue())
+    return Request(str(folder / "portraits.zip"), "age", image_model=CLASSICAL), planted
+
+
+def _life_expectancy(folder: Path, rng: np.random.Generator) -> tuple[Request, np.ndarray]:
+    from plotly.data import gapminder
+
+    table = gapminder()[["country", "continent", "year", "pop", "gdpPercap", "lifeExp"]].round(
+        {"gdpPercap": 0, "lifeExp": 1}
+    )
+    table.columns = ["country", "continent", "year", "population", "income", "life expectancy"]
+    labels, planted = table["life expectancy"].to_numpy(copy=True), rng.choice(len(table), 70, replace=False)
+    labels[planted[:52]] += rng.choice([-1, 1], 52) * rng.uniform(5, 22, 52)
+    labels[planted[52:64]] *= rng.choice([0.1, 10], 12)
+    labels[planted[64:]] = 0
+    table.assign(**{"life expectancy": labels.round(1)}).astype({"income": int}).to_csv(
+        folder / "gapminder.csv", index=False
+    )
+    return Request(str(folder / "gapminder.csv"), "life expectancy"), planted
+
+
+def _nuclei(folder: Path, rng: np.random.Generator) -> tuple[Request, np.ndarray]:
+    from sklearn.datasets import load_breast_cancer
+
+    table = (
+        load_breast_cancer(as_frame=True)
+        .data.filter(like="mean ")
+        .drop(columns=["mean radius", "mean perimeter"])
+    )
+    table = table.rename(columns=lambda name: name.removeprefix("mean ")).join(
+        load_breast_cancer(as_frame=True).data["worst radius"]
+    )
+    labels, planted = table["area"].to_numpy(copy=True), rng.choice(len(table), 28, replace=False)
+    labels[planted] *= rng.choice([0.1, 0.5, 2, 10, -1], len(planted))
+    table.assign(area=labels.round(1)).to_csv(folder / "cell-nuclei.csv", index=False)
+    return Request(str(folder / "cell-nuclei.csv"), "area"), planted
+
+
+DEMOS = {
+    "portraits": Demo(
+        "Ages on portraits",
+        "420 faces, some with the wrong age. The features come from the pixels.",
+        "These portraits are synthetic: the project draws them in code.",
+        _portraits,
+    ),
+    "gapminder": Demo(
+        "Life expectancy",
+        "142 countries over 55 years, with typing slips and placeholders.",
+        "Real data from Gapminder (CC BY 4.0), as bundled with Plotly.",
+        _life_expectancy,
+    ),
+    "nuclei": Demo(
+        "Lab measurements",
+        "569 areas of cell nuclei, some doubled, ten times off or with a stray sign.",
+        "Real data from Wolberg, Street and Mangasarian (UCI, CC BY 4.0), as bundled with scikit-learn.",
+        _nuclei,
+    ),
+}

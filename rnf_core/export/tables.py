@@ -1,0 +1,95 @@
+"""The tables that we compose, written so that no spreadsheet runs a cell as a formula."""
+
+import io
+from pathlib import PurePath
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rnf_core.errors import InputError
+from rnf_core.read.numbers import is_number, plain_number
+from rnf_core.review.saved import SavedAudit
+
+FORMATS = ("csv", "parquet", "xlsx")
+_FORMULA_START = r"\s*[=+\-@]|[\t\r]"
+_SHEET_ROWS, _SHEET_COLUMNS, _CELL_LENGTH = 1_048_576, 16_384, 32_767
+
+
+def table_format(path: PurePath) -> str:
+    if (suffix := path.suffix.lower().lstrip(".")) not in FORMATS:
+        raise InputError(f"Cannot tell the format of {path.name}. End its name in .csv, .parquet or .xlsx.")
+    return suffix
+
+
+def table_bytes(frame: pd.DataFrame, kind: str) -> bytes:
+    if kind == "parquet":
+        return frame.to_parquet(index=False)
+    frame = frame.reset_index(drop=True).apply(
+        lambda cells: cells.map(_flat) if cells.dtype == object else cells
+    )
+    if kind == "xlsx":
+        return _workbook(frame)
+    header = _defused(pd.Series(frame.columns, dtype="str")).tolist()
+    # With CR LF between rows, the writer quotes a cell that holds either.
+    return frame.apply(_defused).to_csv(index=False, header=header, lineterminator="\r\n").encode()
+
+
+def fits_a_sheet(frame: pd.DataFrame) -> bool:
+    return len(frame) < _SHEET_ROWS and frame.shape[1] <= _SHEET_COLUMNS
+
+
+def decision_table(audit: SavedAudit) -> pd.DataFrame:
+    log = audit.store.log()
+    log["label"] = audit.dataset.labels[log["row"]]
+    return log[["row", "reviewer", "action", "value", "time", "label", "note", "blind", "settles", "undone"]]
+
+
+def _flat(cell: Any) -> Any:
+    """NumPy would print a long vector with its middle left out."""
+    return str(cell.tolist()) if isinstance(cell, np.ndarray) else cell
+
+
+def _defused(cells: pd.Series) -> pd.Series:
+    if pd.api.types.is_numeric_dtype(cells) or pd.api.types.is_datetime64_any_dtype(cells):
+        return cells
+    texts = cells.astype("str")
+    risky = texts[texts.str.match(_FORMULA_START)]
+    formulas = [
+        text for text in risky.unique() if text.strip() != "-" and ("=" in text or not is_number(text))
+    ]
+    return texts.mask(texts.isin(formulas), "'" + texts)
+
+
+def _workbook(frame: pd.DataFrame) -> bytes:
+    import xlsxwriter
+
+    if not fits_a_sheet(frame):
+        raise InputError("The table is larger than an Excel sheet. Write it as .csv or .parquet.")
+    options = {"strings_to_formulas": False, "strings_to_urls": False, "constant_memory": True}
+    with xlsxwriter.Workbook(buffer := io.BytesIO(), options) as workbook:
+        sheet = workbook.add_worksheet()
+        sheet.freeze_panes(1, 0)
+        for row, cells in enumerate([frame.columns, *frame.itertuples(index=False)]):
+            for column, value in enumerate(map(_sheet_value, cells) if row else cells):
+                if isinstance(value, str):  # `write` would still take {=…} for a formula
+                    sheet.write_string(row, column, value)
+                else:
+                    sheet.write(row, column, value)
+    return buffer.getvalue()
+
+
+def _sheet_value(cell: Any) -> str | float | bool | None:
+    """Text becomes a number only if that loses nothing: `12.5` does, and `007` does not."""
+    if isinstance(cell, bool | np.bool_):
+        return bool(cell)
+    if cell is None or cell is pd.NA or cell != cell or (text := str(cell)) == "":
+        return None
+    if len(text) > _CELL_LENGTH:
+        raise InputError("A cell is longer than Excel allows. Write the table as .csv or .parquet.")
+    try:
+        number = float(text)
+    except ValueError:
+        return text
+    exact = isinstance(cell, float | np.floating) or (plain_number(number) == text and abs(number) < 1e15)
+    return number if exact and np.isfinite(number) else text

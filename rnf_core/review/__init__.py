@@ -1,0 +1,1 @@
+"""Saved audits and what reviewers decide about them."""

@@ -1,0 +1,78 @@
+"""How many wrong labels remain, from the detector's odds as corrected by the verdicts so far.
+
+The chance that a row is wrong is modelled as floor + (1 − floor) · σ(shift + slope · log odds). The
+verdicts update a grid over those three. The floor stands for errors that the score cannot see, which
+only a random sample below the cut can measure.
+"""
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit, logit
+
+from rnf_core.ranking import Ranking
+
+_BINS = np.linspace(-12, 12, 97)
+_DRAWS = 2_000
+NEXT_REVIEWS = 50
+SPOT_CHECK_ROWS = 30
+
+
+@dataclass(frozen=True)
+class Remaining:
+    expected: float
+    low: int  # a 90% interval
+    high: int
+    in_next: float  # how many the next NEXT_REVIEWS should find
+
+
+def remaining_errors(ranking: Ranking, outcomes: pd.DataFrame) -> Remaining:
+    """Among the rows with no firm outcome. A correction or a removal counts as an error found."""
+    firm = outcomes[outcomes["action"].isin(["keep", "correct", "remove"])]
+    places = ranking.column("place")[firm.index]
+    bins = np.rint((_log_odds(ranking).clip(_BINS[0], _BINS[-1]) - _BINS[0]) / (_BINS[1] - _BINS[0])).astype(
+        int
+    )
+    # A ranking that has learnt from a verdict already knows it, so that verdict cannot test the ranking.
+    is_news = (places < ranking.scored) & ~np.isin(firm.index, ranking.learnt_rows)
+    wrong, seen = (firm["action"] != "keep").to_numpy()[is_news], bins[places[is_news]]
+    found, cleared = (np.bincount(seen[verdict], minlength=len(_BINS)) for verdict in (wrong, ~wrong))
+
+    chance, log_prior = _grid(1.0 if ranking.probability is not None else 2.5)
+    log_posterior = log_prior + np.log(chance) @ found + np.log1p(-chance) @ cleared
+    posterior = np.exp(log_posterior - log_posterior.max())
+    rng = np.random.default_rng(0)
+    plausible = chance[rng.choice(len(chance), _DRAWS, p=posterior / posterior.sum())]
+    left = np.delete(bins, places[places < ranking.scored])
+    counts = rng.binomial(np.bincount(left, minlength=len(_BINS)), plausible).sum(axis=1)
+    low, high = np.quantile(counts, [0.05, 0.95], method="nearest")
+    in_next = plausible.mean(axis=0)[left[:NEXT_REVIEWS]].sum()
+    return Remaining(float(np.median(counts)), int(low), int(high), float(in_next))
+
+
+def spot_check_rows(ranking: Ranking, excluded: np.ndarray, seed: int) -> np.ndarray:
+    """A random sample of the rows below the suspects."""
+    below = np.setdiff1d(ranking.order[ranking.suspects : ranking.scored], excluded)
+    return np.random.default_rng(seed).permutation(below)[:SPOT_CHECK_ROWS]
+
+
+def _log_odds(ranking: Ranking) -> np.ndarray:
+    """For the scored rows, in rank order. A method with no probability gives only its order."""
+    if ranking.probability is not None:
+        return logit(ranking.probability[ranking.order[: ranking.scored]].clip(1e-6, 1 - 1e-6))
+    return 1.3 * (logit(0.04) - logit((np.arange(ranking.scored) + 0.5) / ranking.scored))
+
+
+@cache
+def _grid(doubt: float) -> tuple[np.ndarray, np.ndarray]:
+    """Each candidate's chance of an error in each bin, and its log prior."""
+    steps = np.linspace(-3.5, 3.5, 29)
+    shift, slope, floor = (
+        axis.ravel() for axis in np.meshgrid(steps, steps[::2], np.linspace(-2.5, 2.5, 15))
+    )
+    log_prior = -3 * np.log1p(shift**2 / 5) - slope**2 / 2 - floor**2 / 2
+    floors = expit(logit(0.002) + 1.7 * floor)[:, None]
+    curve = expit(0.8 * doubt * shift[:, None] + np.exp(0.2 * doubt * slope)[:, None] * _BINS)
+    return (floors + (1 - floors) * curve).clip(1e-9, 1 - 1e-4), log_prior
