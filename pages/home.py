@@ -1,0 +1,62 @@
+"""The welcome, with one-click demos."""
+
+import numpy as np
+import streamlit as st
+from PIL import Image
+
+from pages.widgets import jobs, session
+from rnf_core.demos.catalogue import DEMOS
+from rnf_core.demos.portraits import draw_portrait
+
+
+@st.cache_resource(show_spinner=False)
+def portrait_strip() -> Image.Image:
+    rng = np.random.default_rng(5)
+    return Image.fromarray(np.hstack([draw_portrait(age, rng) for age in (5, 16, 32, 55, 84)]))
+
+
+with st.container(key="narrow"):
+    st.space()
+    words, pictures = st.columns([6, 5], vertical_alignment="center", gap="large")
+    with words:
+        st.title("Find the wrong numbers in your labels")
+        st.markdown(
+            "Ages on photos, prices, measurements, ratings. RNF Audit ranks the labels that are most likely "
+            "wrong, says why, and lets you fix each with one key."
+        )
+        session.next_step("data", "Audit your own data")
+    with pictures:
+        st.image(portrait_strip(), width="stretch")
+        st.html(
+            '<div class="ages"><span>5</span><span>16</span><b>▲ 73?</b><span>55</span><span>84</span></div>'
+        )
+
+    st.space()
+    st.subheader("Or try a demo")
+    st.caption(
+        "Each takes a few seconds. Its errors are planted on purpose, so you can see how many are caught."
+    )
+    for column, (name, demo) in zip(st.columns(len(DEMOS), border=True), DEMOS.items(), strict=True):
+        with column:
+            st.markdown(f"#### {demo.title}")
+            st.write(demo.blurb)
+            st.caption(demo.origin)
+            st.space("stretch")
+            if st.button(
+                "Run this demo",
+                key=f"demo {name}",
+                icon=":material/play_arrow:",
+                disabled=jobs.is_running(),
+                width="stretch",
+            ):
+                jobs.start("new_demo", demo=name)
+
+    st.space()
+    steps = {
+        "1. Data": "Upload a table, image features or a zip of photos.",
+        "2. Tune": "See how far to trust the result, and how much to drop for training.",
+        "3. Review": "Keep, correct or remove each suspect, alone or as a team.",
+        "4. Export": "Get your own file back, changed only where you decided.",
+    }
+    for column, (title, text) in zip(st.columns(len(steps)), steps.items(), strict=True):
+        column.markdown(f"**{title}**  \n{text}")

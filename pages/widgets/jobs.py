@@ -1,0 +1,56 @@
+"""Starting a background job, and following it from any page."""
+
+import time
+from typing import Any
+
+import streamlit as st
+
+from pages.widgets import session
+from pages.widgets.text import literal
+from rnf_core.jobs import Job, cancel_job, find_job, start_job
+from rnf_core.progress import time_left
+from rnf_core.review.workspace import Workspace
+
+
+def start(kind: str, **arguments: Any) -> None:
+    session.remember("job", start_job(Workspace(), kind, arguments))
+    st.rerun()
+
+
+def is_running() -> bool:
+    job = _current()
+    return job is not None and job.state == "running"
+
+
+def show_current() -> None:
+    if (job := _current()) is None:
+        return
+    if job.state == "running":
+        _follow()
+    elif job.state == "done":
+        session.remember("job", None)
+        session.remember("results" if job.kind == "benchmark" else "audit", job.result)
+        if job.kind in ("new_audit", "new_demo"):
+            st.switch_page(session.page_path("tune"))
+    else:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            (st.error if job.state == "failed" else st.info)(literal(job.message))
+            if st.button("Run again"):
+                start(job.kind, **job.arguments)
+            st.button("Dismiss", on_click=session.remember, args=("job", None))
+
+
+def _current() -> Job | None:
+    return find_job(Workspace(), job_id) if (job_id := session.recall("job")) else None
+
+
+@st.fragment(run_every=0.5)
+def _follow() -> None:
+    job = _current()
+    if job is None or job.state != "running":
+        st.rerun()
+    with st.container(border=True, horizontal=True, vertical_alignment="center"):
+        st.progress(
+            min(1.0, job.share), literal(job.message + time_left(job.share, time.time() - job.started))
+        )
+        st.button("Cancel", on_click=cancel_job, args=(Workspace(), job))

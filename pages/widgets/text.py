@@ -1,0 +1,24 @@
+"""Users' text in widgets that read Markdown."""
+
+import re
+
+_HARMLESS = re.compile(
+    r"""(?!.*www\.)[('"“]*[^\W_](?:[^\W_]|[-_.,'’/](?=[^\W_]))*[%)'"”]*[.,;:!?]?|[=×÷−→·]""", re.IGNORECASE
+)
+
+
+def literal(text: object) -> str:
+    """Markdown that shows the text as it is. Escaping would still leave links and arrows, so any word
+    that could mean something goes into a code span."""
+    words = str(text).split()
+    opens_a_list = bool(words and re.fullmatch(r"\d+[.)]", words[0]))
+    return " ".join(
+        word if _HARMLESS.fullmatch(word) and not (opens_a_list and place == 0) else _code(word)
+        for place, word in enumerate(words)
+    )
+
+
+def _code(word: str) -> str:
+    fence = "`" * (1 + max(map(len, re.findall("`+", word)), default=0))
+    # Streamlit rewrites its icon prefix even inside code, so an invisible joiner breaks it up.
+    return f"{fence} {word.replace(':material/', ':material' + chr(0x2060) + '/')} {fence}"
