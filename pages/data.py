@@ -17,7 +17,7 @@ from rnf_core.dataset import Survey, assign_roles, survey_columns
 from rnf_core.errors import InputError, listed
 from rnf_core.features.pictures import network
 from rnf_core.features.pictures.album import CLASSICAL
-from rnf_core.features.roles import FEATURE_ROLES, Role
+from rnf_core.features.roles import Role
 from rnf_core.read.source import Source
 from rnf_core.request import Request
 from rnf_core.serving import DATA_ROOT, server_path
@@ -62,7 +62,8 @@ def choose_columns(request: Request, source: Source, survey: Survey) -> Request:
         raise InputError(
             "No column holds numbers, so there is no label to audit. Check the separator and header row above."
         )
-    usual = [name for name in numeric if name.lower() in ("target", "label", "age", "price", "y", "rating")]
+    by_name = {name.lower(): name for name in numeric}
+    usual = [by_name[name] for name in ("target", "label", "age", "price", "rating") if name in by_name]
     proper = [
         column.name for column in survey.columns if column.role is Role.NUMBER and column.name in numeric
     ]
@@ -98,9 +99,9 @@ def choose_roles(request: Request, source: Source, survey: Survey) -> Request:
         columns=["Column", "Used as", "Why", "Cells that are not numbers"],
     )
     options = st.column_config.SelectboxColumn(
-        options=[*map(str, (*FEATURE_ROLES, Role.IGNORED, Role.PREDICTIONS))],
+        options=[*map(str, Role)],
         required=True,
-        help="Double-click to change.",
+        help="Double-click to change. The label and the group are chosen above.",
     )
     edited = st.data_editor(
         roles,
@@ -112,7 +113,7 @@ def choose_roles(request: Request, source: Source, survey: Survey) -> Request:
     changed = {
         c.name: role
         for c, role in zip(columns, edited["Used as"], strict=True)
-        if role != c.role and c.role not in fixed
+        if role != c.role and {c.role, Role(role)}.isdisjoint(fixed)
     }
     predictions = next((name for name, role in changed.items() if role == Role.PREDICTIONS), None)
     return replace(

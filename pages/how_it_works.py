@@ -19,9 +19,11 @@ def walk_through() -> None:
     st.subheader("The filter, step by step")
     st.session_state.setdefault("step", NAMES[0])
     step = st.pills("Step", NAMES, key="step", required=True, label_visibility="collapsed") or NAMES[0]
-    with st.container(horizontal=True, vertical_alignment="center", height=70, border=False):
-        st.markdown(f"**{NAMES.index(step) + 1}.** {STEPS[step]}", width="stretch")
-        st.button("Start again" if step == NAMES[-1] else "Next step", type="primary", on_click=advance)
+    words, forward = st.columns([5, 1], vertical_alignment="center")
+    words.markdown(f"**{NAMES.index(step) + 1}.** {STEPS[step]}")
+    forward.button(
+        "Start again" if step == NAMES[-1] else "Next step", type="primary", on_click=advance, width="stretch"
+    )
     stage = st.container()
     left, right = st.columns(2)
     share = left.slider("Share of labels corrupted", 0, 40, 15, format="%d%%")

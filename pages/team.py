@@ -79,7 +79,7 @@ def show_dispute(audit: SavedAudit, row: int, verdicts: pd.DataFrame) -> None:
                     key=f"value {row}",
                     label_visibility="collapsed",
                     placeholder="Another value",
-                    width=150,
+                    width=210,
                 )
                 if st.button("Use it", key=f"settle {row} typed", disabled=typed is None):
                     settle(audit, row, "correct", typed)

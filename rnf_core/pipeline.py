@@ -88,6 +88,8 @@ def rank(
         scoring, chosen = tuned(scorer(settings.method), problem, settings.grid)
         notes.append(f"The framework chose {listed(f'{name} = {value}' for name, value in chosen.items())}.")
 
+    notes += problem.notes[:1]
+
     progress(0.94, "Explaining the suspects")
     removed, order = scoring.removed, np.argsort(-scoring.score, kind="stable")
     numbers = {

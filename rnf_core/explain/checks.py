@@ -72,10 +72,12 @@ def _predictability(problem: Problem, scoring: Scoring, sample: np.ndarray) -> C
             "values can be found, and no gain should be expected from removing rows."
         )
         return Check(name, "warning", message, figures)
+    share = "over 99%" if explained > 0.99 else f"{explained:.0%}"
+    message = f"The features explain {share} of the label's order, on rows they were not fitted to."
     return Check(
         name,
         "pass",
-        f"The features explain {explained:.0%} of the label's order, on rows they were not fitted to.",
+        message,
         figures,
     )
 

@@ -35,7 +35,7 @@ class Overview:
         places = np.unique(
             np.r_[np.arange(min(n, 500)), np.linspace(0, n - 1, min(n, _SCATTER_POINTS)).astype(int)]
         )
-        cuts = np.r_[np.linspace(0, n - 1, _CURVE_POINTS), np.geomspace(1, n - 1, 100), ranking.count]
+        cuts = np.r_[np.linspace(0, n - 1, _CURVE_POINTS), np.geomspace(1, n - 1, 400), ranking.count]
         return cls(
             curve=ranking.curve.iloc[np.unique(cuts.astype(int))],
             chosen_gamma=ranking.gamma,
@@ -53,16 +53,16 @@ def curves(curve: pd.DataFrame, chosen: float, current: float | None = None, hei
         "γ, the share of rows removed",
         height=height,
         hovermode="x unified",
-        xaxis_tickformat=".0%",
+        xaxis_tickformat=".1~%",
         xaxis_hoverformat=".1%",
         yaxis_hoverformat=".3f",
     )
     lines = (
-        ("sample_size", "Relative sample size", KEPT, "dash"),
-        ("noise_level", "Relative noise level", REMOVED, "dot"),
-        ("objective", "Their gap", CHOSEN, "solid"),
+        ("sample_size", "Relative sample size", KEPT, "solid", 6),
+        ("noise_level", "Relative noise level", REMOVED, "dot", 3),
+        ("objective", "Their gap", CHOSEN, "dash", 3),
     )
-    for column, name, colour, dash in lines:
+    for column, name, colour, dash, width in lines:
         # Without markers, even invisible ones, a click on the line selects nothing.
         figure.add_scatter(
             x=curve["gamma"],
@@ -70,7 +70,7 @@ def curves(curve: pd.DataFrame, chosen: float, current: float | None = None, hei
             name=name,
             mode="lines+markers",
             marker={"opacity": 0},
-            line={"color": colour, "dash": dash, "width": 2.5},
+            line={"color": colour, "dash": dash, "width": width},
         )
     peak = float(np.interp(chosen, curve["gamma"], curve["objective"]))
     figure.add_scatter(
@@ -84,9 +84,9 @@ def curves(curve: pd.DataFrame, chosen: float, current: float | None = None, hei
     cut = chosen if current is None else current
     figure.add_vrect(x0=0, x1=cut, fillcolor=REMOVED, opacity=0.1, line_width=0)
     figure.add_vline(x=cut, line={"color": NEUTRAL, "width": 1.5})
-    return figure.update_xaxes(range=[-0.01, min(1, max(0.5, 1.5 * cut, 1.5 * chosen))]).update_yaxes(
-        range=[min(-0.03, peak), 1.05]
-    )
+    reach = max(cut, chosen)
+    end = min(1.0, max(0.05, min(0.5, 5 * reach), 1.5 * reach))
+    return figure.update_xaxes(range=[-0.02 * end, end]).update_yaxes(range=[min(-0.03, peak), 1.05])
 
 
 def histogram(overview: Overview, count: int, label: str) -> go.Figure:
@@ -96,7 +96,9 @@ def histogram(overview: Overview, count: int, label: str) -> go.Figure:
     kept = np.array([len(places) for places in overview.places_by_bin]) - removed
     figure = chart(label, "Rows", barmode="stack", bargap=0.05)
     figure.add_bar(x=(edges[1:] + edges[:-1]) / 2, y=kept, name="Kept", marker_color=KEPT)
-    return figure.add_bar(x=(edges[1:] + edges[:-1]) / 2, y=removed, name="Removed", marker_color=REMOVED)
+    return figure.add_bar(
+        x=(edges[1:] + edges[:-1]) / 2, y=removed, name="Removed", marker_color=REMOVED, marker_line_width=0
+    )
 
 
 def label_against_prediction(overview: Overview, count: int, label: str) -> go.Figure:

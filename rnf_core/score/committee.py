@@ -5,7 +5,7 @@ import numpy as np
 from rnf_core.errors import InputError
 from rnf_core.progress import portion
 from rnf_core.score.contract import Problem, deal
-from rnf_core.score.neighbours import nearest, suits_tree
+from rnf_core.score.neighbours import approximation_note, nearest, suits_tree
 from rnf_core.score.user_model import fit_and_predict
 
 
@@ -23,8 +23,10 @@ def committee_predictions(problem: Problem) -> np.ndarray:
 
     # One search serves every part and round: a row's nearest few dozen nearly always include k of each part.
     shared = None
-    if options.model is None and not suits_tree(values):
+    if options.model is None and not suits_tree(values, values):
         shared = nearest(values, values, options.parts * (k + 9), portion(problem.progress, 0, 0.9))
+    elif options.model is None:
+        problem.notes.extend(approximation_note(values[splits[0] == 0], values, k))
     progress = portion(problem.progress, 0 if shared is None else 0.9, 1)
     predictions = np.empty((len(splits), options.parts, len(labels)))
     for step, (round_, part) in enumerate(np.ndindex(len(splits), options.parts)):

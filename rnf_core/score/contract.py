@@ -10,7 +10,7 @@ import numpy as np
 from rnf_core.errors import InputError
 from rnf_core.features.encode import Features
 from rnf_core.progress import Progress, silent
-from rnf_core.score.neighbours import nearest_others
+from rnf_core.score.neighbours import approximation_note, nearest_others
 from rnf_core.selection import select_ratio
 
 
@@ -44,12 +44,14 @@ class Problem:
     trusted: np.ndarray | None = None  # rows whose label a reviewer has confirmed
     progress: Progress = silent
     of_pictures: bool = False
+    notes: list[str] = field(default_factory=list)  # what a scorer wants the user to know
     _searches: dict[int, np.ndarray] = field(default_factory=dict, repr=False)
 
     def neighbours(self, k: int) -> np.ndarray:
         """Each row's k nearest other rows. Filters run on the same problem share the search."""
         if max(self._searches, default=0) < k:
             self._searches[k] = nearest_others(self.features.values, k, self.progress)
+            self.notes.extend(approximation_note(self.features.values, self.features.values, k))
         return self._searches[max(self._searches)][:, :k]
 
     @classmethod

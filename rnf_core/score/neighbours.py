@@ -6,13 +6,26 @@ from scipy.spatial import KDTree
 from rnf_core.parallel import cores
 from rnf_core.progress import Progress, silent
 
-_WIDEST_FOR_TREE = 16
-_FEWEST_FOR_TREE, _FEWEST_QUERIES_FOR_TREE = 2_000, 100
 _BLOCK_CELLS = 8_000_000
+_EXACT_QUERIES = 60_000
 
 
-def suits_tree(points: np.ndarray) -> bool:
-    return points.shape[1] <= _WIDEST_FOR_TREE and len(points) >= _FEWEST_FOR_TREE
+def suits_tree(points: np.ndarray, queries: np.ndarray) -> bool:
+    if points.shape[1] <= 16:
+        return len(points) >= 2_000 and len(queries) >= 100
+    return points.shape[1] <= 64 and len(queries) >= 20_000
+
+
+def approximation_note(points: np.ndarray, queries: np.ndarray, k: int) -> list[str]:
+    """If this search is approximate, a sentence with its recall, measured on a sample of the queries."""
+    if not (slack := _slack(points, queries)):
+        return []
+    tree, sample = KDTree(points, leafsize=32), queries[:: len(queries) // 1_000]
+    exact, found = (tree.query(sample, range(1, k + 1), slack_)[0] for slack_ in (0, slack))
+    recall = np.mean(found <= exact[:, -1:])
+    return [
+        f"With this many rows the neighbour search is approximate: it finds {recall:.0%} of the true nearest neighbours."
+    ]
 
 
 def nearest(points: np.ndarray, queries: np.ndarray, k: int, progress: Progress = silent) -> np.ndarray:
@@ -21,8 +34,15 @@ def nearest(points: np.ndarray, queries: np.ndarray, k: int, progress: Progress 
     The points must be centred: far from the origin, float32 products lose the differences.
     """
     k = min(k, len(points))
-    if suits_tree(points) and len(queries) >= _FEWEST_QUERIES_FOR_TREE:
-        return KDTree(points).query(queries, k=range(1, k + 1), workers=cores())[1]
+    if suits_tree(points, queries):
+        # Queries that lie together visit the same leaves, which then stay in the cache.
+        order = KDTree(queries, leafsize=512, balanced_tree=False, compact_nodes=False).indices
+        found = np.empty((len(queries), k), dtype=np.int64)
+        tree = KDTree(points, leafsize=32)
+        found[order] = tree.query(queries[order], range(1, k + 1), _slack(points, queries), workers=cores())[
+            1
+        ]
+        return found
     half_norms = np.einsum("ij,ij->i", points, points) / 2
     found = np.empty((len(queries), k), dtype=np.int64)
     step = max(1, _BLOCK_CELLS // len(points))
@@ -42,3 +62,11 @@ def nearest_others(points: np.ndarray, k: int, progress: Progress = silent) -> n
     # Among duplicates a point need not come first, or appear at all.
     itself_last = np.argsort(found == np.arange(len(points))[:, None], axis=1, kind="stable")
     return np.take_along_axis(found, itself_last[:, :-1], axis=1)
+
+
+def _slack(points: np.ndarray, queries: np.ndarray) -> float:
+    """How much further than the true neighbour a found one may be. An exact search slows down far faster
+    than log n beyond a few dimensions; this much slack keeps the work for one query about level."""
+    if len(queries) <= _EXACT_QUERIES or points.shape[1] <= 5 or not suits_tree(points, queries):
+        return 0.0
+    return float((0.35 + 0.8 * np.log10(len(queries) / _EXACT_QUERIES)) * max(1, points.shape[1] / 10) ** 0.7)

@@ -1,8 +1,9 @@
 """Gradient-boosted trees, out of fold. They carry large tables, where the other models only sample."""
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
-from rnf_core.parallel import cluster, run_tasks
+from rnf_core.parallel import run_tasks
 
 
 def boosted(
@@ -14,8 +15,7 @@ def boosted(
     tasks = (
         (values[~rows & taking_part], target[~rows & taking_part], values[rows], seed) for rows in unseen
     )
-    # Here, the library already spreads one fit over the cores.
-    results = run_tasks(_fit_fold, tasks) if cluster() else [_fit_fold(*task) for task in tasks]
+    results = run_tasks(_fit_fold, tasks)
     predictions = np.empty(len(target))
     for rows, result in zip(unseen, results, strict=True):
         predictions[rows] = result
@@ -35,4 +35,6 @@ def _fit_fold(values: np.ndarray, target: np.ndarray, queries: np.ndarray, seed:
         early_stopping=False,
         random_state=seed,
     )
-    return model.fit(values, target).predict(queries)
+    # A fold to a core: threads inside one fit stall badly whenever anything else is running.
+    with threadpool_limits(1, "openmp"):
+        return model.fit(values, target).predict(queries)

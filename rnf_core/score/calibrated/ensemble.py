@@ -97,7 +97,7 @@ class Ensemble:
             by_kernel, deviation = self._kernel.predict(target, weights)
             members, doubts = [by_kernel, forest.smooth(target, weights)[0]], [np.log(deviation)]
             if final and rows >= _BOOSTING_FROM and not self.views.shared:
-                folds = self._folds(5 if rows <= 3 * LARGE else 3)
+                folds = self._folds(4)
                 members.append(boosted(self.views.trees, target, weights, folds, problem.seed))
         mean = (
             members[0]

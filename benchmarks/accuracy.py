@@ -1,0 +1,171 @@
+"""The hard suite beside cleanlab, then real label errors, then price slips."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from common import datalab, out_of_fold, parser, show
+from joblib import Parallel, delayed
+from sklearn.metrics import average_precision_score, f1_score
+
+from rnf_core import audit
+from rnf_core.bench.noise import corrupt
+from rnf_core.bench.runner import bench_table, load_tables
+from rnf_core.bench.trial import Trial, seed_of, split
+from rnf_core.dataset import Plan, build_dataset
+from rnf_core.features.encode import Features
+from rnf_core.labels import precision, round_to
+from rnf_core.methods import scorer
+from rnf_core.parallel import one_core
+from rnf_core.read.table import Reading, Table
+from rnf_core.score.contract import LIKELY, Problem
+
+CASES = {
+    "none": ("swap", 0),
+    "5% swapped": ("swap", 0.05),
+    "10% uniform": ("uniform-1.5", 0.1),
+    "20% normal": ("normal-1", 0.2),
+    "30% two-sided": ("two-sided", 0.3),
+    "40% Laplace": ("laplace-1.5", 0.4),
+}
+PEERS = ["cleanlab, features", "cleanlab, boosted"]
+
+
+def hard_trial(
+    table: str, features: Features, labels: np.ndarray, case: str, rounded: bool
+) -> tuple[list[dict[str, Any]], np.ndarray, np.ndarray]:
+    train, test = split(len(labels), 1_500, seed_of(table))
+    truth, unit = labels[train], labels[train].std()
+    noisy = corrupt(truth, *CASES[case], np.random.default_rng(seed_of(table, case)), unit)
+    if rounded:
+        noisy = np.where(noisy == truth, truth, round_to(noisy, precision(truth)))
+    problem, wrong = Problem(features.take(train), noisy, np.arange(len(train))), noisy != truth
+    values = problem.features.values
+    # The test models get labels in standard deviations, which SVR's defaults assume.
+    scaled = [(each - truth.mean()) / unit for each in (noisy, truth, labels[test])]
+    trial = Trial(Problem.of(values, scaled[0]), scaled[1], features.values[test], scaled[2])
+
+    with one_core():
+        auto, rnf = scorer("auto")(problem), scorer("rnf")(problem)
+        found = {
+            "auto": (auto.score, auto.probability >= LIKELY, auto.removed),
+            "rnf": (rnf.score, rnf.removed, rnf.removed),
+            "oracle": (wrong, wrong, wrong),
+        }
+        for peer, inputs in zip(
+            PEERS, ({"features": values}, {"pred_probs": out_of_fold(values, noisy)}), strict=True
+        ):
+            score, flags = datalab(noisy, **inputs)
+            found[peer] = (score, flags, flags)
+        unfiltered = {
+            model: trial.error(model, np.zeros(len(train), bool)) for model in ("knn", "svr", "forest")
+        }
+        lines = [
+            {
+                "table": table,
+                "case": case,
+                "method": method,
+                "average precision": average_precision_score(wrong, score) if wrong.any() else np.nan,
+                "F1": f1_score(wrong, flags) if wrong.any() else np.nan,
+                "flagged": flags.mean(),
+                "removed": removed.mean(),
+                "MSE": np.mean([trial.error(model, removed) / base for model, base in unfiltered.items()]),
+            }
+            for method, (score, flags, removed) in found.items()
+        ]
+    step = precision(truth)
+    lines[0]["range holds"] = ((round_to(auto.low, step) <= truth) & (truth <= round_to(auto.high, step)))[
+        ~wrong
+    ].mean()
+    low, high = auto.evidence.error_interval
+    lines[0]["interval holds"] = float(low <= wrong.sum() <= high)
+    return lines, auto.probability, wrong
+
+
+def hard_suite(folder: Path, rounded: bool) -> None:
+    tables = load_tables(folder)
+    runs = Parallel(-1)(
+        delayed(hard_trial)(name, *data, case, rounded) for name, data in tables.items() for case in CASES
+    )
+    lines = pd.DataFrame([line for run in runs for line in run[0]])
+    noisy, clean = lines[lines["case"] != "none"], lines[lines["case"] == "none"].groupby("method")
+    summary = noisy.groupby("method")[["average precision", "F1", "MSE"]].mean()
+    summary[["no noise: flagged (median)", "removed (median)"]] = clean[["flagged", "removed"]].median()
+    summary[["flagged (mean)", "MSE (mean)"]] = clean[["flagged", "MSE"]].mean()
+    show("Hard suite" + ", errors rounded to the label's precision" * rounded, summary)
+
+    by_table = noisy.pivot_table("average precision", "table", "method").drop(columns="oracle")
+    better = by_table[PEERS].mean().idxmax()
+    show("Average precision by table", by_table)
+    ratio, behind = (
+        by_table["auto"].mean() / by_table[better].mean(),
+        (by_table["auto"] < by_table[PEERS].max(axis=1)).sum(),
+    )
+    print(f"\nauto is {ratio:.2f} times '{better}', and behind either set-up on {behind} tables.")
+    pooled = pd.DataFrame(
+        {
+            "mean probability": np.concatenate([run[1] for run in runs]),
+            "share wrong": np.concatenate([run[2] for run in runs]),
+        }
+    )
+    show(
+        "Calibration",
+        pooled.groupby(pd.cut(pooled["mean probability"], np.linspace(0, 1, 6), include_lowest=True)).mean(),
+    )
+    show(
+        "Share of right labels in their range, and of runs whose error count is in its interval",
+        lines[["range holds", "interval holds"]].mean(),
+    )
+
+
+def real_errors(folder: Path) -> None:
+    lines = {}
+    for path in sorted(folder.glob("*.csv")):
+        table = pd.read_csv(path).drop(columns="true_target", errors="ignore")
+        if "is_error" not in table:
+            continue
+        wrong = table.pop("is_error").to_numpy()
+        result = audit(table.drop(columns="target"), table["target"])
+        features, labels = bench_table(build_dataset(Table(table, Reading("frame")), Plan("target")))
+        predicted = out_of_fold(features.values, labels)
+        # Datalab's memory is quadratic, so on the largest file cleanlab's residual score stands in.
+        peer = (
+            datalab(labels, pred_probs=predicted)[0] if len(labels) < 20_000 else np.abs(labels - predicted)
+        )
+        scores = {
+            "auto": result.scores,
+            "rnf": scorer("rnf")(Problem.of(features.values, labels)).score,
+            PEERS[1]: peer,
+        }
+        lines[path.stem] = {name: average_precision_score(wrong, score) for name, score in scores.items()}
+    table = pd.DataFrame(lines).T
+    show(
+        "Real errors, whole files: average precision",
+        pd.concat([table, table.mean().rename("mean").to_frame().T]),
+    )
+
+
+def price_slips(path: Path) -> None:
+    shares = {}
+    for seed in range(5):
+        rng, stones = np.random.default_rng(seed), pd.read_csv(path).sample(3_000, random_state=seed)
+        prices, planted = stones.pop("target").to_numpy(float), rng.choice(3_000, 150, replace=False)
+        prices[planted] *= rng.choice([0.1, 0.5, 2, 10], 150)
+        shares[f"seed {seed}"] = audit(stones, prices).to_frame()["row"][:150].isin(planted).mean()
+    show(
+        "3,000 diamonds, 5% of prices times 0.1, 0.5, 2 or 10: share of the top 150 that are those",
+        pd.Series(shares),
+    )
+
+
+if __name__ == "__main__":
+    options = parser(__doc__)
+    options.add_argument(
+        "--rounded", action="store_true", help="only the hard suite, with errors rounded like the labels"
+    )
+    arguments = options.parse_args()
+    hard_suite(arguments.data / "tables", arguments.rounded)
+    if not arguments.rounded:
+        real_errors(arguments.data / "real_errors")
+        price_slips(arguments.data / "tables" / "diamonds.csv.gz")
