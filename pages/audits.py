@@ -20,7 +20,10 @@ def describe(workspace: Workspace, name: str, created: str) -> str:
     except InputError as error:  # one damaged audit must not hide the others
         return str(error)
     method = METHODS[audit.request.method].title
-    return f"{audit.settings['file']} · {audit.run['rows']:,} rows · {method} · {audit.run['suspects']:,} suspects · {decided:,} reviewed · {created[:10]}"
+    return (
+        f"{audit.settings['file']} · {audit.run['rows']:,} rows · {method} · "
+        f"{audit.run['suspects']:,} suspects · {decided:,} reviewed · {created[:10]}"
+    )
 
 
 def show_audit(workspace: Workspace, name: str, created: str) -> None:

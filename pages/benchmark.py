@@ -92,7 +92,8 @@ def show_results(content: bytes) -> None:
 with st.container(key="narrow"):
     st.header("Benchmark")
     st.write(
-        "The paper's experiment: corrupt some training labels, filter them, train a model, and test it on untouched rows."
+        "The paper's experiment: corrupt some training labels, filter them, "
+        "train a model, and test it on untouched rows."
     )
     run_tab, open_tab = st.tabs(["Run one", "Open a results.csv"])
     with run_tab:

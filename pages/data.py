@@ -35,7 +35,8 @@ def inspect(fields: dict, changed: float) -> tuple[Source, Survey]:
 
 def choose_files() -> Request | None:
     data = upload(
-        "A table (CSV, TSV, Excel, Parquet, JSON Lines, ARFF, LIBSVM), features (NPY, NPZ), or a zip of photos",
+        "A table (CSV, TSV, Excel, Parquet, JSON Lines, ARFF, LIBSVM), "
+        "features (NPY, NPZ), or a zip of photos",
         "data file",
     )
     if os.environ.get(DATA_ROOT) and (
@@ -60,7 +61,8 @@ def choose_columns(request: Request, source: Source, survey: Survey) -> Request:
     ]
     if not numeric:
         raise InputError(
-            "No column holds numbers, so there is no label to audit. Check the separator and header row above."
+            "No column holds numbers, so there is no label to audit. "
+            "Check the separator and header row above."
         )
     by_name = {name.lower(): name for name in numeric}
     usual = [by_name[name] for name in ("target", "label", "age", "price", "rating") if name in by_name]
@@ -162,7 +164,8 @@ def prepare_audit(request: Request) -> None:
             if not network.is_installed():
                 summary.warning(
                     literal(
-                        "No pretrained network is installed, so pictures will be described by edges and colours, which is "
+                        "No pretrained network is installed, so pictures will be "
+                        "described by edges and colours, which is "
                         f"much weaker. To upgrade, run {network.INSTALL_HINT} in the project's folder."
                     )
                 )
@@ -184,6 +187,7 @@ with st.container(key="narrow"):
         prepare_audit(chosen)
     else:
         st.caption(
-            "Photos need their labels in a table inside the zip, or in their file or folder names. Your data stays on the machine that runs this page."
+            "Photos need their labels in a table inside the zip, or in their file or folder "
+            "names. Your data stays on the machine that runs this page."
         )
         session.next_step("home", "No file at hand? Try a demo", primary=False)

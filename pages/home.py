@@ -12,7 +12,7 @@ from rnf_core.demos.portraits import draw_portrait
 @st.cache_resource(show_spinner=False)
 def portrait_strip() -> Image.Image:
     rng = np.random.default_rng(5)
-    return Image.fromarray(np.hstack([draw_portrait(age, rng) for age in (5, 16, 32, 55, 84)]))
+    return Image.fromarray(np.hstack([np.asarray(draw_portrait(age, rng)) for age in (5, 16, 32, 55, 84)]))
 
 
 with st.container(key="narrow"):

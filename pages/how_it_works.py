@@ -35,7 +35,9 @@ def walk_through() -> None:
             draw(walk.ranking_figure() if step == "A ranking" else walk.scatter_figure(step))
     removed = walk.selection.removed
     st.caption(
-        f"γ = {walk.selection.gamma:.0%} drops {(removed & walk.corrupted).sum()} of the {walk.corrupted.sum()} "
+        f"γ = {walk.selection.gamma:.0%} drops "
+        f"{(removed & walk.corrupted).sum()} of the "
+        f"{walk.corrupted.sum()} "
         f"corrupted rows, and {(removed & ~walk.corrupted).sum()} right ones."
     )
 
@@ -63,6 +65,7 @@ with steps:
 with figure:
     simulation()
 st.caption(
-    "This is the relative noise filter (RNF) of Jiang and Wang, 2022; d · √s and the squared noise level are our reading of their text. "
+    "This is the relative noise filter (RNF) of Jiang and Wang, 2022; d · √s and "
+    "the squared noise level are our reading of their text. "
     "The default detector keeps the idea, with stronger models and a probability in place of the score."
 )

@@ -36,7 +36,8 @@ def lassoed_rows(audit: SavedAudit) -> list[int] | None:
     if audit.team.blind:
         points["label"] = np.nan
     st.caption(
-        f"Similar rows lie together (at most {MAP_ROWS:,} are drawn). Draw a lasso to fill the gallery below; double-click to clear it."
+        f"Similar rows lie together (at most {MAP_ROWS:,} are drawn). Draw a lasso "
+        "to fill the gallery below; double-click to clear it."
     )
     event = draw(
         figures.feature_map(points),

@@ -54,7 +54,9 @@ def show_dispute(audit: SavedAudit, row: int, verdicts: pd.DataFrame) -> None:
             st.image(card["picture"], width=150)
         with st.container(gap="xsmall"):
             st.markdown(
-                f"**Row {row}**, labelled {literal(card['text'].get('label', 'nothing'))}. {literal(card['reason'])}"
+                f"**Row {row}**, labelled "
+                f"{literal(card['text'].get('label', 'nothing'))}. "
+                f"{literal(card['reason'])}"
             )
             st.text("   ".join(f"{name}: {value}" for name, value in card["values"]))
             for verdict in verdicts.itertuples():
@@ -99,7 +101,8 @@ with st.container(key="narrow"):
     st.subheader("Agreement")
     pairs, share = agreement(log, labels, opened.team.tolerance)
     st.write(
-        f"**{share:.0%}** of {pairs:,} pairs of answers on the same row agree within {shown(opened.team.tolerance)}."
+        f"**{share:.0%}** of {pairs:,} pairs of answers on the same row "
+        f"agree within {shown(opened.team.tolerance)}."
         if pairs
         else "No row has two reviewers' answers yet."
     )

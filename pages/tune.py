@@ -29,17 +29,24 @@ def show_findings(audit: SavedAudit) -> None:
             if ranking.suspects > 1
             else "Review the top of the ranking",
         )
-    finding = f"{METHODS[ranking.method].title} scored {ranking.scored:,} labels in {literal(repr(audit.settings['label']))}. "
+    finding = (
+        f"{METHODS[ranking.method].title} scored {ranking.scored:,} labels "
+        f"in {literal(repr(audit.settings['label']))}. "
+    )
     if ranking.error_interval:
         low, high = ranking.error_interval
-        finding += f"**About {ranking.estimated_errors:,.0f} are wrong** ({low:,.0f} to {high:,.0f}), and {ranking.suspects:,} are flagged as likely errors."
+        finding += (
+            f"**About {ranking.estimated_errors:,.0f} are wrong** ({low:,.0f} to "
+            f"{high:,.0f}), and {ranking.suspects:,} are flagged as likely errors."
+        )
     else:
         finding += "It ranks them, but does not say how many are wrong; the calibrated detector does."
     st.markdown(finding)
     if demo := audit.settings.get("demo"):
         caught = np.isin(demo["planted"], ranking.order[: ranking.suspects]).sum()
         st.success(
-            f"**{caught} of the {len(demo['planted'])} errors planted for this demo are among the suspects.** {literal(demo['origin'])}",
+            f"**{caught} of the {len(demo['planted'])} errors planted for this demo "
+            f"are among the suspects.** {literal(demo['origin'])}",
             icon=":material/science:",
         )
     show_checks(ranking, audit.settings["label"])
@@ -77,8 +84,10 @@ def tune_gamma(audit: SavedAudit) -> None:
         )
     with controls:
         st.markdown(
-            "**γ is a share of rows to drop for training, not a count of wrong labels.** Dropping the most suspect "
-            "rows lowers the noise but shrinks the data. The chosen γ is where the gap between the two is widest."
+            "**γ is a share of rows to drop for training, not a count of "
+            "wrong labels.** Dropping the most suspect "
+            "rows lowers the noise but shrinks the data. The chosen γ is "
+            "where the gap between the two is widest."
         )
         step = 0.1 if ranking.scored <= 5_000 else 0.01
         st.slider(
@@ -124,7 +133,8 @@ def offer_studies(audit: SavedAudit) -> None:
     methods, held_out, again = st.tabs(["Compare methods", "Held-out error against γ", "Score again"])
     with methods:
         st.caption(
-            f"Every method runs on up to {STUDY_ROWS:,} of your rows, and again on a copy with 5% more errors planted in it."
+            f"Every method runs on up to {STUDY_ROWS:,} of your rows, and again "
+            "on a copy with 5% more errors planted in it."
         )
         if (table := audit.study("methods")) is not None:
             titles = {
@@ -145,7 +155,8 @@ def offer_studies(audit: SavedAudit) -> None:
             jobs.start("study", name=audit.name, question="methods")
     with held_out:
         st.caption(
-            f"Models train on the filtered part of up to {STUDY_ROWS:,} rows. Held-out rows are never filtered, so their wrong labels add a floor to the error."
+            f"Models train on the filtered part of up to {STUDY_ROWS:,} rows. Held-out rows are "
+            "never filtered, so their wrong labels add a floor to the error."
         )
         if (table := audit.study("held out")) is not None:
             draw(figures.held_out_error(table, audit.chosen_ranking().gamma))

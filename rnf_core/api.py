@@ -52,7 +52,10 @@ class AuditResult:
 
     def __repr__(self) -> str:
         ranking = self._ranking
-        return f"<AuditResult {self.method}: γ = {self.gamma:.3f} removes {ranking.count} of {ranking.scored} rows>"
+        return (
+            f"<AuditResult {self.method}: γ = {self.gamma:.3f} removes "
+            f"{ranking.count} of {ranking.scored} rows>"
+        )
 
 
 def audit(

@@ -34,7 +34,7 @@ def run_audit(arguments: Namespace) -> None:
         name: [_number(value) for value in values.split(",")]
         for name, values in _pairs(arguments.grid, "--grid").items()
     }
-    request = Request(**given | {"roles": _pairs(arguments.role, "--role"), "grid": grid or None})
+    request = replace(Request(**given), roles=_pairs(arguments.role, "--role"), grid=grid or None)
     workspace, inputs = (
         Workspace(arguments.workspace),
         [Path(p) for p in (request.data, request.features, request.images) if p],
@@ -95,7 +95,8 @@ def run_import(arguments: Namespace) -> None:
     if not arguments.file.is_file():
         raise InputError(f"There is no file {arguments.file}. Check the path.")
     print(
-        f"Added the audit {read_bundle(Workspace(arguments.workspace), arguments.file, arguments.name).name!r}."
+        "Added the audit "
+        f"{read_bundle(Workspace(arguments.workspace), arguments.file, arguments.name).name!r}."
     )
 
 
@@ -124,10 +125,12 @@ def _summary_lines(ranking: Ranking) -> list[str]:
     if ranking.error_interval is not None:
         low, high = ranking.error_interval
         lines.append(
-            f"About {ranking.estimated_errors:,.0f} labels are wrong ({low:,.0f} to {high:,.0f}); {ranking.suspects:,} are flagged."
+            f"About {ranking.estimated_errors:,.0f} labels are wrong ({low:,.0f} to "
+            f"{high:,.0f}); {ranking.suspects:,} are flagged."
         )
     lines.append(
-        f"γ = {ranking.gamma:.3f}: drop {ranking.count:,} rows for training. That is not a count of wrong labels."
+        f"γ = {ranking.gamma:.3f}: drop {ranking.count:,} rows for "
+        "training. That is not a count of wrong labels."
     )
     lines += [
         f"{check.name} ({check.status}): {check.message}"

@@ -67,7 +67,8 @@ def update_job(
     with workspace.transaction(write=True) as db:
         values = (state, message, share, json.dumps(result), job_id)
         db.execute(
-            "UPDATE jobs SET state = ?, message = ?, share = ?, result = ? WHERE id = ? AND state = 'running'",
+            "UPDATE jobs SET state = ?, message = ?, share = ?, result = "
+            "? WHERE id = ? AND state = 'running'",
             values,
         )
 

@@ -42,7 +42,8 @@ def scored_problem(
     labels, features = dataset.labels[rows], dataset.features.take(rows)
     if len(rows) < FEWEST_ROWS:
         raise InputError(
-            f"Too few rows: {len(rows)} with a numeric label, and an audit needs at least {FEWEST_ROWS}. Add rows."
+            f"Too few rows: {len(rows)} with a numeric label, and an audit "
+            f"needs at least {FEWEST_ROWS}. Add rows."
         )
     if labels.min() == labels.max():
         raise InputError(f"Nothing to audit: every label is {shown(labels[0])}. Choose another label column.")
@@ -149,10 +150,10 @@ def _row_table(
 
 def _same_features(problem: Problem) -> np.ndarray:
     features = problem.features
-    fingerprint = np.zeros(len(problem.labels))
+    fingerprint, rng = np.zeros(len(problem.labels)), np.random.default_rng(0)
     for block in (features.values[:, :500], features.words, features.categories):
-        for column, weight in zip(block.T, np.random.default_rng(0).random(block.shape[1]), strict=True):
-            fingerprint += column * weight
+        for column in block.T:
+            fingerprint += column.astype(float) * rng.random()
     return pd.factorize(fingerprint)[0]
 
 

@@ -83,7 +83,8 @@ def describe_reading(source: Source, survey: Survey) -> None:
     notes = [*reading.notes, *survey.notes[:3]]
     if source.without_picture:
         notes.append(
-            f"Rows with no picture ({len(source.without_picture):,}): {listed(source.without_picture.values(), 3)}"
+            f"Rows with no picture ({len(source.without_picture):,}): "
+            f"{listed(source.without_picture.values(), 3)}"
         )
     if source.unlabelled:
         notes.append(f"Pictures with no label ({len(source.unlabelled):,}): {listed(source.unlabelled, 5)}")

@@ -72,4 +72,4 @@ def require_audit() -> SavedAudit:
         next_step("home", "Try a demo")
         next_step("data", "Upload data", primary=False)
         next_step("audits", "Open a saved audit", primary=False)
-    st.stop()
+    return st.stop()

@@ -117,7 +117,7 @@ def run_bench(tables: Tables, protocol: Protocol, out: Path, progress: Progress 
         name: hashlib.sha256(features.values.tobytes() + labels.tobytes()).hexdigest()
         for name, (features, labels) in tables.items()
     }
-    plan = {}
+    plan: dict[str, tuple[str, dict[str, Any]]] = {}
     for repeat, (kind, (_, arguments, noises, rates)) in product(range(protocol.repeats), work.items()):
         for table, noise, rate in product(tables, noises, rates):
             key = json.dumps(
@@ -136,10 +136,10 @@ def run_bench(tables: Tables, protocol: Protocol, out: Path, progress: Progress 
             yield key, work[kind][0], trial, *work[kind][1]
 
     progress(len(done) / len(plan), f"Trial {len(done):,} of {len(plan):,}")
-    for key, lines in _as_finished(tasks()):
+    for key, stored in _as_finished(tasks()):
         with transaction(store, _MIGRATIONS, write=True) as db:
-            db.execute("REPLACE INTO trials VALUES (?, ?)", (key, lines))
-        done[key] = json.loads(lines)
+            db.execute("REPLACE INTO trials VALUES (?, ?)", (key, stored))
+        done[key] = json.loads(stored)
         progress(len(done) / len(plan), f"Trial {len(done):,} of {len(plan):,}")
 
     for wanted in work:

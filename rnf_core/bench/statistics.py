@@ -34,7 +34,10 @@ class Ranks:
 
     @property
     def verdict(self) -> str:
-        return f"Friedman p = {self.p_value:.2g}; critical difference {self.critical_difference:.2f}; N = {self.blocks}."
+        return (
+            f"Friedman p = {self.p_value:.2g}; critical difference "
+            f"{self.critical_difference:.2f}; N = {self.blocks}."
+        )
 
 
 def read_results(content: bytes) -> pd.DataFrame:

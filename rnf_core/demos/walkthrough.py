@@ -14,13 +14,33 @@ from rnf_core.selection import Selection, select_ratio
 
 _POINTS = 150
 STEPS = {
-    "Noisy labels": "Each dot is a row. Some labels were pushed off the curve. We know which (the crosses); the filter does not.",
-    "Five models": "The rows are dealt into five piles. Each pile gets its own small model, which predicts from the 3 nearest dots.",
-    "An interval": "The lowest and highest of the five predictions form an interval. A right label usually lies in it or near it.",
-    "d and s": "**d** is how far a label lies from the middle of its interval. **s** is half the interval's width: how much the models disagree there.",
-    "A ranking": "Each row's noise is estimated as **d · √s**. Sorted by it, the corrupted rows gather at the front.",
-    "Choosing γ": "Removing rows from the front lowers the noise quickly at first, and the sample size steadily. **γ** is where the gap between them is widest.",
-    "The result": "The first γ of the ranking is dropped. Most corrupted rows go, and some right ones too: γ is not a count of errors.",
+    "Noisy labels": (
+        "Each dot is a row. Some labels were pushed off the curve. We "
+        "know which (the crosses); the filter does not."
+    ),
+    "Five models": (
+        "The rows are dealt into five piles. Each pile gets its own small "
+        "model, which predicts from the 3 nearest dots."
+    ),
+    "An interval": (
+        "The lowest and highest of the five predictions form an interval. "
+        "A right label usually lies in it or near it."
+    ),
+    "d and s": (
+        "**d** is how far a label lies from the middle of its interval. **s** is half "
+        "the interval's width: how much the models disagree there."
+    ),
+    "A ranking": (
+        "Each row's noise is estimated as **d · √s**. Sorted by it, the corrupted rows gather at the front."
+    ),
+    "Choosing γ": (
+        "Removing rows from the front lowers the noise quickly at first, and the sample "
+        "size steadily. **γ** is where the gap between them is widest."
+    ),
+    "The result": (
+        "The first γ of the ranking is dropped. Most corrupted rows go, and "
+        "some right ones too: γ is not a count of errors."
+    ),
 }
 
 

@@ -166,7 +166,10 @@ def _sensitivity(labels: np.ndarray, scoring: Scoring, removed: np.ndarray, samp
             f"Even mistakes of {mistake}, planted in a copy, were caught only {caught[-1]:.0%} of the time.",
             figures,
         )
-    message = f"Mistakes of {mistake}, planted in a copy, were caught {caught[enough]:.0%} of the time. Smaller ones often pass."
+    message = (
+        f"Mistakes of {mistake}, planted in a copy, were caught "
+        f"{caught[enough]:.0%} of the time. Smaller ones often pass."
+    )
     return Check(name, "pass" if as_ratio or _PLANTED_SIZES[enough] <= 3 else "warning", message, figures)
 
 

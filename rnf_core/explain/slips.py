@@ -139,7 +139,7 @@ def name_slips(
     explanations = {}
     for index, best in enumerate(belief[:, :-1].argmax(axis=1)):
         if belief[index, :-1][kinds == kinds[best]].sum() >= _CONVINCING:
-            repair = float(round_to(repairs[index, best], step))
-            sentence = f"{shown(labels[index])} {slips[best].wording}: {shown(repair)} would fit this row."
-            explanations[int(rows[index])] = Explanation(slips[best].kind, sentence, repair)
+            value = float(round_to(repairs[index, best], step))
+            sentence = f"{shown(labels[index])} {slips[best].wording}: {shown(value)} would fit this row."
+            explanations[int(rows[index])] = Explanation(slips[best].kind, sentence, value)
     return explanations

@@ -125,7 +125,9 @@ def label_against_prediction(overview: Overview, count: int, label: str) -> go.F
                 "opacity": 0.8 if name == "Removed" else 0.45,
             },
             customdata=np.column_stack([points.index, points["label"], points["suggested"]]),
-            hovertemplate="Row %{customdata[0]}: label %{customdata[1]}, suggested %{customdata[2]}<extra></extra>",
+            hovertemplate=(
+                "Row %{customdata[0]}: label %{customdata[1]}, suggested %{customdata[2]}<extra></extra>"
+            ),
         )
     return figure
 

@@ -79,6 +79,7 @@ def _text(content: bytes, table: Table, changes: Changes) -> bytes:
         if reading.format == "jsonl":
             edit(row, _with_json_value(record, changes.label, value, spelt))
         else:
+            spelt = plain_number(value) if reading.format == "libsvm" else spelt
             edit(row, _with_field(record, field, spelt, reading.separator or ",", reading.format))
     if changes.weights is not None:
         separator, name = reading.separator or ",", _weight_name(table)
@@ -128,7 +129,8 @@ def _with_last_field(record: str, field: int, new: str, separator: str) -> str:
 
 def _with_json_value(line: str, name: str, value: float, spelt: str) -> str:
     """Walks the object with the library's decoder, so that nothing else is respelt."""
-    decoder, position, tokens = json.JSONDecoder(), 0, []
+    decoder, position = json.JSONDecoder(), 0
+    tokens: list[tuple[object, int, int]] = []
     while (gap := _JSON_GAP.match(line, position)) and line[gap.end()] != "}":
         start = gap.end()
         if len(tokens) % 2:  # a value may itself open with a brace

@@ -61,9 +61,9 @@ def infer_role(name: str, cells: pd.Series, numbers: NumberColumn) -> Column:
     if levels == 1 and present == len(cells):
         return Column(name, Role.IGNORED, "The same in every row")
     sample = cells[~numbers.blank].iloc[:: max(1, present // 200)].astype("str")
-    if sample.map(lambda text: bool(_DATE_LIKE.search(text)) and len(text) < 40).mean() > 0.8:
-        if np.isfinite(read_dates(sample)).mean() > 0.8:
-            return Column(name, Role.DATE, "Used as time passed, season, weekday and hour")
+    date_like = sample.map(lambda text: len(text) < 40 and bool(_DATE_LIKE.search(text))).mean() > 0.8
+    if date_like and np.isfinite(read_dates(sample)).mean() > 0.8:
+        return Column(name, Role.DATE, "Used as time passed, season, weekday and hour")
     if levels > present / 2 and sample.str.count(r"\s+\S").mean() >= 1.5:
         return Column(name, Role.TEXT, "Free text: the calibrated detector reads its words")
     if levels > 0.9 * present and present > 10:

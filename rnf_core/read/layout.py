@@ -41,7 +41,7 @@ class Grid:
         self._filled = np.asarray(pc.greater(content, 0))
         self._filled_before = np.r_[np.int32(0), np.cumsum(self._filled, dtype=np.int32)]
 
-    def record(self, index: int) -> list[str]:
+    def record(self, index: int | np.integer) -> list[str]:
         return [cell.strip() for cell in self._records[int(index)].as_py()]
 
     def filled(self, start: int = 0) -> np.ndarray:
@@ -109,11 +109,10 @@ def to_table(grid: Grid, head: Head, names: list[str], spans: np.ndarray, readin
     while names and not names[-1]:
         names = names[:-1]
     overflowing = grid.filled(len(names))[rows] > 0
-    if names and head.width == len(names) + 1 and reading.format == "text" and overflowing.mean() > 0.9:
-        if head.header is not None and grid.lengths[head.header] <= len(names):
-            names = ["", *names]  # R leaves the row names' column out of the header
-            notes.append("The header is one name short, so the first column was read as row names.")
     header_width = grid.lengths[head.header] if head.header is not None else head.width
+    if reading.format == "text" and head.width - 1 == len(names) >= header_width and overflowing.mean() > 0.9:
+        names = ["", *names]  # R leaves the row names' column out of the header
+        notes.append("The header is one name short, so the first column was read as row names.")
     width = max(len(names), min(head.width, header_width))
     Limit.RNF_MAX_CELLS.check(width * len(rows), "The table")
     misaligned = np.flatnonzero(grid.filled(width)[rows])

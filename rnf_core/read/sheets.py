@@ -25,7 +25,9 @@ def read_workbook(content: bytes, options: ReadOptions) -> Table:
         sheet = _named(names, options.sheet) if options.sheet else _fullest_in_numbers(workbook)
         rows = workbook.get_sheet_by_name(sheet).to_python(skip_empty_area=False)
     except CalamineError as error:
-        raise InputError(f"The workbook cannot be read ({error}). Save it again, with no password.") from None
+        raise InputError(
+            f"The file is damaged or locked ({error}). Save it again, with no password."
+        ) from None
     grid = Grid([_text(cell) for cell in row] for row in rows)
     head = find_head(grid, None if options.header_row is None else options.header_row - 1)
     notes = []

@@ -92,7 +92,7 @@ def described(action: str, value: float) -> str:
 
 
 def _cells(audit: SavedAudit, rows: list[int], most: int | None, *, blind: bool) -> list[list[list[str]]]:
-    """Names and values of the telling columns. A file's name often holds its label, so blind cards lack it."""
+    """The telling columns' names and values. A file's name often holds its label: blind cards lack it."""
     files = {column.name for column in audit.dataset.columns if column.role == "image"}
     leaks = files | {c.name for c in audit.dataset.columns if c.role in ("predictions", "ignored")}
     names = [name for name in audit.settings["telling"] if not (blind and name in leaks)][:most]

@@ -109,7 +109,9 @@ class Desk:
             & ~log["settles"]
         ]
         undecided = np.flatnonzero(~np.isin(rows[: len(mine) + 1], mine["row"]))
-        bands = next((check.figures["bands"] for check in ranking.checks if "bands" in check.figures), [])
+        bands: list[Message] = next(
+            (check.figures["bands"] for check in ranking.checks if "bands" in check.figures), []
+        )
         places = ranking.column("place")
         return view, {
             "view": asdict(view),

@@ -23,7 +23,7 @@ _MIGRATIONS = [
         "CREATE TABLE audits (folder TEXT PRIMARY KEY, name TEXT NOT NULL UNIQUE, created TEXT NOT NULL)",
         """CREATE TABLE jobs (
             id TEXT PRIMARY KEY, kind TEXT NOT NULL, arguments TEXT NOT NULL, state TEXT NOT NULL,
-            share REAL NOT NULL, message TEXT NOT NULL, result TEXT, process INTEGER, started REAL NOT NULL)""",
+            share REAL NOT NULL, message TEXT NOT NULL, result TEXT, process INTEGER, started REAL)""",
     ]
 ]
 

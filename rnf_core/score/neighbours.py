@@ -24,7 +24,8 @@ def approximation_note(points: np.ndarray, queries: np.ndarray, k: int) -> list[
     exact, found = (tree.query(sample, range(1, k + 1), slack_)[0] for slack_ in (0, slack))
     recall = np.mean(found <= exact[:, -1:])
     return [
-        f"With this many rows the neighbour search is approximate: it finds {recall:.0%} of the true nearest neighbours."
+        "With this many rows the neighbour search is approximate: it finds "
+        f"{recall:.0%} of the true nearest neighbours."
     ]
 
 

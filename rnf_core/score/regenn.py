@@ -21,7 +21,7 @@ def score_regenn(problem: Problem) -> Scoring:
             present = candidates[row][~removed[candidates[row]]]
             if len(present) < k:
                 others = np.setdiff1d(np.flatnonzero(~removed), [row])
-                present = others[nearest(values[others], values[[row]], k)[0]]
+                present = others[nearest(values[others], values[[row]], k)[0]] if others.size else others
             if len(present) >= k:
                 around[row] = labels[present[:k]]
                 gap[row], spread[row] = abs(labels[row] - around[row].mean()), around[row].std(ddof=1)

@@ -14,7 +14,7 @@ _MIRROR = np.tile((-1.0) ** np.arange(_KEPT), _KEPT).astype(np.float32)
 
 
 def signature(image: Image.Image) -> np.ndarray:
-    """A small colour grid, then low spatial frequencies with the finer boosted: all faces share the coarse."""
+    """A colour grid, then low spatial frequencies with the finer boosted: all faces share the coarse."""
     square = image.resize((_SIDE, _SIDE), Image.Resampling.LANCZOS)
     grey = np.asarray(square, dtype=np.float32).mean(axis=2) / 255
     pattern = (dctn(grey, norm="ortho")[:_KEPT, :_KEPT] * _FREQUENCY**1.5).ravel()

@@ -71,7 +71,7 @@ def _load(model: str, revision: str) -> tuple[Any, Any]:
     if device := torch.accelerator.current_accelerator(check_available=True):
         return processor, network.to(device)
     # Where the processor has bfloat16 built in, it is twice as fast.
-    abilities = getattr(torch.cpu, "get_capabilities", dict)()
+    abilities: dict[str, Any] = getattr(torch.cpu, "get_capabilities", dict)()
     return processor, network.to(torch.bfloat16 if abilities.get("avx512_bf16") else torch.float32)
 
 

@@ -44,6 +44,7 @@ def _score(problem: Problem) -> Scoring:
     step = precision(labels[~coded], share=0.55)
     off_scale = between_grades(labels, step)
 
+    temper = Temper(repeats=ensemble.consensus is not None)
     scale = LabelScale.fitted(labels[~coded])
     trust = np.where((coded | (np.abs(scale.forward(labels)) > 8)) & ~trusted, 1e-6, 1.0)
     weights, rounds = trust, 3 if len(labels) <= LARGE else 2
@@ -58,11 +59,16 @@ def _score(problem: Problem) -> Scoring:
         guess = Guess(
             *ensemble.predict(scale, target, weights, tune=round_ > 0 or rounds == 2, final=final), off_scale
         )
-        if not final:
+        if not final and not temper.repeats:
             scales = candidate_scales(labels[_believed(trust)], step)
             scale, guess = _best_scale(scales, scale, guess, labels, trust, step, sample[:_SCALE_ROWS])
         mixture = Mixture(
-            labels[sample], guess[sample], trust[sample], scale, step, Temper(iterations=25 if final else 15)
+            labels[sample],
+            guess[sample],
+            trust[sample],
+            scale,
+            step,
+            temper if final else replace(temper, iterations=15),
         )
         log_odds = _in_blocks(mixture.log_odds, labels, guess) + _STRAY_CODE * strays
         log_odds = np.where(trusted, -_CERTAIN, np.where(coded, np.maximum(log_odds, _CERTAIN), log_odds))
@@ -79,10 +85,13 @@ def _score(problem: Problem) -> Scoring:
         scale.inverse(value).clip(believed.min(), believed.max())
         for value in (centre + below * scatter, guess.mean, centre + above * scatter)
     )
-    # How many errors there are depends on how heavy the tails of right labels are taken to be.
+    # The count of errors depends on how heavy right labels' tails are, and on how many errors are small.
     rivals = [
-        Mixture(labels[sample], guess[sample], trust[sample], scale, step, temper)
-        for temper in (Temper(tails=5, humility=0.4), Temper(tails=60, humility=0))
+        Mixture(labels[sample], guess[sample], trust[sample], scale, step, rival)
+        for rival in (
+            replace(temper, tails=5, humility=0.4),
+            replace(temper, tails=60, humility=0, learns_kinds=False),
+        )
     ]
     open_rows = ~coded & ~trusted
     gaps = [

@@ -63,7 +63,7 @@ class Ensemble:
                 4_000 if rows <= 4_000 else 2_000 if rows <= LARGE else max(128, min(1_000, 10**8 // rows))
             )
         self._kernel = KernelModel(self.views.kernel, self.views.shared, problem.groups, basis, rng)
-        self._consensus = consensus(problem.labels, problem.features.categories, problem.groups)
+        self.consensus = consensus(problem.labels, problem.features.categories, problem.groups)
 
     def predict(
         self, scale: LabelScale, target: np.ndarray, weights: np.ndarray, *, tune: bool, final: bool
@@ -112,9 +112,9 @@ class Ensemble:
         steepness = np.sqrt(np.maximum(local_square - local_mean**2, 0))
         disagreement = np.std(members, axis=0)
         hints = [local_miss, np.log(steepness + 0.3 * usual), np.log(disagreement + 0.3 * usual), *doubts]
-        if self._consensus is not None:
+        if self.consensus is not None:
             # Among repeated reports a habit of missing marks a bad source, not a wide scatter.
-            hints = [5.0 * np.isnan(self._consensus)]
+            hints = [5.0 * np.isnan(self.consensus)]
         return mean, np.column_stack(hints)
 
     def _combined(
@@ -123,8 +123,8 @@ class Ensemble:
         mean, robust = _stacked(members, target, weights)
         for codes in self._problem.features.categories.T:
             mean += shared_offset(target - mean, robust, codes, self._problem.groups)
-        if self._consensus is not None:
-            mean = np.where(np.isnan(self._consensus), mean, scale.forward(self._consensus))
+        if self.consensus is not None:
+            mean = np.where(np.isnan(self.consensus), mean, scale.forward(self.consensus))
         return mean.clip(target.min(), target.max())
 
     def _folds(self, count: int) -> np.ndarray:

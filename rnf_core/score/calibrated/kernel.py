@@ -59,6 +59,12 @@ class KernelModel:
         precision = np.maximum(weights, 1e-4) / noise
         solve = self._exact if len(target) <= self._basis_size else self._sparse
         left_out, variance = solve(target - mean, precision)
+        if self._blocks and self._blocks[-1].shape[1] > 0.01 * len(target):
+            # A group this large would vouch for itself through the overall mean: swap in the others' mean.
+            mass, total = (
+                x.sum() - np.bincount(self._groups, x)[self._groups] for x in (weights, weights * target)
+            )
+            left_out += (total / mass - mean) * (1 - solve(np.ones(len(target)), precision)[0])
         return left_out + mean, np.sqrt(np.maximum(variance, 0) + noise)
 
     def _exact(self, target: np.ndarray, precision: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -14,6 +14,7 @@ _ERROR_RATIOS = (2, 10)
 # Prior weights of: another row's label, a normal slip, a wild one, any ratio, each ratio, each size.
 _KINDS_PRIOR = np.array([1, 1, 0.5, 0.3, *[0.1] * len(_ERROR_RATIOS), *[0.1] * len(_ERROR_SIZES)]) / 3.5
 _RIGHT_OFF_SCALE = 0.002
+_FINEST_SCATTER = 0.005  # no model is trusted to finer than this share of the labels' spread
 _TINY = 1e-300
 
 
@@ -25,6 +26,8 @@ class Temper:
     tails: float = 12
     humility: float = 0.2
     iterations: int = 25
+    learns_kinds: bool = True
+    repeats: bool = False  # the predictions are the consensus of repeated reports
 
 
 class Mixture:
@@ -49,14 +52,19 @@ class Mixture:
         self._unexplained = min(1.0, trust @ np.square(scaled - guess.mean) / (variance + _TINY))
         self._unmodelled = temper.humility * max(0, self._unexplained - 0.3) / 0.7 + 1e-200
 
+        finest, misses = _FINEST_SCATTER, np.abs(labels - scale.inverse(guess.mean))
+        hit = misses < 1e-9 * self._spread
+        if temper.repeats and not hit.all():
+            # Among repeated reports a right label agrees exactly, and errors are on a scale of their own.
+            finest, self._spread, self._ratios = 1e-6, 1.5 * float(np.median(misses[~hit])), False
         self._lumps = Lumps(labels, guess, trust)
         rest = self._lumps.which(labels) < 0
         self._shape = Shape(scaled[rest], trust[rest], step * float(np.median(scale.slope(labels[rest]))))
-        self.scatter = Scatter(scaled[rest], guess[rest], scale, step, self._shape, temper.tails)
+        self.scatter = Scatter(scaled[rest], guess[rest], scale, (step, finest), self._shape, temper.tails)
         self._kinds = _KINDS_PRIOR.copy()
         self.share = float(np.clip(1 - trust.mean(), 0.2, 0.4))
         self._wrong_off_scale = float(np.clip(guess.off_scale.mean() / self.share, _RIGHT_OFF_SCALE, 0.9))
-        self._fit(labels, guess, temper.iterations)
+        self._fit(labels, guess, temper)
 
     def log_right(self, labels: np.ndarray, guess: Guess) -> np.ndarray:
         return np.logaddexp(*self._right_parts(labels, guess, self.scatter.place(guess)))
@@ -77,11 +85,11 @@ class Mixture:
         right = np.log1p(-self.share) + self.log_right(labels, guess)
         return float(np.logaddexp(right, np.log(self.share) + self.log_wrong(labels, guess)).mean())
 
-    def _fit(self, labels: np.ndarray, guess: Guess, iterations: int) -> None:
+    def _fit(self, labels: np.ndarray, guess: Guess, temper: Temper) -> None:
         kinds, scaled = self._wrong_kinds(labels, guess), self._scale.forward(labels)
         rest = self._lumps.which(labels) < 0
         prior_errors = min(5, 0.5 + len(labels) / 150)
-        for _ in range(iterations):
+        for _ in range(temper.iterations):
             placed = self.scatter.place(guess)
             modelled, unmodelled = self._right_parts(labels, guess, placed)
             right, wrong = np.logaddexp(modelled, unmodelled), kinds @ self._kinds + _TINY
@@ -95,7 +103,7 @@ class Mixture:
             counts = is_wrong @ (kinds * self._kinds / wrong[:, None]) + 5 * _KINDS_PRIOR
             # Weak features cannot tell a swapped or slightly wrong label from a right one: hold those back.
             counts[:2] *= 1 - 0.15 * self._unexplained**2
-            self._kinds = counts / counts.sum()
+            self._kinds = counts / counts.sum() if temper.learns_kinds else self._kinds
             self._lumps.learn(labels, guess, 1 - is_wrong)
             self.scatter.learn(scaled, placed, rest * (1 - is_wrong) * np.exp(modelled - right))
 

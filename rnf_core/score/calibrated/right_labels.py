@@ -120,9 +120,17 @@ class Scatter:
         node_tilts: np.ndarray
 
     def __init__(
-        self, scaled: np.ndarray, guess: Guess, scale: LabelScale, step: float, shape: Shape, tails: float
+        self,
+        scaled: np.ndarray,
+        guess: Guess,
+        scale: LabelScale,
+        floors: tuple[float, float],
+        shape: Shape,
+        tails: float,
     ) -> None:
-        self._scale, self._step, self._shape, self._tails = scale, step, shape, tails
+        """The width has two `floors`: the labels' precision, and one on the modelling scale."""
+        self._step, self._finest = floors
+        self._scale, self._shape, self._tails = scale, shape, tails
         self._quantiles = stdtrit(tails, (np.arange(_NODES) + 0.5) / _NODES)
         usual_miss = float(np.median(np.abs(scaled - guess.mean))) + 1e-6
         self._knots = _knots(guess.mean, np.array([0.1, 0.35, 0.65, 0.9, 1]), least_gap=usual_miss)
@@ -173,8 +181,10 @@ class Scatter:
         hats = _hats(guess.mean, self._knots)
         design = np.column_stack([np.ones(len(hats)), hats, guess.hints - self._usual_hints])
         learnt = np.exp(2 * (design @ self._log_width).clip(-12, 5))
-        # No prediction is trusted to finer than the labels' precision, or a 200th of their spread.
-        floor = np.square(0.45 * self._step * self._scale.slope(self._scale.inverse(guess.mean))) + 0.005**2
+        floor = (
+            np.square(0.45 * self._step * self._scale.slope(self._scale.inverse(guess.mean)))
+            + self._finest**2
+        )
         return design, guess.mean + hats @ self._shift, np.sqrt(learnt + floor), learnt / (learnt + floor)
 
 

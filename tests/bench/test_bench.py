@@ -1,0 +1,103 @@
+import signal
+import sqlite3
+import subprocess
+from contextlib import closing, suppress
+
+import numpy as np
+import pandas as pd
+import psutil
+import pytest
+from helpers import RNF, eventually, people, rnf, save
+from scipy.stats import friedmanchisquare
+
+from rnf_core.bench import statistics
+from rnf_core.bench.noise import PAPER_NOISES, corrupt
+from rnf_core.bench.runner import bench_table
+from rnf_core.bench.studies import compare_methods, held_out_errors
+from rnf_core.bench.trial import compare_filters, paper_trial
+from rnf_core.pipeline import Settings
+from rnf_core.progress import silent
+
+
+@pytest.mark.parametrize(
+    ("noise", "deviation"),
+    list(zip(PAPER_NOISES, [0.577, 0.866, 1, 1.5, 1.414, 2.121, 1.044, 1.158], strict=True)),
+)
+def test_noises_have_their_rate_and_size(noise, deviation):
+    noisy = corrupt(np.zeros(50_000), noise, 0.4, np.random.default_rng(0))
+    assert np.count_nonzero(noisy) == 20_000
+    assert noisy[noisy != 0].std() == pytest.approx(deviation, rel=0.03)
+
+
+def test_only_training_labels_are_corrupted_and_the_oracle_removes_those(tmp_path):
+    data = bench_table(save(tmp_path / "in.csv").dataset)
+    light, heavy = (paper_trial(*data, 200, "t", "normal-1", rate, 0) for rate in (0.1, 0.4))
+    assert np.array_equal(light.test_labels, heavy.test_labels)
+    assert (heavy.corrupted.sum(), heavy.truth.min(), heavy.truth.max()) == (56, -1, 1)
+    lines = pd.DataFrame(compare_filters(heavy, ["nof", "oracle"], ["knn", "gp"])).set_index(
+        ["method", "model"]
+    )
+    assert lines.loc["oracle", ["precision", "recall"]].eq(1).all(axis=None)
+    assert (lines.loc["oracle", "mse"] < lines.loc["nof", "mse"]).all()
+
+
+def test_statistics_match_scipy_and_the_published_q():
+    errors = np.random.default_rng(0).random((12, 3)) + np.array([0, 0.2, 0.5])
+    results = pd.DataFrame(
+        [
+            {"table": t, "noise": "n", "rate": 0.1, "model": "knn", "method": m, "mse": errors[t, m]}
+            for t, m in np.ndindex(12, 3)
+        ]
+    )
+    assert statistics.ranks(results).p_value == pytest.approx(friedmanchisquare(*errors.T).pvalue)
+    assert statistics.critical_difference(6, 15) == pytest.approx(2.850 * np.sqrt(42 / 90), rel=1e-3)
+
+
+def trials_done(folder):
+    with (
+        suppress(sqlite3.Error),
+        closing(sqlite3.connect(f"file:{folder}/trials.sqlite?mode=ro", uri=True)) as db,
+    ):
+        return db.execute("SELECT count(*) FROM trials").fetchone()[0]
+    return 0
+
+
+def test_a_killed_run_resumes_to_the_same_results(tmp_path):
+    (tmp_path / "tables").mkdir()
+    people(60).to_csv(tmp_path / "tables" / "people.csv", index=False)
+    command = ["bench", tmp_path / "tables", "--quick", "--out"]
+    with subprocess.Popen([*RNF, *command, tmp_path / "killed"]) as run:
+        eventually(lambda: trials_done(tmp_path / "killed") >= 2)
+        for process in [psutil.Process(run.pid), *psutil.Process(run.pid).children(recursive=True)]:
+            process.kill()
+    assert run.returncode == -signal.SIGKILL
+    assert not (tmp_path / "killed" / "results.csv").exists()
+
+    assert [rnf(*command, tmp_path / out)[0] for out in ("killed", "whole")] == [0, 0]
+    resumed, whole = (
+        pd.read_csv(tmp_path / out / "results.csv").drop(columns="seconds") for out in ("killed", "whole")
+    )
+    assert len(whole) == 4 * 4 * 8 * 4
+    pd.testing.assert_frame_equal(resumed, whole, check_exact=True)
+    report = (tmp_path / "whole" / "report.html").read_text("utf-8")
+    assert all(
+        part in report
+        for part in (
+            "Figure 1",
+            "Figure 2",
+            "Table 2",
+            "Figure 3",
+            "Figure 4",
+            "Friedman p",
+            "Noise rate 0.4",
+        )
+    )
+
+
+def test_studies_of_the_users_own_data(tmp_path):
+    dataset = save(tmp_path / "in.csv", people(wrong=30).to_csv(index=False)).dataset
+    methods = compare_methods(dataset, Settings(), silent).set_index("method")
+    assert len(methods) == 6
+    assert methods.loc["Calibrated detector", "gamma"] == pytest.approx(0.15, abs=0.02)
+    errors = held_out_errors(dataset, Settings(), silent).query("model == 'kNN'").set_index("gamma")["error"]
+    assert 0.15 * 30 < errors[0.16] < errors[0]  # the held-out rows' own errors stay in

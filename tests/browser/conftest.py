@@ -1,0 +1,60 @@
+import os
+
+import pytest
+from dashboard import Server, find_chromium
+from playwright.sync_api import expect, sync_playwright
+
+expect.set_options(timeout=60_000)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if (path := find_chromium()) is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(
+            "needs Chromium on PATH, or its path in RNF_CHROMIUM"
+        )
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)
+
+
+@pytest.fixture(scope="module")
+def shared_server(tmp_path_factory):
+    with Server(tmp_path_factory.mktemp("served")) as server:
+        yield server
+
+
+@pytest.fixture
+def server(shared_server, monkeypatch):
+    """One server for a module, emptied for each test."""
+    monkeypatch.setenv("RNF_WORKSPACE", str(shared_server.workspace.root))
+    for name in shared_server.workspace.created():
+        shared_server.workspace.delete(name)
+    return shared_server
+
+
+@pytest.fixture
+def new_page(browser):
+    """Each page is a browser of its own. A script error or a request to another host fails the test."""
+    contexts, faults = [], []
+
+    def only_local(route):
+        faults.append(route.request.url)
+        route.abort()
+
+    def make():
+        contexts.append(browser.new_context(viewport={"width": 1440, "height": 900}))
+        contexts[-1].route(lambda url: not url.startswith(("http://127.0.0.1:", "file:")), only_local)
+        page = contexts[-1].new_page()
+        page.set_default_timeout(60_000)
+        page.on("pageerror", faults.append)
+        return page
+
+    yield make
+    for context in contexts:
+        context.close()
+    assert not faults
+
+
+@pytest.fixture
+def page(new_page):
+    return new_page()

@@ -1,0 +1,180 @@
+import io
+
+import pandas as pd
+import pytest
+from dashboard import download, focused_row, go_to, open_review, wait_until_saved
+from helpers import people, save
+from playwright.sync_api import expect
+
+from rnf_core.jobs import cancel_job, find_job, start_job
+
+ACTIONS = {"k": "keep", "a": "correct", "x": "remove", "s": "unsure"}
+
+
+@pytest.fixture
+def audit(server, tmp_path):
+    return save(tmp_path / "in.csv", people(300, wrong=80).to_csv(index=False))
+
+
+def press_keys(page, count):
+    """100 ms apart. Returns the row that was on screen at each, and what the key means."""
+    pressed = []
+    for key in ("kaxs" * count)[:count]:
+        pressed.append([focused_row(page), ACTIONS[key]])
+        page.keyboard.press(key)
+        page.wait_for_timeout(100)
+    return pressed
+
+
+def stored(audit, *columns):
+    return audit.store.log()[list(columns or ("row", "action"))].to_numpy().tolist()
+
+
+def test_fast_keys_survive_a_refresh_and_a_server_restart(page, server, audit):
+    open_review(page, server)
+    pressed = press_keys(page, 50)
+    page.reload()
+    pressed += press_keys(page, 25)  # on into the second page
+    server.kill()
+    pressed += press_keys(page, 25)
+    expect(page.locator(".saving")).to_contain_text("not yet saved")
+    server.start()
+    wait_until_saved(page)
+    assert stored(audit) == pressed
+    assert [row for row, _ in pressed] == audit.ranking.order[:100].tolist()
+
+
+def test_a_killed_server_loses_nothing_that_it_acknowledged(page, server, audit):
+    open_review(page, server)
+    pressed = press_keys(page, 15)
+    page.keyboard.type("kkkkk")
+    server.kill()
+    waiting = page.evaluate("Object.keys(localStorage).filter(key => key.startsWith('rnf-outbox')).length")
+    assert waiting < 20 <= len(stored(audit)) + waiting
+    assert (
+        stored(audit)[: 20 - waiting]
+        == (pressed + [[row, "keep"] for row in audit.ranking.order[15:20]])[: 20 - waiting]
+    )
+    page.goto("about:blank")  # as if the tab were closed
+    server.start()
+    assert open_review(page, server) == audit.ranking.order[20]
+    assert len(stored(audit)) == 20
+
+
+def test_review_resumes_at_the_sixth_and_undo_still_works(page, server, audit):
+    open_review(page, server)
+    press_keys(page, 5)
+    wait_until_saved(page)
+    page.reload()
+    server.kill()
+    server.start()
+    assert open_review(page, server) == audit.ranking.order[5]
+    page.keyboard.press("u")
+    assert focused_row(page) == audit.ranking.order[4]
+    wait_until_saved(page)
+    assert set(audit.outcomes().index) == set(audit.ranking.order[:4])
+
+
+def test_typed_numbers_on_either_key_pad(page, server, audit):
+    open_review(page, server)
+    for key in ("Numpad1", "Numpad2", "NumpadEnter"):
+        page.keyboard.press(key)
+    page.keyboard.type("12\n4.52\n.07\n-3\n2,5\n1,200\n8\n9\n10\n")
+    page.keyboard.type("5kx\n")  # no shortcut fires inside a number, and nonsense is refused
+    page.keyboard.press("Escape")
+    page.keyboard.type("cr")
+    wait_until_saved(page)
+    values = [12, 12, 4.52, 0.07, -3, 2.5, 1200, 8, 9, 10]
+    assert stored(audit, "row", "value") == [
+        list(pair) for pair in zip(audit.ranking.order[:10], values, strict=True)
+    ]
+    expect(page.get_by_role("dialog")).to_have_count(0)
+
+
+def test_many_cards_are_decided_and_undone_together_by_mouse(page, server, audit):
+    open_review(page, server)
+    page.locator(".card input").nth(1).click()
+    page.locator(".card input").nth(4).click(modifiers=["Shift"])
+    page.locator(".actions").get_by_role("button", name="Accept").click()
+    wait_until_saved(page)
+    rows = audit.ranking.order[1:5]
+    assert audit.outcomes()["value"][rows].tolist() == audit.ranking.column("suggested")[rows].tolist()
+    page.get_by_role("button", name="Undo").click()
+    page.keyboard.press("ArrowRight")
+    page.keyboard.type("nask the vet\n?")
+    expect(page.locator("dialog")).to_contain_text("Keep: the label is right")
+    wait_until_saved(page)
+    assert audit.outcomes().empty
+    assert stored(audit, "row", "action", "note")[-1] == [audit.ranking.order[2], "note", "ask the vet"]
+
+
+def test_two_reviewers_raise_settle_and_export_a_dispute(new_page, server, audit):
+    ann, bob = new_page(), new_page()
+    row = open_review(ann, server, reviewer="ann")
+    ann.keyboard.type("k" * 10)
+    wait_until_saved(ann)
+    assert open_review(bob, server, reviewer="bob") == row
+    expect(bob.get_by_text("most similar")).to_be_visible()
+    expect(bob.get_by_text("ann: keep")).to_have_count(0)
+    bob.keyboard.type("31\n")
+    for number in range(19):
+        bob.keyboard.press("k")
+        if number < 10:
+            ann.keyboard.press("k")
+    wait_until_saved(ann)
+    wait_until_saved(bob)
+    assert len(stored(audit)) == 40
+    bob.locator(".card").first.click()
+    expect(bob.get_by_text("ann: keep")).to_be_visible()
+
+    go_to(ann, "Export")
+    expect(ann.get_by_text(f"until settled: row {row}.")).to_be_visible()
+    assert download(ann, "Cleaned file") == audit.source
+    ann.get_by_role("button", name="Settle the disputes").click()
+    ann.get_by_role("button", name="Use 31").click()
+    ann.get_by_role("button", name="None to settle").click()
+    assert pd.read_csv(io.BytesIO(download(ann, "Cleaned file")))["age"][row] == 31
+
+
+def test_a_split_blind_queue(new_page, server, audit):
+    audit.store.update({"team": {"tolerance": 1, "overlap": 0, "blind": True}})
+    pages = [new_page(), new_page()]
+    assert (
+        len(
+            {
+                open_review(page, server, reviewer=name)
+                for page, name in zip(pages, ("ann", "bob"), strict=True)
+            }
+        )
+        == 2
+    )
+    expect(pages[0].locator(".label")).to_have_count(0)
+    for page in pages * 20:
+        focused_row(page)
+        page.keyboard.type("40\n")
+    for page in pages:
+        wait_until_saved(page)
+    expect(pages[0].locator(".last")).to_contain_text("its label was")
+    assert len(stored(audit)) == len(audit.outcomes()) == 40
+
+
+def test_ten_reviewers_lose_nothing_while_a_job_runs(new_page, server, audit):
+    job = start_job(
+        server.workspace,
+        "benchmark",
+        {"protocol": {"repeats": 20, "sweep_noises": []}, "name": "people", "demo": None, "folder": "long"},
+    )
+    try:
+        pages = [new_page() for _ in range(10)]
+        for number, page in enumerate(pages):
+            open_review(page, server, reviewer=str(number))
+        for page in pages * 2:
+            page.keyboard.type("kaxs")
+        for page in pages:
+            wait_until_saved(page)
+        assert find_job(server.workspace, job).state == "running"
+    finally:
+        cancel_job(server.workspace, find_job(server.workspace, job))
+    for _, lines in audit.store.log().groupby("reviewer"):
+        assert lines["row"].tolist() == audit.ranking.order[:8].tolist()
+    assert len(stored(audit)) == 80

@@ -1,0 +1,103 @@
+"""Small data, and short ways to run the product on it."""
+
+import contextlib
+import io
+import json
+import sys
+import time
+import uuid
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from PIL import Image
+
+from rnf_core.cli import main
+from rnf_core.review.decisions import Decision
+from rnf_core.review.workspace import Workspace
+
+ROOT = Path(__file__).resolve().parent.parent
+RNF = [sys.executable, "-m", "rnf_core"]
+
+
+def linear(rows=400, seed=0, scatter=1.0):
+    rng = np.random.default_rng(seed)
+    features = rng.normal(size=(rows, 3))
+    return features, 50 + features @ [8, 5, -3] + rng.normal(0, scatter, rows)
+
+
+def people(rows=200, wrong=10, seed=0):
+    """Ages that follow two columns. The first `wrong` rows are 30 years off."""
+    rng = np.random.default_rng(seed)
+    age = rng.integers(18, 70, rows)
+    table = pd.DataFrame(
+        {
+            "id": [f"{n:04}" for n in range(rows)],
+            "tenure": (0.5 * age + rng.normal(0, 1, rows)).round(1),
+            "pulse": (200 - age + rng.normal(0, 2, rows)).round(),
+            "town": rng.choice(["Oslo", "Lima, PE", "Zürich"], rows),
+            "age": age,
+        }
+    )
+    table.loc[: wrong - 1, "age"] += 30
+    return table
+
+
+def rnf(*arguments):
+    """Exit code, standard output and standard error of the command line."""
+    out, err = io.StringIO(), io.StringIO()
+    with contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
+        code = main([str(each) for each in arguments])
+    return code, out.getvalue(), err.getvalue()
+
+
+def summary(*arguments):
+    code, out, err = rnf("audit", *arguments, "--json")
+    assert code == 0, err
+    return json.loads(out)
+
+
+def save(path, content=None, *options, label="age", name="people", method="rnf"):
+    """Write a file, audit it and return the saved audit."""
+    content = people().to_csv(index=False) if content is None else content
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+    summary(path, "--label", label, "--method", method, "--save", name, *options)
+    return Workspace().open(name)
+
+
+def decide(audit, row, action, value=None, reviewer="ann", **more):
+    decision = Decision(uuid.uuid4().hex, row, reviewer, action, value, **more)
+    audit.store.record([decision])
+    return decision
+
+
+def picture(seed, side=96):
+    """Smooth random colours: no two are alike."""
+    cells = np.random.default_rng(seed).integers(0, 256, (8, 8, 3), dtype=np.uint8)
+    return Image.fromarray(cells).resize((side, side), Image.Resampling.BICUBIC)
+
+
+def encoded(image, kind="JPEG", **options):
+    image.save(buffer := io.BytesIO(), kind, **options)
+    return buffer.getvalue()
+
+
+def zipped(files):
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return buffer.getvalue()
+
+
+def album(count=20):
+    files = {f"photos/p{n}.jpg": encoded(picture(n)) for n in range(count)}
+    return files | {"labels.csv": "file,age\n" + "".join(f"p{n}.jpg,{20 + n}\n" for n in range(count))}
+
+
+def eventually(condition, seconds=90):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "the condition never held"
+        time.sleep(0.05)
+    return result
