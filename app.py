@@ -1,8 +1,10 @@
 """The dashboard. Start it with `rnf app`, or `streamlit run app.py`."""
 
 import streamlit as st
+from starlette.middleware import Middleware
 
 from pages.shell import main
+from pages.widgets.sign_in import GuardFiles
 
 # With a plain script, Streamlit would serve the files in pages/ directly, around the sign-in.
-app = st.App(main)
+app = st.App(main, middleware=[Middleware(GuardFiles)])

@@ -1,5 +1,6 @@
 """Other readings of RNF's step 4: noise that grows with both d and s, more strongly with d."""
 
+from collections.abc import Callable
 from itertools import product
 from typing import Any
 
@@ -11,8 +12,8 @@ from sklearn.metrics import average_precision_score
 
 from rnf_core import select_ratio
 from rnf_core.bench.noise import PAPER_NOISES
-from rnf_core.bench.runner import load_tables
-from rnf_core.bench.trial import Trial, paper_trial
+from rnf_core.bench.runner import Tables, load_tables
+from rnf_core.bench.trial import Trial, compare_filters, paper_trial
 from rnf_core.methods import scorer
 from rnf_core.parallel import one_core
 
@@ -36,7 +37,7 @@ def compare(trial: Trial) -> list[dict[str, Any]]:
         found = {name: (score, select_ratio(score).removed) for name, score in scores.items()}
         found |= {
             "CDF": (cdf.score, cdf.removed),
-            "none": (np.zeros(len(distance)), np.zeros(len(distance), bool)),
+            "nof": (np.zeros(len(distance)), np.zeros(len(distance), bool)),
         }
         return [
             {
@@ -49,19 +50,25 @@ def compare(trial: Trial) -> list[dict[str, Any]]:
         ]
 
 
-if __name__ == "__main__":
-    tables = load_tables(parser(__doc__).parse_args().data / "tables")
-    # Every table meets every noise, and the four rates take turns.
+def with_and_without(trial: Trial) -> list[dict[str, Any]]:
+    lines = compare_filters(trial, ("nof", "rnf"), MODELS)
+    return [{"reading": line["method"], "MSE": line["mse"]} for line in lines]
+
+
+def means(tables: Tables, rows: int, experiment: Callable[[Trial], list[dict[str, Any]]]) -> pd.DataFrame:
+    """Every table meets every noise, and the four rates take turns."""
     trials = (
-        paper_trial(*tables[table], 600, table, noise, (1 + (t + n) % 4) / 10, 0)
+        paper_trial(*tables[table], rows, table, noise, (1 + (t + n) % 4) / 10, 0)
         for (t, table), (n, noise) in product(enumerate(tables), enumerate(PAPER_NOISES))
     )
-    means = (
-        pd.DataFrame([line for lines in Parallel(-1)(map(delayed(compare), trials)) for line in lines])
-        .groupby("reading", sort=False)
-        .mean()
-    )
+    lines = [line for lines in Parallel(-1)(map(delayed(experiment), trials)) for line in lines]
+    table = pd.DataFrame(lines).groupby("reading", sort=False).mean()
+    return table.assign(MSE=table["MSE"] / table.loc["nof", "MSE"])
+
+
+if __name__ == "__main__":
+    loaded = load_tables(parser(__doc__).parse_args().data / "tables")
     show(
-        "Readings of step 4; MSE as a share of the unfiltered",
-        means.assign(MSE=means["MSE"] / means.loc["none", "MSE"]),
+        "Readings of step 4, 600 rows a table; MSE as a share of the unfiltered", means(loaded, 600, compare)
     )
+    show("The default reading, 1,500 rows a table", means(loaded, 1_500, with_and_without))

@@ -78,7 +78,7 @@ def show_results(content: bytes) -> None:
         st.dataframe(statistics.detection(results).round(3), placeholder="")
     with st.container(horizontal=True):
         st.download_button(
-            "results.csv", content, "results.csv", on_click="ignore", icon=":material/download:"
+            "Results table", content, "results.csv", on_click="ignore", icon=":material/download:"
         )
         st.download_button(
             "Report",

@@ -1,5 +1,7 @@
 """The welcome, with one-click demos."""
 
+import io
+
 import numpy as np
 import streamlit as st
 from PIL import Image
@@ -7,12 +9,15 @@ from PIL import Image
 from pages.widgets import jobs, session
 from rnf_core.demos.catalogue import DEMOS
 from rnf_core.demos.portraits import draw_portrait
+from rnf_core.review.cards import data_uri
 
 
 @st.cache_resource(show_spinner=False)
-def portrait_strip() -> Image.Image:
+def portrait_strip() -> str:
     rng = np.random.default_rng(5)
-    return Image.fromarray(np.hstack([np.asarray(draw_portrait(age, rng)) for age in (5, 16, 32, 55, 84)]))
+    strip = np.hstack([np.asarray(draw_portrait(age, rng)) for age in (5, 16, 32, 55, 84)])
+    Image.fromarray(strip).save(buffer := io.BytesIO(), "JPEG", quality=92)
+    return str(data_uri(buffer.getvalue()))
 
 
 with st.container(key="narrow"):

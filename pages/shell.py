@@ -36,6 +36,7 @@ def main() -> None:
     try:
         # Always there, so that a job's coming and going does not rebuild the page below it.
         with st.container():
+            sign_in.hand_out_pass()
             jobs.show_current()
         page.run()
     except InputError as error:

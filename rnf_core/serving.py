@@ -1,44 +1,22 @@
-"""Starting the dashboard, and who may use it."""
+"""Starting the dashboard."""
 
-import ipaddress
 import os
 import socket
 import subprocess
 import sys
+import tomllib
 from argparse import Namespace
 from pathlib import Path
 
+from rnf_core.access import DATA_ROOT, NEEDS_SIGN_IN, NO_AUTH, PASSWORD, is_loopback
 from rnf_core.errors import InputError
+from rnf_core.limits import Limit
+from rnf_core.review.workspace import Workspace
 
-PASSWORD, NO_AUTH, DATA_ROOT = "RNF_PASSWORD", "RNF_NO_AUTH", "RNF_DATA_ROOT"
-NEEDS_SIGN_IN = (
-    f"Serving beyond this machine needs a sign-in. Set a shared password in {PASSWORD}, configure OIDC "
-    "under [auth] in Streamlit's secrets, or pass --no-auth to let in anyone who can reach it."
-)
 _LOCAL_NAMES = ("localhost", "127.0.0.1", "[::1]")
 
 
-def is_loopback(host: str | None) -> bool:
-    try:
-        return host == "localhost" or ipaddress.ip_address(host or "").is_loopback
-    except ValueError:
-        return False
-
-
-def server_path(typed: str) -> Path:
-    """A path that a visitor typed, if it lies under the folder that the operator opened to visitors."""
-    if not (root := os.environ.get(DATA_ROOT)):
-        raise InputError("This server opens no paths. Upload the file, or start it with --data-root.")
-    path = Path(root, typed.replace("\0", "")).resolve()
-    if not path.is_relative_to(Path(root).resolve()):
-        raise InputError("That path is outside the server's data folder. Give one inside it.")
-    return path
-
-
 def serve(arguments: Namespace) -> None:
-    from rnf_core.limits import Limit
-    from rnf_core.review.workspace import Workspace
-
     workspace = Workspace(arguments.workspace)
     workspace.created()
     os.environ["RNF_WORKSPACE"] = str(workspace.root)
@@ -78,8 +56,6 @@ def serve(arguments: Namespace) -> None:
 
 def _mentions_oidc() -> bool:
     """Only to fail early: the pages check Streamlit's own view of its secrets."""
-    import tomllib
-
     files = (folder / ".streamlit" / "secrets.toml" for folder in (Path.home(), Path.cwd()))
     return any("auth" in tomllib.loads(file.read_text("utf-8")) for file in files if file.is_file())
 

@@ -13,7 +13,7 @@ LAYERS = [
     "review",
     "export",
     "bench demos",
-    "tasks jobs worker serving commands cli __init__ __main__",
+    "tasks jobs worker access serving commands cli __init__ __main__",
 ]
 LAYER_OF = {name: number for number, names in enumerate(LAYERS) for name in names.split()}
 

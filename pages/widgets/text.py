@@ -19,6 +19,7 @@ def literal(text: object) -> str:
 
 
 def _code(word: str) -> str:
+    # Streamlit rewrites ":material/" even inside code, so that slash goes between two spans.
+    pieces = re.split("(?<=:material)/", word)
     fence = "`" * (1 + max(map(len, re.findall("`+", word)), default=0))
-    # Streamlit rewrites its icon prefix even inside code, so an invisible joiner breaks it up.
-    return f"{fence} {word.replace(':material/', ':material' + chr(0x2060) + '/')} {fence}"
+    return "/".join(f"{fence} {piece} {fence}" if piece else "" for piece in pieces)

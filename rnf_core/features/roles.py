@@ -13,6 +13,8 @@ from rnf_core.read.numbers import NumberColumn, is_missing
 from rnf_core.read.table import folded
 
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid|index|key|no|nr)\W*$|^unnamed: ?0$|^row)|[a-z](Id|ID)$")
+_DATE_NAME = re.compile(r"date|datum|fecha|timestamp", re.IGNORECASE)
+_SPREADSHEET_1970 = 25_569
 _DATE_LIKE = re.compile(r"\d+\D{1,2}\d+\D{1,2}\d+|\d+\W*[^\W\d]{3,}\W*\d+|[^\W\d]{3,}\W+\d+\w*\W+\d+")
 _TRUTH = dict.fromkeys(["true", "yes", "y", "t"], "true") | dict.fromkeys(["false", "no", "n", "f"], "false")
 
@@ -52,8 +54,8 @@ def holds_vectors(cells: pd.Series) -> bool:
 def infer_role(name: str, cells: pd.Series, numbers: NumberColumn) -> Column:
     present = int((~numbers.blank).sum())
     unreadable = int(numbers.unreadable.sum())
-    if not present:
-        return Column(name, Role.IGNORED, "Every cell is blank")
+    if not present or (present < 3 and len(cells) > 10):
+        return Column(name, Role.IGNORED, "Blank, or nearly so")
     if unreadable <= 0.2 * present and not pd.api.types.is_bool_dtype(cells):
         return _number_role(name, numbers.values, unreadable)
     codes = category_codes(cells)
@@ -72,9 +74,10 @@ def infer_role(name: str, cells: pd.Series, numbers: NumberColumn) -> Column:
 
 
 def category_codes(cells: pd.Series) -> np.ndarray:
-    """0 for the most frequent value, 1 for the next, and -1 for blanks. Case and spacing do not count."""
+    """From 0, most frequent value first; -1 for blanks. Case, spacing and a full stop do not count."""
     codes, distinct = pd.factorize(cells.astype("str").fillna(""))
-    names = pd.Series([None if is_missing(t) else _TRUTH.get(folded(t), folded(t)) for t in distinct])
+    simple = (None if is_missing(text) else folded(text).removesuffix(".") for text in distinct)
+    names = pd.Series([name and _TRUTH.get(name, name) for name in simple])
     codes = pd.factorize(names)[0][codes]
     order = np.argsort(-np.bincount(codes[codes >= 0]), kind="stable")
     return np.r_[np.argsort(order), -1][codes]
@@ -86,6 +89,8 @@ def read_dates(cells: pd.Series) -> np.ndarray:
     texts = pd.Series(distinct).str.strip().str.replace("[年月]", "-", regex=True).str.replace("日", " ")
     dates = pd.to_datetime(texts, format="ISO8601", errors="coerce", utc=True)
     days = (dates - pd.Timestamp(0, tz="UTC")).dt.total_seconds().to_numpy() / 86_400
+    serial = texts.str.fullmatch(r"[0-9]{5}(\.[0-9]+)?").to_numpy()
+    days[serial] = texts[serial].astype(float) - _SPREADSHEET_1970
     if (rest := np.isnan(days)).any():
         leading = pd.to_numeric(texts[rest].str.extract(r"^([0-9]{1,2})[-/.]\d")[0])
         day_first = bool((leading > 12).any() or texts[rest].str.match(r"\d{1,2}\.\d").any())
@@ -99,6 +104,8 @@ def _number_role(name: str, values: np.ndarray, unreadable: int) -> Column:
     known = values[~np.isnan(values)]
     if known.min() == known.max() and len(known) == len(values):
         return Column(name, Role.IGNORED, "The same in every row")
+    if _DATE_NAME.search(name) and known.min() > 15_000 and known.max() < 70_000:
+        return Column(name, Role.DATE, "A spreadsheet's day numbers")
     if len(known) > 10 and (known == np.round(known)).all():
         distinct = len(np.unique(known))
         if _ID_NAME.search(name) and distinct > 0.9 * len(known):

@@ -68,7 +68,7 @@ def _read(content: bytes, options: ReadOptions) -> Table:
         raise InputError("The file is not text. If it is a table, name its encoding (--encoding).")
     lines = split_lines(text)
     del text
-    opening = [line.strip() for line in lines[:2000] if line.strip()[:1] not in ("", "%", "#")] or [""]
+    opening = [line.strip() for line in lines[:2000] if not structured.is_filler(line)] or [""]
     if opening[0].startswith("{"):
         return structured.read_json_lines(lines, encoding)
     if opening[0] == "[" or opening[0].startswith("[{"):

@@ -159,7 +159,10 @@ def _is_subheading(record: list[str], numeric: Sequence[int]) -> bool:
     numbers, words = _numbers_and_words(record, numeric)
     cells = [cell for cell in record if cell]
     ruler = all(set(cell) <= set("-=:") for cell in cells)
-    return not numbers and (words > 1 or ruler or any(map(_UNIT.fullmatch, cells)))
+    only_over_numbers = len(record) > len(numeric) and all(
+        p in numeric for p, cell in enumerate(record) if cell
+    )
+    return not numbers and (words > 1 or ruler or only_over_numbers or any(map(_UNIT.fullmatch, cells)))
 
 
 def _is_numeric_header(record: list[str], below: list[list[str]], numeric: Sequence[int]) -> bool:

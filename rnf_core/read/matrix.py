@@ -20,10 +20,15 @@ WIDEST_AS_COLUMNS = 256
 
 
 def read_arrays(content: bytes) -> dict[str, np.ndarray]:
-    if content.startswith(NPY_MAGIC):
-        return {"x": _read_array(io.BytesIO(content))}
-    with open_zip(io.BytesIO(content), "The NPZ file") as archive:
-        return {name.removesuffix(".npy"): _read_array(archive.open(name)) for name in archive.namelist()}
+    try:
+        if content.startswith(NPY_MAGIC):
+            return {"x": _read_array(io.BytesIO(content))}
+        with open_zip(io.BytesIO(content), "The NPZ file") as archive:
+            return {name.removesuffix(".npy"): _read_array(archive.open(name)) for name in archive.namelist()}
+    except InputError:
+        raise
+    except Exception as error:  # NumPy's header parser and each decompressor have errors of their own
+        raise InputError("The NumPy file is damaged or cut short. Save it again.") from error
 
 
 def is_npz(content: bytes) -> bool:
@@ -87,17 +92,12 @@ def read_vectors(cells: pd.Series) -> np.ndarray:
 
 
 def _read_array(stream: IO[bytes]) -> np.ndarray:
-    try:
-        old = np.lib.format.read_magic(stream) == (1, 0)
-        header = np.lib.format.read_array_header_1_0 if old else np.lib.format.read_array_header_2_0
-        shape, _, kind = header(stream)
-        Limit.RNF_MAX_CELLS.check(math.prod(shape), "The array")
-        Limit.RNF_MAX_UNPACKED_MB.check(math.prod(shape) * kind.itemsize / 1e6, "The array")
-        if kind.hasobject:
-            raise InputError("The array holds pickled objects, which are never loaded. Save it as numbers.")
-        stream.seek(0)
-        return np.atleast_1d(np.lib.format.read_array(stream, allow_pickle=False))
-    except InputError:
-        raise
-    except Exception as error:  # NumPy's header parser and each decompressor have errors of their own
-        raise InputError("The NumPy file is damaged or cut short. Save it again.") from error
+    old = np.lib.format.read_magic(stream) == (1, 0)
+    header = np.lib.format.read_array_header_1_0 if old else np.lib.format.read_array_header_2_0
+    shape, _, kind = header(stream)
+    Limit.RNF_MAX_CELLS.check(math.prod(shape), "The array")
+    Limit.RNF_MAX_UNPACKED_MB.check(math.prod(shape) * kind.itemsize / 1e6, "The array")
+    if kind.hasobject:
+        raise InputError("The array holds pickled objects, which are never loaded. Save it as numbers.")
+    stream.seek(0)
+    return np.atleast_1d(np.lib.format.read_array(stream, allow_pickle=False))

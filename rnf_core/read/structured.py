@@ -42,8 +42,13 @@ def to_cells(table: pa.Table) -> pd.DataFrame:
     )
 
 
+def is_filler(line: str) -> bool:
+    """Blank, a comment, or a fence left from pasting."""
+    return not (text := line.strip(" \t\r\n\x1a")) or text.startswith(("%", "#", "//", "```"))
+
+
 def read_json_lines(lines: list[str], encoding: str) -> Table:
-    numbers = [number for number, line in enumerate(lines) if line.strip(" \t\r\n\x1a")]
+    numbers = [number for number, line in enumerate(lines) if not is_filler(line)]
     columns: dict[str, list[str]] = {}
     for row, number in enumerate(numbers):
         for key, value in _json_object(lines[number], number).items():

@@ -77,7 +77,7 @@ def test_every_page_is_served_with_its_theme_and_a_demo_is_two_clicks_away(page,
     page.get_by_label("Rows, at most").press("Enter")
     page.get_by_role("button", name="Run the benchmark").click()
     expect(page.get_by_text("Friedman p")).to_be_visible()
-    assert len(set(pd.read_csv(io.BytesIO(download(page, "download results.csv")))["method"])) == 8
+    assert len(set(pd.read_csv(io.BytesIO(download(page, "Results table")))["method"])) == 8
 
 
 def test_a_lasso_on_the_map_fills_the_gallery(page, server, tmp_path):

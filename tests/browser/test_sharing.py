@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 PAGES = ["", "data", "tune", "review", "team", "export", "audits", "benchmark", "how_it_works"]
 
 
-def test_a_fresh_servers_deep_link_shows_nothing_without_the_password(page, tmp_path):
+def test_a_fresh_servers_deep_link_shows_nothing_without_the_password(page, new_page, tmp_path):
     save(tmp_path / "set.zip", zipped(album()), "--image-model", "classical", name="private faces")
     frames = []
     page.on("websocket", lambda socket: socket.on("framereceived", frames.append))
@@ -28,10 +28,13 @@ def test_a_fresh_servers_deep_link_shows_nothing_without_the_password(page, tmp_
         page.keyboard.press("Enter")
         expect(page.locator(".card img")).to_have_count(20)
         go_to(page, "Export")
-        requests = []
-        page.context.on("request", lambda request: requests.append(request.url))
-        assert download(page, "Cleaned file").startswith(b"file,age")
-        assert not [url for url in requests if "/media/" in url]
+        with page.expect_download() as pending:
+            page.get_by_role("button", name="Cleaned file").click()
+        assert pending.value.path().read_bytes().startswith(b"file,age")
+        assert page.request.get(pending.value.url).status == 200
+        assert new_page().request.get(pending.value.url).status == 403
+        page.reload()
+        expect(page.get_by_role("heading", name="Cleaned data")).to_be_visible()
 
 
 def test_hostile_looking_text_causes_no_request_and_runs_no_script(page, server, tmp_path):

@@ -22,6 +22,7 @@ def dataset(columns, **plan):
         ("flag", [True, False] * 20, "category"),
         ("shop_id", N % 5 * 11, "category"),
         ("day", [f"{n % 28 + 1}/03/2021" for n in N], "date"),
+        ("start date", N * 3 + 44_000, "date"),
         ("note", [f"the {n} quick foxes" for n in N], "text"),
         ("code", [f"AB{n}X" for n in N], "ignored"),
         ("customerId", N * 17 + 1000, "ignored"),
@@ -53,12 +54,13 @@ def test_date_spellings_agree():
                 "Mar 25, 2021",
                 "25-Mar-21",
                 "2021/3/25",
+                "44280",
                 "2021年3月25日",
                 "soon",
             ]
         )
     )
-    assert days[:-1].tolist() == [18711] * 7
+    assert days[:-1].tolist() == [18711] * 8
     assert np.isnan(days[-1])
 
 

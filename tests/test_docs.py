@@ -1,0 +1,65 @@
+import re
+import shlex
+
+import pytest
+from helpers import ROOT, people, rnf
+
+import rnf_core
+from rnf_core.cli import build_parser
+from rnf_core.limits import Limit
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+REFERENCE = (ROOT / "docs" / "reference.md").read_text("utf-8")
+
+
+def blocks(path, language):
+    return re.findall(rf"```{language}\n(.*?)```", path.read_text("utf-8"), re.DOTALL)
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/reference.md"])
+def test_python_examples_run(page, capsys):
+    (example,) = blocks(ROOT / page, "python")
+    exec(example, {})
+    assert capsys.readouterr().out
+
+
+def test_the_readmes_commands_run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    people().to_csv("people.csv", index=False)
+    lines = [
+        line
+        for block in blocks(PAGES[0], "sh")
+        for line in block.splitlines()
+        if line.startswith(".venv/bin/rnf ")
+    ]
+    assert [rnf(*shlex.split(line)[1:])[0] for line in lines] == [0, 0]
+    assert (tmp_path / "cleaned.csv").read_bytes() == (tmp_path / "people.csv").read_bytes()
+
+
+def test_every_command_option_name_and_limit_is_documented():
+    for name, parser in build_parser()._subparsers._group_actions[0].choices.items():
+        assert f"`rnf {name}" in REFERENCE
+        assert [
+            option
+            for option in parser._option_string_actions
+            if option not in ("-h", "--help") and f"`{option}" not in REFERENCE
+        ] == []
+    assert all(f"`{name}`" in REFERENCE and getattr(rnf_core, name) for name in rnf_core.__all__)
+    assert all(
+        f"`{limit.name}` | {limit.most:,.0f} " in (ROOT / "docs" / "files.md").read_text("utf-8")
+        for limit in Limit
+    )
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for target, _, anchor in (
+        link.partition("#") for link in re.findall(r"\]\((?!http)([^)]+)\)", page.read_text("utf-8"))
+    ):
+        path = page.parent / target if target else page
+        assert path.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", path.read_text("utf-8"), re.MULTILINE)
+            assert anchor in [
+                re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings
+            ]
