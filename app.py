@@ -3,8 +3,8 @@
 import streamlit as st
 from starlette.middleware import Middleware
 
-from pages.shell import main
+from pages.shell import main, show_error
 from pages.widgets.sign_in import GuardFiles
 
 # With a plain script, Streamlit would serve the files in pages/ directly, around the sign-in.
-app = st.App(main, middleware=[Middleware(GuardFiles)])
+app = st.App(main, middleware=[Middleware(GuardFiles)], on_script_error=show_error)

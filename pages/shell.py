@@ -40,4 +40,11 @@ def main() -> None:
             jobs.show_current()
         page.run()
     except InputError as error:
-        st.error(literal(str(error)), icon=":material/error:")
+        show_error(error)
+
+
+def show_error(error: Exception) -> bool:
+    """Also for errors in callbacks and fragments. Any other kind gets Streamlit's notice, with no details."""
+    if isinstance(error, InputError):
+        st.error(literal(error), icon=":material/error:")
+    return isinstance(error, InputError)

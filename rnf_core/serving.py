@@ -4,7 +4,6 @@ import os
 import socket
 import subprocess
 import sys
-import tomllib
 from argparse import Namespace
 from pathlib import Path
 
@@ -57,7 +56,7 @@ def serve(arguments: Namespace) -> None:
 def _mentions_oidc() -> bool:
     """Only to fail early: the pages check Streamlit's own view of its secrets."""
     files = (folder / ".streamlit" / "secrets.toml" for folder in (Path.home(), Path.cwd()))
-    return any("auth" in tomllib.loads(file.read_text("utf-8")) for file in files if file.is_file())
+    return any(b"[auth" in file.read_bytes() for file in files if file.is_file())
 
 
 def _check_port(host: str, port: int) -> None:

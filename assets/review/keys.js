@@ -4,7 +4,9 @@ function parseNumber(text, decimal) {
   const typed = text.replace(/\s/g, "");
   const isGrouped = decimal === "." && /^-?[1-9]\d{0,2}(,\d{3})+(\.\d*)?$/.test(typed);
   const plain = isGrouped ? typed.replaceAll(",", "") : typed.replace(",", ".");
-  return /^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i.test(plain) && Number.isFinite(Number(plain)) ? Number(plain) : null;
+  return /^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i.test(plain) && Number.isFinite(Number(plain))
+    ? Number(plain)
+    : null;
 }
 
 // Returns what the key should do, or nothing to leave it to the browser.
@@ -24,24 +26,43 @@ function keyAction(screen, event) {
     value.setCustomValidity("");
   };
   if (target === value && value.value) {
-    return isDigit ? typeDigit : { Enter: () => screen.commitValue(), Escape: () => screen.clearEntry() }[key];
+    return isDigit
+      ? typeDigit
+      : { Enter: () => screen.commitValue(), Escape: () => screen.clearEntry() }[key];
   }
-  if (target !== value && target.closest?.("input:not([type=checkbox]), textarea, select, [role=slider], [role=listbox]")) return undefined;
+  if (
+    target !== value &&
+    target.closest?.("input:not([type=checkbox]), textarea, select, [role=slider], [role=listbox]")
+  )
+    return undefined;
   if (isDigit) return screen.targets.length ? typeDigit : undefined;
   if (key === " " && target.closest?.("button, a, summary, input")) return undefined;
 
   const step = (by) => () => queue.move(queue.index + by());
   const moves = {
-    ArrowRight: step(() => 1), ArrowLeft: step(() => -1),
-    ArrowDown: step(() => screen.columns), ArrowUp: step(() => -screen.columns),
-    PageDown: () => queue.move((queue.page + 1) * PAGE), PageUp: () => queue.move((queue.page - 1) * PAGE),
+    ArrowRight: step(() => 1),
+    ArrowLeft: step(() => -1),
+    ArrowDown: step(() => screen.columns),
+    ArrowUp: step(() => -screen.columns),
+    PageDown: () => queue.move((queue.page + 1) * PAGE),
+    PageUp: () => queue.move((queue.page - 1) * PAGE),
   };
   const commands = {
-    k: () => screen.decide("keep"), a: () => screen.decide("correct", "suggested"),
-    x: () => screen.decide("remove"), s: () => screen.decide("unsure"), u: () => queue.undo(),
-    n: () => note.focus(), e: () => screen.enlarge(), "?": () => screen.show(keyList()),
-    " ": () => screen.toggle(queue.index), Escape: () => { queue.selected.clear(); screen.draw(); },
-    c: () => {}, r: () => {}, // Streamlit would clear its caches, or rerun
+    k: () => screen.decide("keep"),
+    a: () => screen.decide("correct", "suggested"),
+    x: () => screen.decide("remove"),
+    s: () => screen.decide("unsure"),
+    u: () => queue.undo(),
+    n: () => note.focus(),
+    e: () => screen.enlarge(),
+    "?": () => screen.show(keyList()),
+    " ": () => screen.toggle(queue.index),
+    Escape: () => {
+      queue.selected.clear();
+      screen.draw();
+    },
+    c: () => {},
+    r: () => {}, // Streamlit would clear its caches, or rerun
   };
   // A held key moves, but never decides a run of rows.
   return moves[key] ?? (event.repeat && commands[key] ? () => {} : commands[key]);
@@ -51,7 +72,8 @@ export default function ({ data, parentElement, setTriggerValue }) {
   // This runs again whenever `data` changes, so the screen lives on the element.
   const screen = (parentElement.rnfScreen ??= new Screen(parentElement, data));
   const onKey = (event) => {
-    if (!screen.node.isConnected || event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
+    if (!screen.node.isConnected || event.ctrlKey || event.metaKey || event.altKey || event.isComposing)
+      return;
     const action = keyAction(screen, event);
     if (!action) return;
     event.preventDefault();
@@ -66,7 +88,8 @@ export default function ({ data, parentElement, setTriggerValue }) {
   screen.listeners = new AbortController();
   window.addEventListener("keydown", onKey, { capture: true, signal: screen.listeners.signal });
   screen.heartbeat = setInterval(() => screen.line.flush(), 500);
-  screen.line.send = (request) => (screen.node.isConnected ? setTriggerValue("request", request) : screen.line.stop());
+  screen.line.send = (request) =>
+    screen.node.isConnected ? setTriggerValue("request", request) : screen.line.stop();
   screen.line.receive(data.reply);
   screen.update();
   return detach;

@@ -31,11 +31,21 @@ function direction(card) {
 function headline(card) {
   if (!card.text) return el("div.headline", {}, el("b.muted", {}, "hidden"));
   const { label = "no label", suggested } = card.text;
-  return el("div.headline", {}, el("b.label", {}, label), suggested && el("span.muted", {}, "→"), suggested && el("b.suggested", {}, suggested));
+  return el(
+    "div.headline",
+    {},
+    el("b.label", {}, label),
+    suggested && el("span.muted", {}, "→"),
+    suggested && el("b.suggested", {}, suggested),
+  );
 }
 
 function pairs(values) {
-  return el("dl", {}, values.flatMap(([name, value]) => [el("dt", { title: name }, name), el("dd", { title: value }, value)]));
+  return el(
+    "dl",
+    {},
+    values.flatMap(([name, value]) => [el("dt", { title: name }, name), el("dd", { title: value }, value)]),
+  );
 }
 
 function picture(card, attributes = {}) {
@@ -50,36 +60,80 @@ function rangeBar(card) {
   const [from, to] = [Math.min(label, card.low) - width / 3, Math.max(label, card.high) + width / 3];
   const at = (value) => (100 * (value - from)) / (to - from);
   const caption = `Plausible: ${card.text.low} to ${card.text.high}`;
-  return el("div.range", { role: "img", "aria-label": `${caption}. The label is ${card.text.label}.` },
-    el("div.track", {},
+  return el(
+    "div.range",
+    { role: "img", "aria-label": `${caption}. The label is ${card.text.label}.` },
+    el(
+      "div.track",
+      {},
       el("i.plausible", { style: `left:${at(card.low)}%;width:${at(card.high) - at(card.low)}%` }),
       el("i.guess", { style: `left:${at(card.suggested)}%` }),
-      el("i.given", { style: `left:${at(label)}%` })),
-    el("div.legend", {}, el("span", {}, caption), el("span.direction", {}, `◆ label${label === card.label ? "" : ", far off this scale"}`)));
+      el("i.given", { style: `left:${at(label)}%` }),
+    ),
+    el(
+      "div.legend",
+      {},
+      el("span", {}, caption),
+      el("span.direction", {}, `◆ label${label === card.label ? "" : ", far off this scale"}`),
+    ),
+  );
 }
 
 function similarRows(card, detail, labelName) {
   if (!detail.similar.length) return null;
   if (card.picture) {
-    const figures = detail.similar.map((row) => el("figure", { title: `Row ${row.row}` }, picture(row), el("figcaption", {}, row.label)));
+    const figures = detail.similar.map((row) =>
+      el("figure", { title: `Row ${row.row}` }, picture(row), el("figcaption", {}, row.label)),
+    );
     return [el("h4", {}, "Look-alikes and their labels"), el("div.alikes", {}, figures)];
   }
-  const line = (label, values, tag = "td") => el("tr", {}, [label, ...values].map((text) => el(tag, { title: text }, text)));
+  const line = (label, values, tag = "td") =>
+    el(
+      "tr",
+      {},
+      [label, ...values].map((text) => el(tag, { title: text }, text)),
+    );
   const shown = (row) => row.values.slice(0, 3).map(([, value]) => value);
   const own = line(card.text.label ?? "", shown(detail));
   own.className = "own";
   return [
     el("h4", {}, "This row, and the most similar ones"),
-    el("table", {}, line(labelName, detail.values.slice(0, 3).map(([name]) => name), "th"), own, detail.similar.map((row) => line(row.label, shown(row)))),
+    el(
+      "table",
+      {},
+      line(
+        labelName,
+        detail.values.slice(0, 3).map(([name]) => name),
+        "th",
+      ),
+      own,
+      detail.similar.map((row) => line(row.label, shown(row))),
+    ),
   ];
 }
 
 function keyList() {
   const keys = [
-    ["K", "Keep: the label is right"], ["A", "Accept the suggested value"], ["12.5 ⏎", "Correct to the number typed"],
-    ["X", "Remove the row"], ["S", "Unsure"], ["U", "Undo"], ["N", "Write a note or a reason"], ["← → ↑ ↓", "Move"],
-    ["PgUp PgDn", "Turn the page"], ["Space", "Select; K, A, X and S then decide all the selected cards"],
-    ["E", "Enlarge the picture"], ["Esc", "Cancel"], ["?", "This list"],
+    ["K", "Keep: the label is right"],
+    ["A", "Accept the suggested value"],
+    ["12.5 ⏎", "Correct to the number typed"],
+    ["X", "Remove the row"],
+    ["S", "Unsure"],
+    ["U", "Undo"],
+    ["N", "Write a note or a reason"],
+    ["← → ↑ ↓", "Move"],
+    ["PgUp PgDn", "Turn the page"],
+    ["Space", "Select; K, A, X and S then decide all the selected cards"],
+    ["E", "Enlarge the picture"],
+    ["Esc", "Cancel"],
+    ["?", "This list"],
   ];
-  return [el("h3", {}, "Keys"), el("table", {}, keys.map(([key, text]) => el("tr", {}, el("td", {}, el("kbd", {}, key)), el("td", {}, text))))];
+  return [
+    el("h3", {}, "Keys"),
+    el(
+      "table",
+      {},
+      keys.map(([key, text]) => el("tr", {}, el("td", {}, el("kbd", {}, key)), el("td", {}, text))),
+    ),
+  ];
 }

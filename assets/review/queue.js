@@ -16,15 +16,25 @@ class Queue {
     Object.assign(this, { verdicts: new Map(), history: [] });
   }
 
-  get page() { return Math.floor(this.index / PAGE); }
-  get current() { return this.seeking ? undefined : this.at(this.index); }
-  get blind() { return Boolean(this.opened?.team.blind); }
-  at(index) { return this.pages.get(Math.floor(index / PAGE))?.[index % PAGE]; }
+  get page() {
+    return Math.floor(this.index / PAGE);
+  }
+  get current() {
+    return this.seeking ? undefined : this.at(this.index);
+  }
+  get blind() {
+    return Boolean(this.opened?.team.blind);
+  }
+  at(index) {
+    return this.pages.get(Math.floor(index / PAGE))?.[index % PAGE];
+  }
 
   questions() {
     if (!this.opened) return { open: this.filters };
     const asked = { view: this.opened.view };
-    const missing = [this.page, this.page + 1].find((n) => n * PAGE < this.opened.total && !this.pages.has(n));
+    const missing = [this.page, this.page + 1].find(
+      (n) => n * PAGE < this.opened.total && !this.pages.has(n),
+    );
     if (missing !== undefined) asked.pages = [missing];
     const ahead = [0, 1, 2].map((step) => this.at(this.index + step)?.row);
     const details = ahead.filter((row) => row !== undefined && !this.details.has(row));
@@ -48,16 +58,26 @@ class Queue {
     if (reply.status) {
       this.status = reply.status;
       this.statusDue = Math.max(this.statusDue, this.outbox.events.length ? 0 : Date.now() + STATUS_EVERY_MS);
-      if (JSON.stringify(reply.status.team) !== JSON.stringify(this.opened.team)) return this.reopen(this.filters);
+      if (JSON.stringify(reply.status.team) !== JSON.stringify(this.opened.team))
+        return this.reopen(this.filters);
     }
     if (this.seeking) this.seek();
   }
 
   start(opened) {
-    Object.assign(this, { opened, index: opened.start, statusDue: 0, status: null, seeking: opened.total > 0 });
+    Object.assign(this, {
+      opened,
+      index: opened.start,
+      statusDue: 0,
+      status: null,
+      seeking: opened.total > 0,
+    });
     const batches = Map.groupBy(opened.verdicts, ([id]) => id);
     for (const [id, lines] of batches) {
-      this.apply(id, lines.map(([, row, rank, action, value]) => ({ row, rank, action, value })));
+      this.apply(
+        id,
+        lines.map(([, row, rank, action, value]) => ({ row, rank, action, value })),
+      );
     }
   }
 
@@ -77,7 +97,12 @@ class Queue {
   // `value` is a number, "suggested", or null.
   decide(cards, action, value = null, note = "") {
     const verdicts = cards
-      .map(({ row, rank, suggested }) => ({ row, rank, action, value: value === "suggested" ? suggested : value }))
+      .map(({ row, rank, suggested }) => ({
+        row,
+        rank,
+        action,
+        value: value === "suggested" ? suggested : value,
+      }))
       .filter((verdict) => verdict.value !== undefined);
     if (!verdicts.length) return;
     const items = verdicts.map((verdict) => [verdict.row, verdict.value]);
@@ -98,7 +123,8 @@ class Queue {
     const last = this.history.pop();
     if (!last) return;
     this.outbox.add({ action: "undo", items: last.before.map(([row]) => [row, null]), undoes: last.id });
-    for (const [row, verdict] of last.before) verdict ? this.verdicts.set(row, verdict) : this.verdicts.delete(row);
+    for (const [row, verdict] of last.before)
+      verdict ? this.verdicts.set(row, verdict) : this.verdicts.delete(row);
     const loaded = [...this.pages].flatMap(([n, cards]) => cards.map((card, i) => [n * PAGE + i, card.row]));
     const [place] = loaded.find(([, row]) => row === last.before[0][0]) ?? [last.index ?? this.index];
     Object.assign(this, { index: place, seeking: false, finished: false });
@@ -123,7 +149,11 @@ class Queue {
 
   move(index) {
     if (!this.opened?.total) return;
-    Object.assign(this, { index: Math.max(0, Math.min(index, this.opened.total - 1)), seeking: false, finished: false });
+    Object.assign(this, {
+      index: Math.max(0, Math.min(index, this.opened.total - 1)),
+      seeking: false,
+      finished: false,
+    });
     this.changed();
   }
 
@@ -134,6 +164,8 @@ class Queue {
 
   get pace() {
     const recent = this.times.filter((time) => Date.now() - time < 120000).slice(-30);
-    return recent.length < 3 ? null : Math.round((60000 * (recent.length - 1)) / (recent.at(-1) - recent[0] || 1));
+    return recent.length < 3
+      ? null
+      : Math.round((60000 * (recent.length - 1)) / (recent.at(-1) - recent[0] || 1));
   }
 }

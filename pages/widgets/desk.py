@@ -8,10 +8,11 @@ from functools import cache
 import streamlit as st
 
 from pages.widgets.session import ASSETS
+from rnf_core.errors import InputError
 from rnf_core.review.desk import Desk
 from rnf_core.review.saved import SavedAudit
 
-_SCRIPTS = ("outbox.js", "queue.js", "parts.js", "screen.js", "keys.js")
+_SCRIPTS = ("outbox.js", "queue.js", "parts.js", "strip.js", "focus.js", "gallery.js", "screen.js", "keys.js")
 
 
 @cache
@@ -35,10 +36,13 @@ def review_screen(
     component = st.components.v2.component("review_desk", js=sources["js"], css=sources["css"])
 
     def answer() -> None:
-        if request := st.session_state[key].get("request"):
-            st.session_state["desk reply"] = Desk(
-                SavedAudit.at(audit.name, audit.folder), reviewer, only
-            ).answer(request)
+        if not (request := st.session_state[key].get("request")):
+            return
+        try:
+            reply = Desk(SavedAudit.at(audit.name, audit.folder), reviewer, only).answer(request)
+        except InputError as error:  # the audit itself can no longer be opened
+            reply = {"id": request["id"], "stored": [], "error": str(error)}
+        st.session_state["desk reply"] = reply
 
     @st.fragment
     def mount() -> None:

@@ -91,8 +91,10 @@ class Desk:
         if (row := request.get("enlarge")) is not None:
             reply["enlarged"] = data_uri(audit.pictures([row], large=True)[0])
         if request.get("status"):
-            remaining = remaining_errors(audit.ranking, audit.outcomes())
+            outcomes = audit.outcomes()
+            remaining = remaining_errors(audit.ranking, outcomes)
             reply["status"] = asdict(remaining) | {
+                "reviewed": len(outcomes),
                 "rescored": view.run != audit.settings["run"],
                 "team": asdict(audit.team),
             }

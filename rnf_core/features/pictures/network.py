@@ -1,6 +1,7 @@
 """Embeddings from a pretrained network. It needs the `images` extra."""
 
 import hashlib
+import os
 from collections.abc import Sequence
 from functools import lru_cache
 from importlib.util import find_spec
@@ -14,6 +15,8 @@ from rnf_core.errors import InputError
 
 DEFAULT_MODEL = "facebook/dinov2-small"
 INSTALL_HINT = 'pip install ".[images]"'
+
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
 
 def is_installed() -> bool:

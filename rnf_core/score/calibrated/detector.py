@@ -1,7 +1,7 @@
 """Predict, judge, and predict again without the labels that look wrong."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import expit
@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_limits
 from rnf_core.errors import InputError
 from rnf_core.labels import precision
 from rnf_core.parallel import run_tasks
-from rnf_core.score.calibrated.ensemble import LARGE, Ensemble
+from rnf_core.score.calibrated.ensemble import Ensemble
 from rnf_core.score.calibrated.label_scale import LabelScale, between_grades, candidate_scales
 from rnf_core.score.calibrated.mixture import Mixture, Temper
 from rnf_core.score.calibrated.placeholders import find_placeholders, stray_codes
@@ -19,131 +19,148 @@ from rnf_core.score.contract import LIKELY, Evidence, Problem, Scoring
 
 _MIXTURE_ROWS, _SCALE_ROWS = 8_000, 2_000
 _BLOCK_ROWS = 20_000
+_WILD = 8  # labels this many deviations out are distrusted from the start
 _CERTAIN = 12.0  # log odds given to a placeholder, and taken from a label that a reviewer confirmed
 _STRAY_CODE = 3.0  # log odds added for a label such as a lone 0 among positive ones
 
 
+@dataclass(frozen=True)
+class _Judgement:
+    """Where one pass ends. `surprise` is each label's distance from its centre, in widths."""
+
+    guess: Guess
+    mixture: Mixture
+    log_odds: np.ndarray
+    centre: np.ndarray
+    width: np.ndarray
+    surprise: np.ndarray
+
+
 def score_calibrated(problem: Problem) -> Scoring:
+    if len(np.unique(problem.groups)) < 2:
+        raise InputError("All rows are in one group, so nothing can judge them. Choose another group column.")
     # On small matrices, NumPy's and SciPy's thread pools only get in each other's way.
     is_heavy = problem.features.values.size > 1e6 and problem.features.values.shape[1] > 100
     with threadpool_limits(None if is_heavy else 1, "blas"):
-        return _score(problem)
+        problem.progress(0, "Preparing the models")
+        detector = _Detector(problem)
+        for number in range(1, detector.passes + 1):
+            step = f"Predicting each label from the rest, pass {number} of {detector.passes}"
+            problem.progress((number - 0.7) / (detector.passes + 1), step)
+            judgement = detector.judge(first=number == 1, final=number == detector.passes)
+        problem.progress(0.9, "Weighing the evidence")
+        return detector.scoring(judgement)
 
 
-def _score(problem: Problem) -> Scoring:
-    labels, rng = problem.labels, np.random.default_rng(problem.seed)
-    if len(np.unique(problem.groups)) < 2:
-        raise InputError("All rows are in one group, so nothing can judge them. Choose another group column.")
-    problem.progress(0, "Preparing the models")
-    ensemble = Ensemble(problem, rng)
-    placeholders = find_placeholders(labels, ensemble.views.trees)
-    trusted = np.zeros(len(labels), dtype=bool) if problem.trusted is None else problem.trusted
-    coded = np.isin(labels, list(placeholders)) & ~trusted
-    sample = rng.permutation(np.flatnonzero(~coded))[:_MIXTURE_ROWS]
-    strays = stray_codes(labels)
-    step = precision(labels[~coded], share=0.55)
-    off_scale = between_grades(labels, step)
+class _Detector:
+    """What stays the same from pass to pass, and the scale, trust and weights that each pass revises."""
 
-    temper = Temper(repeats=ensemble.consensus is not None)
-    scale = LabelScale.fitted(labels[~coded])
-    trust = np.where((coded | (np.abs(scale.forward(labels)) > 8)) & ~trusted, 1e-6, 1.0)
-    weights, rounds = trust, 3 if len(labels) <= LARGE else 2
-    for round_ in range(rounds):
-        problem.progress(
-            (round_ + 0.3) / (rounds + 1),
-            f"Predicting each label from the rest, pass {round_ + 1} of {rounds}",
-        )
-        scaled, final = scale.forward(labels), round_ == rounds - 1
-        believed = scaled[_believed(trust)]
-        target = scaled.clip(*np.quantile(believed, [0, 1] if round_ else [0.01, 0.99]))
+    def __init__(self, problem: Problem) -> None:
+        labels, rng = problem.labels, np.random.default_rng(problem.seed)
+        self._labels, self._ensemble = labels, Ensemble(problem, rng)
+        self.passes = self._ensemble.effort.passes
+        self._placeholders = find_placeholders(labels, self._ensemble.views.trees)
+        self._trusted = np.zeros(len(labels), dtype=bool) if problem.trusted is None else problem.trusted
+        self._coded = np.isin(labels, list(self._placeholders)) & ~self._trusted
+        self._sample = rng.permutation(np.flatnonzero(~self._coded))[:_MIXTURE_ROWS]
+        self._strays = stray_codes(labels)
+        self._step = precision(labels[~self._coded], share=0.55)
+        self._off_scale = between_grades(labels, self._step)
+        self._temper = Temper(repeats=self._ensemble.consensus is not None)
+
+        self._scale = LabelScale.fitted(labels[~self._coded])
+        is_wild = self._coded | (np.abs(self._scale.forward(labels)) > _WILD)
+        self._trust = self._weights = np.where(is_wild & ~self._trusted, 1e-6, 1.0)
+
+    def judge(self, *, first: bool, final: bool) -> _Judgement:
+        bounds = np.quantile(self._scale.forward(self._believed()), [0.01, 0.99] if first else [0, 1])
+        target = self._scale.forward(self._labels).clip(*bounds)
+        tune = not first or self.passes == 2  # the kernel is best tuned once the worst labels are known
         guess = Guess(
-            *ensemble.predict(scale, target, weights, tune=round_ > 0 or rounds == 2, final=final), off_scale
+            *self._ensemble.predict(self._scale, target, self._weights, tune=tune, final=final),
+            self._off_scale,
         )
-        if not final and not temper.repeats:
-            scales = candidate_scales(labels[_believed(trust)], step)
-            scale, guess = _best_scale(scales, scale, guess, labels, trust, step, sample[:_SCALE_ROWS])
-        mixture = Mixture(
-            labels[sample],
-            guess[sample],
-            trust[sample],
-            scale,
-            step,
-            temper if final else replace(temper, iterations=15),
+        if not final and not self._temper.repeats:
+            guess = self._choose_scale(guess)
+
+        mixture = self._mixture(guess, self._temper if final else replace(self._temper, iterations=15))
+        log_odds = _in_blocks(mixture.log_odds, self._labels, guess) + _STRAY_CODE * self._strays
+        log_odds[self._coded] = np.maximum(log_odds[self._coded], _CERTAIN)
+        log_odds[self._trusted] = -_CERTAIN
+        centre, width = mixture.scatter.centre_and_width(guess)
+        surprise = ((self._scale.forward(self._labels) - centre) / width).clip(-1e6, 1e6)
+
+        self._trust = expit(-log_odds) + 1e-6
+        in_the_tails = np.sqrt((self._temper.tails + 1) / (self._temper.tails + surprise**2))
+        self._weights = np.where(self._trusted, 1, self._trust * np.minimum(1, in_the_tails)) + 1e-6
+        return _Judgement(guess, mixture, log_odds, centre, width, surprise)
+
+    def scoring(self, last: _Judgement) -> Scoring:
+        guess, mixture, probability, believed = (
+            last.guess,
+            last.mixture,
+            expit(last.log_odds),
+            self._believed(),
         )
-        log_odds = _in_blocks(mixture.log_odds, labels, guess) + _STRAY_CODE * strays
-        log_odds = np.where(trusted, -_CERTAIN, np.where(coded, np.maximum(log_odds, _CERTAIN), log_odds))
-        trust = expit(-log_odds) + 1e-6
-        centre, scatter = mixture.scatter.centre_and_width(guess)
-        surprise = ((scale.forward(labels) - centre) / scatter).clip(-1e6, 1e6)
-        weights = np.where(trusted, 1, trust * np.minimum(1, np.sqrt(13 / (12 + surprise**2)))) + 1e-6
-
-    problem.progress(0.9, "Weighing the evidence")
-    probability = expit(log_odds)
-    believed = labels[_believed(trust)]
-    below, above = np.quantile(surprise, [0.05, 0.95], weights=trust, method="inverted_cdf")
-    low, suggested, high = (
-        scale.inverse(value).clip(believed.min(), believed.max())
-        for value in (centre + below * scatter, guess.mean, centre + above * scatter)
-    )
-    # The count of errors depends on how heavy right labels' tails are, and on how many errors are small.
-    rivals = [
-        Mixture(labels[sample], guess[sample], trust[sample], scale, step, rival)
-        for rival in (
-            replace(temper, tails=5, humility=0.4),
-            replace(temper, tails=60, humility=0, learns_kinds=False),
+        below, above = np.quantile(last.surprise, [0.05, 0.95], weights=self._trust, method="inverted_cdf")
+        low, suggested, high = (
+            self._scale.inverse(value).clip(believed.min(), believed.max())
+            for value in (last.centre + below * last.width, guess.mean, last.centre + above * last.width)
         )
-    ]
-    open_rows = ~coded & ~trusted
-    gaps = [
-        expit(each.log_odds(labels[sample], guess[sample])).mean()
-        - expit(mixture.log_odds(labels[sample], guess[sample])).mean()
-        for each in rivals
-    ]
-    evidence = Evidence(
-        log_density_right=lambda rows, values: mixture.log_right(values, guess[rows]),
-        log_density_wrong=lambda rows: mixture.log_by_chance(labels[rows], guess[rows]),
-        error_interval=_error_interval(probability, np.array(gaps) * open_rows.sum()),
-        placeholders=placeholders,
-        off_scale=off_scale,
-        uses_ratios=scale.knee is not None,
-    )
-    return Scoring(
-        score=np.logaddexp(0, log_odds),
-        suggested=suggested,
-        low=np.minimum(low, suggested),
-        high=np.maximum(high, suggested),
-        noise=np.where(probability >= LIKELY, probability, 0),
-        probability=probability,
-        evidence=evidence,
-        rescore=lambda rows, values: np.logaddexp(0, mixture.log_odds(values, guess[rows])),
-    )
+        evidence = Evidence(
+            log_density_right=lambda rows, values: mixture.log_right(values, guess[rows]),
+            log_density_wrong=lambda rows: mixture.log_by_chance(self._labels[rows], guess[rows]),
+            error_interval=_error_interval(probability, self._rival_gaps(last)),
+            placeholders=self._placeholders,
+            off_scale=self._off_scale,
+            uses_ratios=self._scale.knee is not None,
+        )
+        return Scoring(
+            score=np.logaddexp(0, last.log_odds),
+            suggested=suggested,
+            low=np.minimum(low, suggested),
+            high=np.maximum(high, suggested),
+            noise=np.where(probability >= LIKELY, probability, 0),
+            probability=probability,
+            evidence=evidence,
+            rescore=lambda rows, values: np.logaddexp(0, mixture.log_odds(values, guess[rows])),
+        )
 
+    def _believed(self) -> np.ndarray:
+        return self._labels[self._trust >= min(0.5, np.median(self._trust))]
 
-def _believed(trust: np.ndarray) -> np.ndarray:
-    return trust >= min(0.5, np.median(trust))
+    def _mixture(self, guess: Guess, temper: Temper) -> Mixture:
+        rows = self._sample
+        return Mixture(self._labels[rows], guess[rows], self._trust[rows], self._scale, self._step, temper)
 
+    def _choose_scale(self, guess: Guess) -> Guess:
+        """Move to the scale on which these predictions explain the labels best, and return them on it."""
+        rows, predicted = self._sample[:_SCALE_ROWS], self._scale.inverse(guess.mean)
+        labels, scales = self._labels[rows], candidate_scales(self._believed(), self._step)
+        # A plain model can predict 0 or less for a cheap item, which a logarithm would make too much of.
+        raised = np.maximum(predicted, np.quantile(labels, 0.02))
 
-def _best_scale(
-    scales: list[LabelScale],
-    current: LabelScale,
-    guess: Guess,
-    labels: np.ndarray,
-    trust: np.ndarray,
-    step: float,
-    rows: np.ndarray,
-) -> tuple[LabelScale, Guess]:
-    """The scale on which these predictions explain the labels best, and the predictions on it."""
-    predicted = current.inverse(guess.mean)
-    # A plain model can predict 0 or less for a cheap item, which a logarithm would make far too much of.
-    raised = np.maximum(predicted, np.quantile(labels[rows], 0.02))
+        def fit(scale: LabelScale) -> float:
+            bare = Guess(scale.forward(raised[rows]), np.empty((len(rows), 0)), guess.off_scale[rows])
+            mixture = Mixture(labels, bare, self._trust[rows], scale, self._step, Temper(iterations=10))
+            return mixture.log_likelihood(labels, bare) + (0.01 if scale.knee is None else 0)
 
-    def fit(scale: LabelScale) -> float:
-        bare = Guess(scale.forward(raised[rows]), np.empty((len(rows), 0)), guess.off_scale[rows])
-        mixture = Mixture(labels[rows], bare, trust[rows], scale, step, Temper(iterations=10))
-        return mixture.log_likelihood(labels[rows], bare) + (0.01 if scale.knee is None else 0)
+        self._scale = max(scales, key=fit) if len(scales) > 1 else scales[0]
+        return replace(guess, mean=self._scale.forward(predicted if self._scale.knee is None else raised))
 
-    best = max(scales, key=fit) if len(scales) > 1 else scales[0]
-    return best, replace(guess, mean=best.forward(predicted if best.knee is None else raised))
+    def _rival_gaps(self, last: _Judgement) -> np.ndarray:
+        """How many more errors there would be with heavier tails, and with lighter tails and small errors."""
+        heavier = replace(self._temper, tails=5, humility=0.4)
+        lighter = replace(self._temper, tails=60, humility=0, learns_kinds=False)
+        ours, *theirs = (
+            expit(mixture.log_odds(self._labels[self._sample], last.guess[self._sample])).mean()
+            for mixture in (
+                last.mixture,
+                self._mixture(last.guess, heavier),
+                self._mixture(last.guess, lighter),
+            )
+        )
+        return (np.array(theirs) - ours) * np.sum(~self._coded & ~self._trusted)
 
 
 def _in_blocks(

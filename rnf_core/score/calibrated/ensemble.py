@@ -1,6 +1,7 @@
 """Unlike models, each predicting every row without its group, stacked into one prediction."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import nnls
@@ -16,9 +17,26 @@ from rnf_core.score.user_model import fit_and_predict
 
 _WIDEST_TABLE = 150  # more columns than this are treated as an embedding
 _KERNEL_DIMENSIONS, _TREE_DIMENSIONS = 400, 24
-_EXACT_ROWS = 2_000
-_BOOSTING_FROM = 6_000
-LARGE = 20_000
+_BOOSTING_FROM, _BOOSTING_FOLDS = 6_000, 4
+
+
+class Effort(NamedTuple):
+    """What a table of a given size can afford."""
+
+    passes: int
+    early_trees: int
+    final_trees: int
+    final_leaf: int
+    basis: int  # the kernel's inducing rows
+    embedding_basis: int  # more, because on an embedding the kernel does all the work
+
+    @classmethod
+    def for_rows(cls, rows: int) -> "Effort":
+        if rows <= 2_000:
+            return cls(3, 32, 100, 2, rows, rows)
+        if rows <= 20_000:
+            return cls(3, 20, 64, 2, 700, rows if rows <= 4_000 else 2_000)
+        return cls(2, 8, 16, 5, 128, max(128, min(1_000, 10**8 // rows)))
 
 
 @dataclass(frozen=True)
@@ -56,12 +74,8 @@ class Ensemble:
     def __init__(self, problem: Problem, rng: np.random.Generator) -> None:
         self._problem, self._rng = problem, rng
         self.views = Views.of(problem.features)
-        rows = len(problem.labels)
-        basis = _EXACT_ROWS if rows <= _EXACT_ROWS else 700 if rows <= LARGE else 128
-        if self.views.shared:  # on an embedding the kernel does all the work
-            basis = (
-                4_000 if rows <= 4_000 else 2_000 if rows <= LARGE else max(128, min(1_000, 10**8 // rows))
-            )
+        self.effort = Effort.for_rows(len(problem.labels))
+        basis = self.effort.embedding_basis if self.views.shared else self.effort.basis
         self._kernel = KernelModel(self.views.kernel, self.views.shared, problem.groups, basis, rng)
         self.consensus = consensus(problem.labels, problem.features.categories, problem.groups)
 
@@ -70,21 +84,11 @@ class Ensemble:
     ) -> tuple[np.ndarray, np.ndarray]:
         """Each row's prediction, and hints at how far off it may be."""
         problem, rows = self._problem, len(target)
-        trees = (
-            (100 if final else 32)
-            if rows <= _EXACT_ROWS
-            else (64 if final else 20)
-            if rows <= LARGE
-            else (16 if final else 8)
+        trees, leaf = (
+            (self.effort.final_trees, self.effort.final_leaf) if final else (self.effort.early_trees, 5)
         )
         forest = Forest(
-            self.views.trees,
-            target,
-            weights,
-            problem.groups,
-            trees=trees,
-            leaf=2 if final and rows <= LARGE else 5,
-            rng=self._rng,
+            self.views.trees, target, weights, problem.groups, trees=trees, leaf=leaf, rng=self._rng
         )
         doubts = []
         if problem.predictions is not None:
@@ -97,7 +101,7 @@ class Ensemble:
             by_kernel, deviation = self._kernel.predict(target, weights)
             members, doubts = [by_kernel, forest.smooth(target, weights)[0]], [np.log(deviation)]
             if final and rows >= _BOOSTING_FROM and not self.views.shared:
-                folds = self._folds(4)
+                folds = self._folds(_BOOSTING_FOLDS)
                 members.append(boosted(self.views.trees, target, weights, folds, problem.seed))
         mean = (
             members[0]

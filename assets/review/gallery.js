@@ -1,0 +1,163 @@
+// The gallery, its filters and its pages.
+
+const LISTS = {
+  ranked: "Most suspect first",
+  "spot check": "Spot check",
+  conflicts: "Copies that disagree",
+  copies: "All copies",
+  unscored: "Not scored",
+};
+
+function filterChoices(screen) {
+  const { opened, filters, blind } = screen.queue;
+  const choice = (name, title, options) =>
+    el(
+      "select",
+      {
+        "aria-label": title,
+        onchange: ({ target }) => screen.setFilter({ [name]: options[target.selectedIndex][0] }),
+      },
+      options.map(([value, text = value]) =>
+        el("option", { selected: String(value) === String(filters[name]) }, text),
+      ),
+    );
+  return [
+    choice(
+      "show",
+      "List",
+      Object.entries(LISTS).filter(([name]) => opened.lists[name] ?? true),
+    ),
+    !blind && choice("direction", "Direction", [["", "Any direction"], ["too high"], ["too low"]]),
+    !blind &&
+      opened.bands.length > 0 &&
+      choice("band", "Label band", [
+        [null, "Any label"],
+        ...opened.bands.map(([from, to, text]) => [[from, to], text]),
+      ]),
+    !blind &&
+      opened.reasons.length > 0 &&
+      choice("reason", "Reason", [["", "Any reason"], ...opened.reasons.map((reason) => [reason])]),
+    choice("decision", "Decision", [
+      ["", "Any decision"],
+      ["undecided"],
+      ["keep", "kept"],
+      ["correct", "corrected"],
+      ["remove", "removed"],
+      ["unsure"],
+    ]),
+  ];
+}
+
+function pager(screen) {
+  const { queue } = screen;
+  const pages = Math.ceil(queue.opened.total / PAGE);
+  const selectPage = () => {
+    for (const card of queue.pages.get(queue.page) ?? [])
+      if (!queue.verdicts.has(card.row)) queue.selected.add(card);
+    screen.draw();
+  };
+  return [
+    button("Select page", null, selectPage),
+    button("‹", null, () => queue.move((queue.page - 1) * PAGE), {
+      "aria-label": "Previous page",
+      disabled: queue.page === 0,
+    }),
+    el("span.page", {}, `${queue.page + 1} / ${count(pages)}`),
+    button("›", null, () => queue.move((queue.page + 1) * PAGE), {
+      "aria-label": "Next page",
+      disabled: queue.page + 1 === pages,
+    }),
+  ];
+}
+
+function galleryCards(screen) {
+  const { queue } = screen;
+  const nodes = (queue.pages.get(queue.page) ?? []).map((card, place) => [
+    card,
+    galleryCard(screen, card, queue.page * PAGE + place),
+  ]);
+  const inGroups = ["conflicts", "copies"].includes(queue.opened?.view.show);
+  screen.parts.cards.classList.toggle("grouped", inGroups);
+  screen.parts.cards.classList.toggle(
+    "pictures",
+    nodes.some(([card]) => card.picture),
+  );
+  if (!inGroups) return nodes.map(([, node]) => node);
+  const groups = Map.groupBy(nodes, ([card]) => card.copyOf);
+  return [...groups.values()].map((group) =>
+    el(
+      "div.group",
+      { role: "group", "aria-label": "Copies of one picture" },
+      group.map(([, node]) => node),
+    ),
+  );
+}
+
+function galleryCard(screen, card, index) {
+  const only = (handler) => (event) => {
+    event.stopPropagation();
+    handler(event);
+  };
+  const quick = (text, title, action, value, disabled) =>
+    button(
+      text,
+      null,
+      only(() => screen.decide(action, value, [card])),
+      { title, "aria-label": title, disabled, tabindex: -1 },
+    );
+  return el(
+    "article.card",
+    {
+      "data-row": card.row,
+      "data-index": index,
+      title: card.reason,
+      onclick: () => screen.queue.move(index),
+      ondblclick: () => screen.enlarge(),
+    },
+    el(
+      "header",
+      {},
+      el("span", {}, `#${card.rank}`),
+      direction(card),
+      el("input", {
+        type: "checkbox",
+        tabindex: -1,
+        "aria-label": `Select row ${card.row}`,
+        onclick: only((event) => screen.toggle(index, event.shiftKey)),
+      }),
+    ),
+    picture(card),
+    headline(card),
+    el("div.muted", {}, card.text?.low ? `range ${card.text.low} to ${card.text.high}` : (card.reason ?? "")),
+    !card.picture && pairs(card.values),
+    el("div.verdict"),
+    el(
+      "footer",
+      {},
+      quick("Keep", "Keep the label", "keep", null, !card.text),
+      quick("Accept", "Accept the suggested value", "correct", "suggested", card.suggested === undefined),
+      quick("✕", "Remove the row", "remove", null, false),
+    ),
+  );
+}
+
+function markCards(screen) {
+  const { queue } = screen;
+  for (const node of screen.parts.cards.querySelectorAll(".card")) {
+    const index = Number(node.dataset.index);
+    const verdict = queue.verdicts.get(queue.at(index).row);
+    const [isCurrent, text] = [index === queue.index, verdict ? verdictText(verdict) : ""];
+    if (node.dataset.verdict !== text)
+      node.querySelector(".verdict").textContent = node.dataset.verdict = text;
+    node.querySelector("input").checked = queue.selected.has(queue.at(index));
+    if (isCurrent !== node.classList.contains("current") && node.classList.toggle("current", isCurrent))
+      scrollToCard(screen, node);
+  }
+}
+
+// Scrolls the gallery alone: scrollIntoView would drag the whole page along.
+function scrollToCard(screen, node) {
+  const [box, frame] = [node.getBoundingClientRect(), screen.parts.cards.getBoundingClientRect()];
+  screen.parts.cards.scrollTop +=
+    Math.min(0, box.top - frame.top - 6) + Math.max(0, box.bottom - frame.bottom + 6);
+}
