@@ -32,6 +32,10 @@ CASES = {
 PEERS = ["cleanlab, features", "cleanlab, boosted"]
 
 
+def _error_ratios(ratios: list[float]) -> dict[str, float]:
+    return {"MSE, geometric": np.log(ratios).mean(), "MSE, arithmetic": np.mean(ratios)}
+
+
 def hard_trial(
     table: str, features: Features, labels: np.ndarray, case: str, rounded: bool
 ) -> tuple[list[dict[str, Any]], np.ndarray, np.ndarray]:
@@ -70,7 +74,7 @@ def hard_trial(
                 "F1": f1_score(wrong, flags) if wrong.any() else np.nan,
                 "flagged": flags.mean(),
                 "removed": removed.mean(),
-                "MSE": np.mean([trial.error(model, removed) / base for model, base in unfiltered.items()]),
+                **_error_ratios([trial.error(model, removed) / base for model, base in unfiltered.items()]),
             }
             for method, (score, flags, removed) in found.items()
         ]
@@ -90,9 +94,10 @@ def hard_suite(folder: Path, rounded: bool) -> None:
     )
     lines = pd.DataFrame([line for run in runs for line in run[0]])
     noisy, clean = lines[lines["case"] != "none"], lines[lines["case"] == "none"].groupby("method")
-    summary = noisy.groupby("method")[["average precision", "F1", "MSE"]].mean()
+    summary = noisy.groupby("method")[["average precision", "F1", "MSE, geometric", "MSE, arithmetic"]].mean()
     summary[["no noise: flagged (median)", "removed (median)"]] = clean[["flagged", "removed"]].median()
-    summary[["flagged (mean)", "MSE (mean)"]] = clean[["flagged", "MSE"]].mean()
+    summary[["flagged (mean)", "MSE (geometric)"]] = clean[["flagged", "MSE, geometric"]].mean()
+    summary[["MSE, geometric", "MSE (geometric)"]] = np.exp(summary[["MSE, geometric", "MSE (geometric)"]])
     show("Hard suite" + ", errors rounded to the label's precision" * rounded, summary)
 
     by_table = noisy.pivot_table("average precision", "table", "method").drop(columns="oracle")

@@ -6,7 +6,7 @@ only a random sample below the cut can measure.
 """
 
 from dataclasses import dataclass
-from functools import cache
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -40,7 +40,9 @@ def remaining_errors(ranking: Ranking, outcomes: pd.DataFrame) -> Remaining:
     wrong, seen = (firm["action"] != "keep").to_numpy()[is_news], bins[places[is_news]]
     found, cleared = (np.bincount(seen[verdict], minlength=len(_BINS)) for verdict in (wrong, ~wrong))
 
-    chance, log_prior = _grid(1.0 if ranking.probability is not None else 2.5)
+    # The more errors the score can see, the more there usually are that it cannot.
+    usual_floor = float(f"{max(1e-4, 0.15 * expit(_BINS)[bins].mean()):.1g}")
+    chance, log_prior = _grid(1.0 if ranking.probability is not None else 2.5, usual_floor)
     log_posterior = log_prior + np.log(chance) @ found + np.log1p(-chance) @ cleared
     posterior = np.exp(log_posterior - log_posterior.max())
     rng = np.random.default_rng(0)
@@ -65,14 +67,14 @@ def _log_odds(ranking: Ranking) -> np.ndarray:
     return 1.3 * (logit(0.04) - logit((np.arange(ranking.scored) + 0.5) / ranking.scored))
 
 
-@cache
-def _grid(doubt: float) -> tuple[np.ndarray, np.ndarray]:
+@lru_cache(maxsize=8)
+def _grid(doubt: float, usual_floor: float) -> tuple[np.ndarray, np.ndarray]:
     """Each candidate's chance of an error in each bin, and its log prior."""
     steps = np.linspace(-3.5, 3.5, 29)
     shift, slope, floor = (
         axis.ravel() for axis in np.meshgrid(steps, steps[::2], np.linspace(-2.5, 2.5, 15))
     )
     log_prior = -3 * np.log1p(shift**2 / 5) - slope**2 / 2 - floor**2 / 2
-    floors = expit(logit(0.002) + 1.7 * floor)[:, None]
+    floors = expit(logit(usual_floor) + 1.5 * floor)[:, None]
     curve = expit(0.8 * doubt * shift[:, None] + np.exp(0.2 * doubt * slope)[:, None] * _BINS)
     return (floors + (1 - floors) * curve).clip(1e-9, 1 - 1e-4), log_prior

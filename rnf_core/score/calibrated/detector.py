@@ -171,9 +171,11 @@ def _in_blocks(
 
 
 def _error_interval(probability: np.ndarray, rival_gaps: np.ndarray) -> tuple[float, float]:
-    """The rivals' counts, widened by chance: which rows are wrong, and what share of rows is."""
+    """The rivals' counts, widened by chance (which rows are wrong, and what share of rows is) and by an
+    allowance for errors too small to see, set so that the interval holds in nine trials of ten."""
     expected, variance = probability.sum(), probability @ (1 - probability)
     known_share = max(0.1, 1 - variance / max(expected * (1 - probability.mean()), 1e-9))
-    margin = 1.645 * np.sqrt(variance / known_share)
-    low, high = expected + min(0, rival_gaps.min()) - margin, expected + max(0, rival_gaps.max()) + margin
+    chance, allowance = 1.645 * np.sqrt(variance / known_share), 0.5 * variance + 0.1 * expected
+    low = expected + min(0, rival_gaps.min()) - chance - allowance / 2
+    high = expected + max(0, rival_gaps.max()) + chance + allowance
     return max(0.0, float(low)), min(float(len(probability)), float(high))
