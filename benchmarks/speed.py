@@ -2,12 +2,13 @@
 
 import argparse
 import multiprocessing
-import resource
+import re
 import subprocess
 import sys
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -52,6 +53,11 @@ RUNNERS: dict[str, Callable[[np.ndarray, np.ndarray], Any]] = {
 }
 
 
+def peak_megabytes() -> float:
+    """Linux only. `getrusage` would include the parent's peak."""
+    return int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) * 1024 / 1e6
+
+
 def measure(runner: str, rows: int, columns: int) -> Case:
     values, truth = make_data(rows, columns)
     labels = corrupt(truth, "normal-1", 0.1, np.random.default_rng(0), truth.std())
@@ -62,9 +68,7 @@ def measure(runner: str, rows: int, columns: int) -> Case:
     return {
         "seconds": seconds,
         "cores used": (time.process_time() - cpu) / seconds,
-        "peak MB": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-        * (1 if sys.platform == "darwin" else 1024)
-        / 1e6,
+        "peak MB": peak_megabytes(),
         "average precision": average_precision_score(labels != truth, scores),
         "scores": scores,
         "notes": [note for note in getattr(result, "warnings", ()) if "approximate" in note],

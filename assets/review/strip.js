@@ -13,16 +13,17 @@ function statusStrip(screen) {
   if (!opened) return saving;
   const done = [...verdicts.values()].filter((verdict) => verdict.rank <= opened.suspects).length;
   const beyond = verdicts.size - done;
+  const progress = opened.suspects
+    ? [
+        el("b", {}, `${count(done)} of ${count(opened.suspects)}`),
+        " suspects reviewed",
+        beyond > 0 && `, and ${count(beyond)} more`,
+      ]
+    : [el("b", {}, "No label is flagged"), `; ${count(beyond)} reviewed`];
   return [
     opened.suspects > 0 &&
       el("progress", { max: opened.suspects, value: done, "aria-label": "Suspects reviewed" }),
-    el(
-      "span",
-      {},
-      el("b", {}, `${count(done)} of ${count(opened.suspects)}`),
-      " suspects reviewed",
-      beyond > 0 && `, and ${count(beyond)} more`,
-    ),
+    el("span", {}, progress),
     status?.reviewed > verdicts.size &&
       !unsaved &&
       el("span.muted", {}, `${count(status.reviewed)} by the whole team`),

@@ -39,24 +39,24 @@ def difference_diagram(ranks: statistics.Ranks) -> go.Figure:
             y1=place,
             line={"color": NEUTRAL, "width": 1, "dash": "dot"},
         )
-    names = [f" {plain(name)} {mean:.2f}" for name, mean in ranks.mean.items()]
+    names = [f"{plain(name)} {mean:.2f} " for name, mean in ranks.mean.items()]
     figure.add_scatter(
         x=means,
         y=np.arange(len(means)),
         text=names,
         mode="markers+text",
-        textposition="middle right",
+        textposition="middle left",
         marker={"color": SERIES[0], "size": 11},
         hoverinfo="skip",
     )
-    return figure.update_xaxes(range=[0.8, len(means) + 1.2], dtick=1).update_yaxes(
-        visible=False, autorange="reversed"
-    )
+    return figure.update_xaxes(
+        range=[1 - len(means) / 5, len(means) + 0.2], tickvals=1 + np.arange(len(means))
+    ).update_yaxes(visible=False, autorange="reversed")
 
 
 def run_times(results: pd.DataFrame) -> go.Figure:
     seconds = results[results["seconds"] > 0].groupby("method")["seconds"].mean().sort_values()
-    figure = chart("", "Seconds a run", 300, yaxis_type="log")
+    figure = chart("", "Seconds a run", 300, yaxis={"type": "log", "dtick": 1})
     return figure.add_bar(x=[*map(plain, seconds.index)], y=seconds, marker_color=SERIES[0])
 
 

@@ -14,7 +14,7 @@ from rnf_core.score.calibrated.forest import Forest
 from rnf_core.score.contract import LIKELY, Problem, Scoring
 
 _TRUSTWORTHY_ROWS = 50
-_SAMPLE_ROWS = 2_000
+_SAMPLE_ROWS, _SAMPLE_CELLS = 2_000, 2_000_000
 _PLANTED_SIZES = np.array([0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.7, 1, 1.3, 1.6, 2, 2.5, 3, 4, 6])
 _CAUGHT = 0.8
 
@@ -30,7 +30,8 @@ class Check:
 def run_checks(
     problem: Problem, scoring: Scoring, removed: np.ndarray, numbers: Mapping[str, np.ndarray]
 ) -> list[Check]:
-    sample = np.sort(np.random.default_rng(0).permutation(len(removed))[:_SAMPLE_ROWS])
+    rows = min(_SAMPLE_ROWS, max(500, _SAMPLE_CELLS // (problem.features.values.shape[1] or 1)))
+    sample = np.sort(np.random.default_rng(0).permutation(len(removed))[:rows])
     return [
         _size(len(removed)),
         _predictability(problem, scoring, sample),
@@ -59,7 +60,10 @@ def _predictability(problem: Problem, scoring: Scoring, sample: np.ndarray) -> C
         )
     predicted = np.interp(scoring.suggested[sample], np.sort(problem.labels[sample]), np.sort(ranks))
     if scoring.evidence is None:  # the other methods' predictions have seen the row's own label
-        values, weights = Views.of(problem.features.take(sample)).trees, np.ones(len(sample))
+        values, weights = (
+            Views.of(problem.features.take(sample), for_kernel=False).trees,
+            np.ones(len(sample)),
+        )
         forest = Forest(
             values, ranks, weights, problem.groups[sample], trees=24, leaf=3, rng=np.random.default_rng(0)
         )

@@ -9,6 +9,7 @@ from rnf_core.score.neighbours import nearest
 
 _SAMPLE_ROWS = 3_000
 _MOST_COLUMNS = 30
+_MOST_SEARCHED = 100_000
 
 
 def telling_columns(dataset: Dataset) -> list[str]:
@@ -37,11 +38,12 @@ def telling_columns(dataset: Dataset) -> list[str]:
 
 
 def look_alikes(dataset: Dataset, rows: list[int], count: int = 5) -> list[list[int]]:
-    """For each row, the most similar other rows that have a label."""
+    """For each row, the most similar other rows that have a label; in a huge table, from an even sample."""
     values = dataset.features.values if dataset.features.values.size else dataset.features.words
     if not values.size or not rows:
         return [[] for _ in rows]
-    found = nearest(values, values[rows], 3 * count + 1)
+    stride = -(-len(values) // _MOST_SEARCHED)
+    found = stride * nearest(values[::stride], values[rows], 3 * count + 1)
     return [
         [int(n) for n in near if n != row and not np.isnan(dataset.labels[n])][:count]
         for row, near in zip(rows, found, strict=True)

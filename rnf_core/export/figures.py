@@ -174,9 +174,9 @@ def held_out_error(lines: pd.DataFrame, chosen: float) -> go.Figure:
 
 def feature_map(points: pd.DataFrame) -> go.Figure:
     """`points` is indexed by row, with x, y, label, and suspicion from 0 to 1."""
-    points = points.sort_values("suspicion")
+    points, most = points.sort_values("suspicion"), max(0.1, points["suspicion"].max())
     hidden = {"visible": False}
-    figure = chart(height=560, dragmode="lasso", xaxis=hidden, yaxis=hidden)
+    figure = chart(height=440, dragmode="lasso", xaxis=hidden, yaxis=hidden)
     return figure.add_scatter(
         x=points["x"],
         y=points["y"],
@@ -187,8 +187,8 @@ def feature_map(points: pd.DataFrame) -> go.Figure:
             "color": points["suspicion"],
             "colorscale": [KEPT, REMOVED],
             "cmin": 0,
-            "cmax": 1,
-            "size": 5 + 7 * points["suspicion"],
+            "cmax": most,
+            "size": 5 + 7 * points["suspicion"] / most,
             "line_width": 0,
             "opacity": 0.8,
             "colorbar": {"title": "Suspicion", "thickness": 12},

@@ -11,7 +11,7 @@ from rnf_core.read.matrix import read_vectors
 
 _MOST_LEVELS = 24
 _TEXT_DIMENSIONS = 24
-_BLOCK_CELLS = 4_000_000
+_BLOCK_CELLS = 250_000
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ verdicts update a grid over those three. The floor stands for errors that the sc
 only a random sample below the cut can measure.
 """
 
+from bisect import bisect_left
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -32,25 +33,28 @@ def remaining_errors(ranking: Ranking, outcomes: pd.DataFrame) -> Remaining:
     """Among the rows with no firm outcome. A correction or a removal counts as an error found."""
     firm = outcomes[outcomes["action"].isin(["keep", "correct", "remove"])]
     places = ranking.column("place")[firm.index]
-    bins = np.rint((_log_odds(ranking).clip(_BINS[0], _BINS[-1]) - _BINS[0]) / (_BINS[1] - _BINS[0])).astype(
-        int
-    )
+    starts = _bin_starts(ranking)
+    sizes, reviewed = starts[:-1] - starts[1:], places[places < ranking.scored]
+
+    def bins(at: np.ndarray) -> np.ndarray:
+        return np.searchsorted(-starts, -at) - 1
+
     # A ranking that has learnt from a verdict already knows it, so that verdict cannot test the ranking.
     is_news = (places < ranking.scored) & ~np.isin(firm.index, ranking.learnt_rows)
-    wrong, seen = (firm["action"] != "keep").to_numpy()[is_news], bins[places[is_news]]
+    wrong, seen = (firm["action"] != "keep").to_numpy()[is_news], bins(places[is_news])
     found, cleared = (np.bincount(seen[verdict], minlength=len(_BINS)) for verdict in (wrong, ~wrong))
 
-    # The more errors the score can see, the more there usually are that it cannot.
-    usual_floor = float(f"{max(1e-4, 0.15 * expit(_BINS)[bins].mean()):.1g}")
+    # The more rows the score is unsure of, the more errors there usually are that it cannot see.
+    usual_floor = float(f"{max(1e-4, 0.2 * np.average(expit(_BINS) * expit(-_BINS), weights=sizes)):.1g}")
     chance, log_prior = _grid(1.0 if ranking.probability is not None else 2.5, usual_floor)
     log_posterior = log_prior + np.log(chance) @ found + np.log1p(-chance) @ cleared
     posterior = np.exp(log_posterior - log_posterior.max())
     rng = np.random.default_rng(0)
     plausible = chance[rng.choice(len(chance), _DRAWS, p=posterior / posterior.sum())]
-    left = np.delete(bins, places[places < ranking.scored])
-    counts = rng.binomial(np.bincount(left, minlength=len(_BINS)), plausible).sum(axis=1)
+    upcoming = np.setdiff1d(np.arange(min(ranking.scored, len(reviewed) + NEXT_REVIEWS)), reviewed)
+    counts = rng.binomial(sizes - np.bincount(bins(reviewed), minlength=len(_BINS)), plausible).sum(axis=1)
     low, high = np.quantile(counts, [0.05, 0.95], method="nearest")
-    in_next = plausible.mean(axis=0)[left[:NEXT_REVIEWS]].sum()
+    in_next = plausible.mean(axis=0)[bins(upcoming[:NEXT_REVIEWS])].sum()
     return Remaining(float(np.median(counts)), int(low), int(high), float(in_next))
 
 
@@ -60,11 +64,15 @@ def spot_check_rows(ranking: Ranking, excluded: np.ndarray, seed: int) -> np.nda
     return np.random.default_rng(seed).permutation(below)[:SPOT_CHECK_ROWS]
 
 
-def _log_odds(ranking: Ranking) -> np.ndarray:
-    """For the scored rows, in rank order. A method with no probability gives only its order."""
-    if ranking.probability is not None:
-        return logit(ranking.probability[ranking.order[: ranking.scored]].clip(1e-6, 1 - 1e-6))
-    return 1.3 * (logit(0.04) - logit((np.arange(ranking.scored) + 0.5) / ranking.scored))
+def _bin_starts(ranking: Ranking) -> np.ndarray:
+    """Entry b is how many rows have at least bin b's log odds; the last entry is 0."""
+    edges = (_BINS[1:] + _BINS[:-1]) / 2
+    if (probability := ranking.probability) is None:  # a method with no probability gives only its order
+        above = np.round(ranking.scored * expit(logit(0.04) - edges / 1.3)).astype(int)
+    else:
+        worst_first = ranking.order[: ranking.scored]
+        above = [bisect_left(worst_first, -edge, key=lambda row: -probability[row]) for edge in expit(edges)]
+    return np.r_[ranking.scored, above, 0]
 
 
 @lru_cache(maxsize=8)
@@ -75,6 +83,6 @@ def _grid(doubt: float, usual_floor: float) -> tuple[np.ndarray, np.ndarray]:
         axis.ravel() for axis in np.meshgrid(steps, steps[::2], np.linspace(-2.5, 2.5, 15))
     )
     log_prior = -3 * np.log1p(shift**2 / 5) - slope**2 / 2 - floor**2 / 2
-    floors = expit(logit(usual_floor) + 1.5 * floor)[:, None]
+    floors = expit(logit(usual_floor) + 1.7 * floor)[:, None]
     curve = expit(0.8 * doubt * shift[:, None] + np.exp(0.2 * doubt * slope)[:, None] * _BINS)
     return (floors + (1 - floors) * curve).clip(1e-9, 1 - 1e-4), log_prior

@@ -6,7 +6,7 @@ from scipy.spatial import KDTree
 from rnf_core.parallel import cores
 from rnf_core.progress import Progress, silent
 
-_BLOCK_CELLS = 8_000_000
+_BLOCK_CELLS, _PARTITION_CELLS = 6_000_000, 250_000
 _EXACT_QUERIES = 60_000
 
 
@@ -46,14 +46,15 @@ def nearest(points: np.ndarray, queries: np.ndarray, k: int, progress: Progress 
         return found
     half_norms = np.einsum("ij,ij->i", points, points) / 2
     found = np.empty((len(queries), k), dtype=np.int64)
-    step = max(1, _BLOCK_CELLS // len(points))
+    step = min(len(queries), max(1, _BLOCK_CELLS // len(points)))
+    buffer = np.empty((step, len(points)), np.result_type(points, queries))
     for start in range(0, len(queries), step):
         progress(start / len(queries), "Finding neighbours")
-        distances = queries[start : start + step] @ points.T
-        np.subtract(half_norms, distances, out=distances)
-        closest = np.argpartition(distances, k - 1, axis=1)[:, :k]
-        order = np.lexsort((closest, np.take_along_axis(distances, closest, axis=1)))
-        found[start : start + step] = np.take_along_axis(closest, order, axis=1)
+        block = queries[start : start + step]
+        products = np.matmul(block, points.T, out=buffer[: len(block)])
+        # A few rows at a time, because partitioning takes twice the memory of its input.
+        parts = np.array_split(products, -(-products.size // _PARTITION_CELLS))
+        found[start : start + step] = np.vstack([_smallest(half_norms - part, k) for part in parts])
     return found
 
 
@@ -63,6 +64,13 @@ def nearest_others(points: np.ndarray, k: int, progress: Progress = silent) -> n
     # Among duplicates a point need not come first, or appear at all.
     itself_last = np.argsort(found == np.arange(len(points))[:, None], axis=1, kind="stable")
     return np.take_along_axis(found, itself_last[:, :-1], axis=1)
+
+
+def _smallest(distances: np.ndarray, k: int) -> np.ndarray:
+    closest = np.argpartition(distances, k - 1, axis=1)[:, :k]
+    return np.take_along_axis(
+        closest, np.lexsort((closest, np.take_along_axis(distances, closest, axis=1))), axis=1
+    )
 
 
 def _slack(points: np.ndarray, queries: np.ndarray) -> float:

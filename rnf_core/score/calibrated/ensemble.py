@@ -48,7 +48,7 @@ class Views:
     trees: np.ndarray
 
     @classmethod
-    def of(cls, features: Features) -> "Views":
+    def of(cls, features: Features, *, for_kernel: bool = True) -> "Views":
         width = features.values.shape[1] - features.embedded
         if features.embedded <= _TREE_DIMENSIONS:
             width = features.values.shape[1]
@@ -57,10 +57,9 @@ class Views:
             table = np.hstack([table, features.words])
         leading = embedding
         if embedding.size:
-            leading = principal_components(
-                embedding, 256 if embedding.shape[1] > _KERNEL_DIMENSIONS else _TREE_DIMENSIONS
-            )
-            embedding = leading if embedding.shape[1] > _KERNEL_DIMENSIONS else embedding
+            is_reduced = for_kernel and embedding.shape[1] > _KERNEL_DIMENSIONS
+            leading = principal_components(embedding, 256 if is_reduced else _TREE_DIMENSIONS)
+            embedding = leading if is_reduced else embedding
         # Trees can single out the rare levels that have no indicator of their own.
         many_levels = features.categories[:, features.categories.max(axis=0, initial=0) >= 24]
         return cls(
