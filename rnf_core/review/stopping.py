@@ -1,8 +1,8 @@
 """How many wrong labels remain, from the detector's odds as corrected by the verdicts so far.
 
-The chance that a row is wrong is modelled as floor + (1 − floor) · σ(shift + slope · log odds). The
-verdicts update a grid over those three. The floor stands for errors that the score cannot see, which
-only a random sample below the cut can measure.
+The chance that a row is wrong is modelled as floor + (1 − floor) · σ(shift + slope · log odds), with a
+further shift for the unlikely rows alone. The verdicts weigh draws from a prior over those four. The floor
+stands for errors that the score cannot see, which only a random sample below the cut can measure.
 """
 
 from bisect import bisect_left
@@ -16,7 +16,7 @@ from scipy.special import expit, logit
 from rnf_core.ranking import Ranking
 
 _BINS = np.linspace(-12, 12, 97)
-_DRAWS = 2_000
+_CANDIDATES, _DRAWS = 8_000, 2_000
 NEXT_REVIEWS = 50
 SPOT_CHECK_ROWS = 30
 
@@ -46,14 +46,15 @@ def remaining_errors(ranking: Ranking, outcomes: pd.DataFrame) -> Remaining:
 
     # The more rows the score is unsure of, the more errors there usually are that it cannot see.
     usual_floor = float(f"{max(1e-4, 0.2 * np.average(expit(_BINS) * expit(-_BINS), weights=sizes)):.1g}")
-    chance, log_prior = _grid(1.0 if ranking.probability is not None else 2.5, usual_floor)
-    log_posterior = log_prior + np.log(chance) @ found + np.log1p(-chance) @ cleared
+    chance = _candidates(1.0 if ranking.probability is not None else 2.5, usual_floor)
+    log_posterior = np.log(chance) @ found + np.log1p(-chance) @ cleared
     posterior = np.exp(log_posterior - log_posterior.max())
     rng = np.random.default_rng(0)
     plausible = chance[rng.choice(len(chance), _DRAWS, p=posterior / posterior.sum())]
     upcoming = np.setdiff1d(np.arange(min(ranking.scored, len(reviewed) + NEXT_REVIEWS)), reviewed)
     counts = rng.binomial(sizes - np.bincount(bins(reviewed), minlength=len(_BINS)), plausible).sum(axis=1)
-    low, high = np.quantile(counts, [0.05, 0.95], method="nearest")
+    # The model is never quite right: in simulations, its 94% interval is what holds nine times in ten.
+    low, high = np.quantile(counts, [0.03, 0.97], method="nearest")
     in_next = plausible.mean(axis=0)[bins(upcoming[:NEXT_REVIEWS])].sum()
     return Remaining(float(np.median(counts)), int(low), int(high), float(in_next))
 
@@ -76,13 +77,12 @@ def _bin_starts(ranking: Ranking) -> np.ndarray:
 
 
 @lru_cache(maxsize=8)
-def _grid(doubt: float, usual_floor: float) -> tuple[np.ndarray, np.ndarray]:
-    """Each candidate's chance of an error in each bin, and its log prior."""
-    steps = np.linspace(-3.5, 3.5, 29)
-    shift, slope, floor = (
-        axis.ravel() for axis in np.meshgrid(steps, steps[::2], np.linspace(-2.5, 2.5, 15))
-    )
-    log_prior = -3 * np.log1p(shift**2 / 5) - slope**2 / 2 - floor**2 / 2
-    floors = expit(logit(usual_floor) + 1.7 * floor)[:, None]
-    curve = expit(0.8 * doubt * shift[:, None] + np.exp(0.2 * doubt * slope)[:, None] * _BINS)
-    return (floors + (1 - floors) * curve).clip(1e-9, 1 - 1e-4), log_prior
+def _candidates(doubt: float, usual_floor: float) -> np.ndarray:
+    """Draws from the prior, each giving the chance of an error in every bin."""
+    rng = np.random.default_rng(0)
+    shift = doubt * rng.standard_t(5, (_CANDIDATES, 1))
+    slope, tail, floor = rng.normal(size=(3, _CANDIDATES, 1))
+    lower_down = (tail - 0.7) * expit(-2 - _BINS)
+    curve = expit(shift + np.exp(0.2 * doubt * slope) * _BINS + lower_down)
+    floors = expit(logit(usual_floor) + 1.7 * floor)
+    return (floors + (1 - floors) * curve).clip(1e-9, 1 - 1e-4)
