@@ -53,8 +53,8 @@ def remaining_errors(ranking: Ranking, outcomes: pd.DataFrame) -> Remaining:
     plausible = chance[rng.choice(len(chance), _DRAWS, p=posterior / posterior.sum())]
     upcoming = np.setdiff1d(np.arange(min(ranking.scored, len(reviewed) + NEXT_REVIEWS)), reviewed)
     counts = rng.binomial(sizes - np.bincount(bins(reviewed), minlength=len(_BINS)), plausible).sum(axis=1)
-    # The model is never quite right: in simulations, its 94% interval is what holds nine times in ten.
-    low, high = np.quantile(counts, [0.03, 0.97], method="nearest")
+    # The model is never quite right: in simulations, its 92% interval is what holds nine times in ten.
+    low, high = np.quantile(counts, [0.04, 0.96], method="nearest")
     in_next = plausible.mean(axis=0)[bins(upcoming[:NEXT_REVIEWS])].sum()
     return Remaining(float(np.median(counts)), int(low), int(high), float(in_next))
 

@@ -8,6 +8,8 @@ from rnf_core.score.contract import Problem, deal
 from rnf_core.score.neighbours import approximation_note, nearest, suits_tree
 from rnf_core.score.user_model import fit_and_predict
 
+_FEW_ROWS = 20
+
 
 def committee_predictions(problem: Problem) -> np.ndarray:
     """Every model's prediction for every row, with shape (rounds, parts, rows)."""
@@ -45,8 +47,16 @@ def _nearest_members(values: np.ndarray, member: np.ndarray, k: int, shared: np.
     members = np.flatnonzero(member)
     if shared is None:
         return members[nearest(values[members], values, k)]
-    in_part = member[shared]
-    found = np.take_along_axis(shared, np.argsort(~in_part, axis=1, kind="stable")[:, :k], axis=1)
-    if (short := np.flatnonzero(in_part.sum(axis=1) < k)).size:
+    found = _first_members(shared, member, k)
+    short = np.flatnonzero(member[shared].sum(axis=1) < k)
+    if short.size > _FEW_ROWS:
         found[short] = members[nearest(values[members], values[short], k)]
+    elif short.size:  # for a few rows, ranking every point is cheaper than copying a fifth of the matrix
+        found[short] = _first_members(nearest(values, values[short], len(values)), member, k)
     return found
+
+
+def _first_members(candidates: np.ndarray, member: np.ndarray, k: int) -> np.ndarray:
+    return np.take_along_axis(
+        candidates, np.argsort(~member[candidates], axis=1, kind="stable")[:, :k], axis=1
+    )

@@ -53,7 +53,7 @@ def nearest(points: np.ndarray, queries: np.ndarray, k: int, progress: Progress 
         block = queries[start : start + step]
         products = np.matmul(block, points.T, out=buffer[: len(block)])
         # A few rows at a time, because partitioning takes twice the memory of its input.
-        parts = np.array_split(products, -(-products.size // _PARTITION_CELLS))
+        parts = np.array_split(products, min(len(block), -(-products.size // _PARTITION_CELLS)))
         found[start : start + step] = np.vstack([_smallest(half_norms - part, k) for part in parts])
     return found
 
