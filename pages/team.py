@@ -89,11 +89,12 @@ def show_dispute(audit: SavedAudit, row: int, verdicts: pd.DataFrame) -> None:
 
 opened = session.require_audit()
 log, labels = opened.store.log(), opened.dataset.labels
+verdicts_now = standing(log)
 with st.container(key="narrow"):
     st.header("Team")
     st.caption("Each reviewer opens the Review page of this audit and types their name at its top right.")
     choose_rules(opened)
-    if standing(log).empty:
+    if verdicts_now.empty:
         st.write("Nobody has decided a row yet.")
         session.next_step("review", "Start reviewing")
         st.stop()
@@ -123,4 +124,4 @@ with st.container(key="narrow"):
     else:
         session.next_step("export", "None to settle: go to Export")
     for each in disputed[:DISPUTES_SHOWN]:
-        show_dispute(opened, each, standing(log).query("row == @each"))
+        show_dispute(opened, each, verdicts_now[verdicts_now["row"] == each])

@@ -89,11 +89,7 @@ class Ranking:
 
     @cached_property
     def curve(self) -> pd.DataFrame:
-        gamma = np.arange(self.scored) / self.scored
-        level = noise_levels(self.column("noise")[self.order[: self.scored]])
-        return pd.DataFrame(
-            {"gamma": gamma, "sample_size": 1 - gamma, "noise_level": level, "objective": 1 - gamma - level}
-        )
+        return curve_frame(noise_levels(self.column("noise")[self.order[: self.scored]]))
 
     @property
     def warnings(self) -> list[str]:
@@ -154,6 +150,14 @@ class Ranking:
             }
         checks = [{"name": c.name, "status": c.status, "message": c.message} for c in self.checks]
         return summary | {"checks": checks, "warnings": self.warnings}
+
+
+def curve_frame(level: np.ndarray) -> pd.DataFrame:
+    """The framework's curves, from the relative noise level at each cut."""
+    gamma = np.arange(len(level)) / len(level)
+    return pd.DataFrame(
+        {"gamma": gamma, "sample_size": 1 - gamma, "noise_level": level, "objective": 1 - gamma - level}
+    )
 
 
 def check_gamma(gamma: float | None) -> None:

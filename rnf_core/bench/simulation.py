@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from rnf_core.ranking import curve_frame
 from rnf_core.selection import noise_levels
 
 
@@ -20,10 +21,7 @@ def simulate(
         noise = np.r_[np.sort(np.abs(rng.normal(0, 0.5, noisy)))[::-1], np.zeros(rows - noisy)]
         rng.shuffle(noise[round(ranked_share * noisy) :])
         level += noise_levels(noise) / repeats
-    gamma = np.arange(rows) / rows
-    return pd.DataFrame(
-        {"gamma": gamma, "sample_size": 1 - gamma, "noise_level": level, "objective": 1 - gamma - level}
-    )
+    return curve_frame(level)
 
 
 def peak(curve: pd.DataFrame) -> float:

@@ -7,6 +7,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from rnf_core.export.style import KEPT, NEUTRAL, REMOVED, SERIES, chart
+from rnf_core.ranking import curve_frame
 from rnf_core.score.committee import committee_predictions
 from rnf_core.score.contract import Problem
 from rnf_core.score.rnf import score_rnf
@@ -66,15 +67,7 @@ class Walkthrough:
 
     @property
     def curve(self) -> pd.DataFrame:
-        chosen = self.selection
-        return pd.DataFrame(
-            {
-                "gamma": chosen.gammas,
-                "sample_size": chosen.sample_size,
-                "noise_level": chosen.noise_level,
-                "objective": chosen.objective,
-            }
-        )
+        return curve_frame(self.selection.noise_level)
 
     def ranking_figure(self) -> go.Figure:
         figure, order = chart("Rank", "d · √s", 400, bargap=0.1, barmode="overlay"), self.selection.order

@@ -41,6 +41,10 @@ def run_checks(
     ]
 
 
+def band_name(band: Mapping[str, float]) -> str:
+    return shown(band["from"]) + (f" to {shown(band['to'])}" if band["to"] > band["from"] else "")
+
+
 def _size(rows: int) -> Check:
     if rows < _TRUSTWORTHY_ROWS:
         return Check(
@@ -133,7 +137,7 @@ def _bands(labels: np.ndarray, removed: np.ndarray, probability: np.ndarray | No
     worst = max(bands, key=lambda each: each["removed"])
     if not removed.any():
         return Check(name, "pass", "No row is removed, so every label band stays whole.", {"bands": bands})
-    span = shown(worst["from"]) + (f" to {shown(worst['to'])}" if worst["to"] > worst["from"] else "")
+    span = band_name(worst)
     message = (
         f"Labels {span} lose the most rows: {worst['removed']:.1%}, against {removed.mean():.1%} overall."
     )

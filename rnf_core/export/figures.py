@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from rnf_core.explain.checks import band_name
 from rnf_core.export.style import CHOSEN, KEPT, NEUTRAL, REMOVED, SERIES, chart, plain
-from rnf_core.labels import precision, shown
+from rnf_core.labels import precision
 from rnf_core.ranking import Ranking
 
 _CURVE_POINTS, _SCATTER_POINTS, _BINS = 600, 3_000, 40
@@ -133,10 +134,7 @@ def label_against_prediction(overview: Overview, count: int, label: str) -> go.F
 
 
 def removal_by_band(bands: Sequence[Mapping[str, float]], label: str) -> go.Figure:
-    names = [
-        shown(band["from"]) + (f" to {shown(band['to'])}" if band["to"] > band["from"] else "")
-        for band in bands
-    ]
+    names = [band_name(band) for band in bands]
     figure = chart(
         label,
         "Share removed",

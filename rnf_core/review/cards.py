@@ -93,8 +93,7 @@ def described(action: str, value: float) -> str:
 
 def _cells(audit: SavedAudit, rows: list[int], most: int | None, *, blind: bool) -> list[list[list[str]]]:
     """The telling columns' names and values. A file's name often holds its label: blind cards lack it."""
-    files = {column.name for column in audit.dataset.columns if column.role == "image"}
-    leaks = files | {c.name for c in audit.dataset.columns if c.role in ("predictions", "ignored")}
+    leaks = {c.name for c in audit.dataset.columns if c.role in ("image", "predictions", "ignored")}
     names = [name for name in audit.settings["telling"] if not (blind and name in leaks)][:most]
     part = audit.dataset.cells.iloc[rows][names].astype(object)
     return [[[name, _text(cell)] for name, cell in zip(names, line, strict=True)] for line in part.to_numpy()]

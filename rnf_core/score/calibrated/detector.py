@@ -12,7 +12,7 @@ from rnf_core.labels import precision
 from rnf_core.parallel import run_tasks
 from rnf_core.score.calibrated.ensemble import Ensemble
 from rnf_core.score.calibrated.label_scale import LabelScale, between_grades, candidate_scales
-from rnf_core.score.calibrated.mixture import Mixture, Temper
+from rnf_core.score.calibrated.mixture import Mixture, Temper, believed_labels
 from rnf_core.score.calibrated.placeholders import find_placeholders, stray_codes
 from rnf_core.score.calibrated.right_labels import Guess
 from rnf_core.score.contract import LIKELY, Evidence, Problem, Scoring
@@ -127,7 +127,7 @@ class _Detector:
         )
 
     def _believed(self) -> np.ndarray:
-        return self._labels[self._trust >= min(0.5, np.median(self._trust))]
+        return believed_labels(self._labels, self._trust)
 
     def _mixture(self, guess: Guess, temper: Temper) -> Mixture:
         rows = self._sample

@@ -30,6 +30,11 @@ class Temper:
     repeats: bool = False  # the predictions are the consensus of repeated reports
 
 
+def believed_labels(labels: np.ndarray, trust: np.ndarray) -> np.ndarray:
+    """Those more likely right than wrong, and never fewer than half."""
+    return labels[trust >= min(0.5, np.median(trust))]
+
+
 class Mixture:
     def __init__(
         self,
@@ -42,7 +47,7 @@ class Mixture:
     ) -> None:
         """`trust` is the starting belief in each label, and `step` the labels' precision."""
         self._scale = scale
-        believed = labels[trust >= min(0.5, np.median(trust))]
+        believed = believed_labels(labels, trust)
         self._spread = max(
             robust_spread(believed), believed.clip(*np.quantile(believed, [0.005, 0.995])).std()
         )
