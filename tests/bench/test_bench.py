@@ -2,6 +2,7 @@ import signal
 import sqlite3
 import subprocess
 from contextlib import closing, suppress
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -9,8 +10,11 @@ import psutil
 import pytest
 from helpers import RNF, eventually, people, rnf, save
 from scipy.stats import friedmanchisquare
+from sklearn.gaussian_process import GaussianProcessRegressor
+from sklearn.gaussian_process.kernels import RBF, WhiteKernel
 
 from rnf_core.bench import statistics
+from rnf_core.bench.models import GP_NOISES, GP_WIDTHS, predict
 from rnf_core.bench.noise import PAPER_NOISES, corrupt
 from rnf_core.bench.runner import bench_table
 from rnf_core.bench.studies import compare_methods, held_out_errors
@@ -39,6 +43,20 @@ def test_only_training_labels_are_corrupted_and_the_oracle_removes_those(tmp_pat
     )
     assert lines.loc["oracle", ["precision", "recall"]].eq(1).all(axis=None)
     assert (lines.loc["oracle", "mse"] < lines.loc["nof", "mse"]).all()
+
+
+@pytest.mark.parametrize("scatter", [0.01, 0.3, 3])
+def test_the_gaussian_process_is_scikit_learns_likeliest_on_the_grid(scatter):
+    rng = np.random.default_rng(0)
+    values, queries = rng.uniform(-1, 1, (2, 60, 3))
+    labels = np.sin(3 * values[:, 0]) + values[:, 1] + rng.normal(5, scatter, 60)
+    centred, fits = labels - labels.mean(), []
+    for width, noise in product(GP_WIDTHS * 2 * values.var(axis=0).sum(), GP_NOISES):
+        kernel = RBF(np.sqrt(width / 2)) + WhiteKernel(noise)
+        signal = centred @ np.linalg.solve(kernel(values), centred) / len(labels)
+        fits.append(GaussianProcessRegressor(signal * kernel, optimizer=None).fit(values, centred))
+    best = max(fits, key=lambda fit: fit.log_marginal_likelihood_value_)
+    assert predict("gp", values, labels, queries) == pytest.approx(labels.mean() + best.predict(queries))
 
 
 def test_statistics_match_scipy_and_the_published_q():
