@@ -54,17 +54,14 @@ def show_findings(audit: SavedAudit) -> None:
 
 @st.fragment
 def tune_gamma(audit: SavedAudit) -> None:
-    chosen, overview, key = (
-        audit.chosen_ranking(),
-        overview_of(audit.settings["run"], audit),
-        f"gamma {audit.settings['run']}",
-    )
-    stored = audit.store.setting("gamma")
-    ranking, most = (
-        chosen.at(stored),
-        min(99.0, max(50.0, np.ceil(150 * chosen.gamma), np.ceil(100 * (stored or 0)))),
-    )
-    st.session_state[key] = min(most, 100 * ranking.gamma)
+    chosen, stored = audit.chosen_ranking(), audit.store.setting("gamma")
+    ranking, overview = chosen.at(stored), overview_of(audit.settings["run"], audit)
+    most = min(99.0, max(50.0, np.ceil(150 * chosen.gamma), np.ceil(100 * (stored or 0))))
+    key = f"gamma {audit.settings['run']} {most}"  # to Streamlit, another range is another slider
+    # The slider keeps the γ asked for. Snapped to whole rows, it would undo every step smaller than a row.
+    position = min(most, 100 * (chosen.gamma if stored is None else stored))
+    if not np.isclose(st.session_state.get(key, np.nan), position):
+        st.session_state[key] = position
 
     def move_to(percent: float | None) -> None:
         audit.store.update({"gamma": None if percent is None else min(percent, most) / 100})

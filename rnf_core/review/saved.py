@@ -1,4 +1,4 @@
-"""One saved audit: a folder of plain files. docs/storage.md describes them."""
+"""One saved audit: a folder of plain files. docs/architecture.md describes them."""
 
 import hashlib
 import uuid

@@ -1,3 +1,5 @@
+import sys
+
 import pytest
 import streamlit as st
 from helpers import ROOT, decide, eventually, people, save
@@ -21,6 +23,12 @@ def entry():
 @pytest.fixture(autouse=True)
 def on_loopback():
     st.config.set_option("server.address", "127.0.0.1")
+
+
+@pytest.fixture(autouse=True)
+def restored_main(monkeypatch):
+    """Streamlit leaves its script as `__main__`, which any process spawned by a later test would run."""
+    monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])
 
 
 def visit(page, audit=None):
@@ -48,6 +56,22 @@ def test_every_page_has_a_next_step_with_and_without_an_audit(page, tmp_path):
     app = visit(page, "people")
     assert app.button
     assert not app.error
+
+
+def test_slider_steps_smaller_than_a_row_add_up(tmp_path):
+    save(tmp_path / "in.csv")
+    app = visit("tune", "people")
+    before = int(metrics(app)["Rows removed"])
+    for _ in range(10):
+        app.slider[0].set_value(app.slider[0].value + app.slider[0].step).run()
+    assert int(metrics(app)["Rows removed"]) == before + 2  # 1% of 200 rows
+
+
+def test_the_slider_holds_its_place_when_its_range_changes(tmp_path):
+    save(tmp_path / "in.csv").store.update({"gamma": 0.7})
+    app = visit("tune", "people")
+    app.slider[0].set_value(60.0).run()
+    assert (app.slider[0].value, metrics(app)["Rows removed"]) == (60, "120")
 
 
 def test_a_link_to_a_missing_audit_says_so():
