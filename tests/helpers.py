@@ -14,6 +14,10 @@ import pandas as pd
 from PIL import Image
 
 from rnf_core.cli import main
+from rnf_core.dataset import Plan, build_dataset
+from rnf_core.export.patch import Changes, patched
+from rnf_core.read.formats import read_table
+from rnf_core.read.table import ReadOptions
 from rnf_core.review.decisions import Decision
 from rnf_core.review.workspace import Workspace
 
@@ -70,6 +74,12 @@ def decide(audit, row, action, value=None, reviewer="ann", **more):
     decision = Decision(uuid.uuid4().hex, row, reviewer, action, value, **more)
     audit.store.record([decision])
     return decision
+
+
+def patch(content, corrections=None, dropped=(), weights=None, label="v", **options):
+    table = read_table(content, ReadOptions(**options))
+    decimal = build_dataset(table, Plan(label)).decimal
+    return patched(content, table, Changes(label, decimal, corrections or {}, frozenset(dropped), weights))
 
 
 def picture(seed, side=96):

@@ -146,29 +146,21 @@ def _with_json_value(line: str, name: str, value: float, spelt: str) -> str:
 
 
 def _workbook(content: bytes, table: Table, changes: Changes) -> bytes:
-    import openpyxl
+    from rnf_core.export.workbook.sheet import Sheet
 
-    # Formulas become their values: openpyxl can neither recompute them nor follow deleted rows.
-    workbook = openpyxl.load_workbook(io.BytesIO(content), data_only=True, rich_text=True)
-    sheet, lines = workbook[table.reading.sheet], (table.spans[:, 0] + 1).tolist()
+    sheet, lines = Sheet(content, str(table.reading.sheet)), (table.spans[:, 0] + 1).tolist()
     field = table.fields[list(table.cells.columns).index(changes.label)] + 1
     for row, value in changes.corrections.items():
-        sheet.cell(lines[row], field).value = value
+        sheet.write(lines[row], field, value)
     if changes.weights is not None:
-        column = sheet.max_column + 1
+        column = sheet.width + 1
         for line, weight in zip(lines, changes.weights.tolist(), strict=True):
-            sheet.cell(line, column).value = weight
+            sheet.write(line, column, weight)
         if table.reading.header_row:
-            sheet.cell(table.reading.header_row, column).value = _weight_name(table)
-    if dropped := sorted(lines[row] for row in changes.dropped):
-        # Each stretch moves up once; deleting row by row would take quadratic time.
-        last_row, last_column = sheet.max_row, openpyxl.utils.get_column_letter(sheet.max_column)
-        for gone, (line, following) in enumerate(zip(dropped, [*dropped[1:], last_row + 1], strict=True), 1):
-            if following > line + 1:
-                sheet.move_range(f"A{line + 1}:{last_column}{following - 1}", rows=-gone)
-        sheet.delete_rows(last_row - len(dropped) + 1, len(dropped))
-    workbook.save(buffer := io.BytesIO())
-    return buffer.getvalue()
+            sheet.write(table.reading.header_row, column, _weight_name(table))
+    if changes.dropped:
+        sheet.remove_rows([lines[row] for row in changes.dropped])
+    return sheet.to_bytes()
 
 
 def _parquet(content: bytes, table: Table, changes: Changes) -> bytes:

@@ -1,28 +1,17 @@
 import csv
-import datetime
 import gzip
 import io
 
 import numpy as np
-import openpyxl
 import pandas as pd
 import pyarrow.parquet as pq
 import pytest
-from helpers import decide, people, rnf, save
+from helpers import decide, patch, people, rnf, save
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rnf_core.dataset import Plan, build_dataset
 from rnf_core.export.outputs import export
-from rnf_core.export.patch import Changes, patched
 from rnf_core.read.formats import read_table
-from rnf_core.read.table import ReadOptions
-
-
-def patch(content, corrections=None, dropped=(), weights=None, label="v", **options):
-    table = read_table(content, ReadOptions(**options))
-    decimal = build_dataset(table, Plan(label)).decimal
-    return patched(content, table, Changes(label, decimal, corrections or {}, frozenset(dropped), weights))
 
 
 @pytest.mark.parametrize(
@@ -111,32 +100,6 @@ def test_any_dialect_reads_back_and_exports_unchanged(
     changed = [(text, 4321 if n == row else value, code) for n, (text, value, code) in enumerate(rows)]
     assert patch(content, {row: 43.21}, [len(rows) - 1] * (row != len(rows) - 1)) == written(
         changed if row == len(rows) - 1 else changed[:-1]
-    )
-
-
-def test_a_workbook_keeps_its_other_sheets_types_and_styles():
-    book = openpyxl.Workbook()
-    for row in [
-        ["Title"],
-        ["id", "day", "v"],
-        *([f"00{n}", datetime.datetime(2020, 1, n + 1), n] for n in range(5)),
-    ]:
-        book.active.append(row)
-    book.active["C5"].number_format = "0.00"
-    book.create_sheet("Notes")["A1"] = "kept"
-    book.save(buffer := io.BytesIO())
-    after = openpyxl.load_workbook(io.BytesIO(patch(buffer.getvalue(), {2: 9.5}, [0, 3])))
-    assert [(row[0], row[2]) for row in after.active.values] == [
-        ("Title", None),
-        ("id", "v"),
-        ("001", 1),
-        ("002", 9.5),
-        ("004", 4),
-    ]
-    assert (after.active["B4"].value, after.active["C4"].number_format, after["Notes"]["A1"].value) == (
-        datetime.datetime(2020, 1, 3),
-        "0.00",
-        "kept",
     )
 
 

@@ -1,0 +1,157 @@
+import datetime
+import io
+import re
+import zipfile
+
+import numpy as np
+import openpyxl
+import pytest
+import xlsxwriter
+from helpers import patch, zipped
+from hypothesis import given
+from hypothesis import strategies as st
+
+from rnf_core.export.workbook.references import Removal
+from rnf_core.read.formats import read_table
+
+SHEET = "xl/worksheets/sheet1.xml"
+
+
+def parts(content):
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        return {name: archive.read(name).decode() for name in archive.namelist()}
+
+
+def opened(content):
+    return openpyxl.load_workbook(io.BytesIO(content))
+
+
+def lived_in():
+    """Eight rows (2 to 9) with formulas, a table, notes, rules and a chart; and a sheet that sums them."""
+    with xlsxwriter.Workbook(buffer := io.BytesIO()) as book:
+        data, totals = book.add_worksheet("Ann's data"), book.add_worksheet("Totals")
+        data.add_table("A1:D9", {"columns": [{"header": name} for name in ("k", "v", "twice", "running")]})
+        for n in range(1, 9):
+            data.write_row(n, 0, [f"r{n}", n])
+            data.write_formula(n, 2, f"=B{n + 1}*2", None, 2 * n)
+            data.write_formula(n, 3, f"=D{n}+B{n + 1}" if n > 1 else "=B2", None, n * (n + 1) // 2)
+        data.write_comment("A3", "goes")
+        data.write_comment("A6", "stays")
+        data.write_url("A3", "https://example.org", string="r2")
+        data.conditional_format("B2:B9", {"type": "formula", "criteria": "=$B2>3"})
+        data.data_validation("B3", {"validate": "integer", "criteria": ">", "value": 0})
+        chart = book.add_chart({"type": "line"})
+        chart.add_series({"values": "='Ann''s data'!$B$2:$B$9"})
+        data.insert_chart("G12", chart)
+        book.define_name("labels", "='Ann''s data'!$B$2:$B$9")
+        totals.write_formula("A1", "=SUM('Ann''s data'!B2:B9)+B9")
+    return buffer.getvalue()
+
+
+def test_a_workbook_keeps_its_other_sheets_types_and_styles():
+    book = openpyxl.Workbook()
+    for row in [
+        ["Title"],
+        ["id", "day", "v"],
+        *([f"00{n}", datetime.datetime(2020, 1, n + 1), n] for n in range(5)),
+    ]:
+        book.active.append(row)
+    book.active["C5"].number_format = "0.00"
+    book.create_sheet("Notes")["A1"] = "kept"
+    book.save(buffer := io.BytesIO())
+    after = openpyxl.load_workbook(io.BytesIO(patch(buffer.getvalue(), {2: 9.5}, [0, 3])))
+    assert [(row[0], row[2]) for row in after.active.values] == [
+        ("Title", None),
+        ("id", "v"),
+        ("001", 1),
+        ("002", 9.5),
+        ("004", 4),
+    ]
+    assert (after.active["B4"].value, after.active["C4"].number_format, after["Notes"]["A1"].value) == (
+        datetime.datetime(2020, 1, 3),
+        "0.00",
+        "kept",
+    )
+
+
+def test_a_correction_changes_nothing_else():
+    before = lived_in()
+    old, new = parts(before), parts(patch(before, {4: 50}))
+    assert list(new) == list(old)
+    bodies = {name: [each[name].partition("?>")[2].strip() for each in (old, new)] for name in old}
+    assert [name for name, (a, b) in bodies.items() if a != b] == [SHEET]
+    assert bodies[SHEET][0].replace('"B6"><v>5<', '"B6"><v>50<') == bodies[SHEET][1]
+
+
+def test_everything_follows_its_rows_when_some_are_removed():
+    content = patch(lived_in(), dropped=[0, 1, 7])
+    book = opened(content)
+    data = book["Ann's data"]
+    assert list(data.values)[1:3] == [("r3", 3, "=B2*2", 6), ("r4", 4, "=B3*2", "=D2+B3")]
+    assert book["Totals"]["A1"].value == "=SUM('Ann''s data'!B2:B6)+B9"
+    assert book.defined_names["labels"].value == "'Ann''s data'!$B$2:$B$6"
+    assert data.tables["Table1"].ref == data.tables["Table1"].autoFilter.ref == data.dimensions == "A1:D6"
+    assert [(c.coordinate, c.comment.text) for c in data["A"] if c.comment] == [("A4", "stays")]
+    assert [(str(each.sqref), each.rules[0].formula) for each in data.conditional_formatting] == [
+        ("B2:B6", ["$B2>3"])
+    ]
+    files = parts(content)
+    assert not re.search("<hyperlinks|<dataValidations", files[SHEET])
+    assert "!$B$2:$B$6<" in files["xl/charts/chart1.xml"]
+    assert re.findall(r"<xdr:row>(\d+)", files["xl/drawings/drawing1.xml"])[0] == "8"
+    assert re.findall(r"<x:Row>(\d+)", files["xl/drawings/vmlDrawing1.vml"]) == ["3"]
+
+
+def test_filled_down_formulas_outlive_their_first_cell_and_the_chain_is_dropped():
+    files = parts(lived_in())
+    files[SHEET] = re.sub(r"<f>B[3-9]\*2</f>", '<f t="shared" si="0"/>', files[SHEET]).replace(
+        "<f>B2*2", '<f t="shared" ref="C2:C9" si="0">B2*2'
+    )
+    files["xl/calcChain.xml"] = '<calcChain><c r="C9" i="1"/></calcChain>'
+    for name, entry in (
+        ("xl/_rels/workbook.xml.rels", '<Relationship Id="c" Type="x/calcChain" Target="calcChain.xml"/>'),
+        ("[Content_Types].xml", '<Override PartName="/xl/calcChain.xml" ContentType="x"/>'),
+    ):
+        files[name] = files[name].replace("</", f"{entry}</")
+    files["xl/workbook.xml"] = re.sub("<calcPr[^>]*>", "", files["xl/workbook.xml"])
+    content = patch(zipped(files), {0: 7}, [1], label="twice")
+    assert [cell.value for cell in opened(content).active["C"][:4]] == ["twice", 7, "=B3*2", "=B4*2"]
+    assert "calcChain" not in str(parts(content))
+    assert '</definedNames><calcPr fullCalcOnLoad="1"/>' in parts(content)["xl/workbook.xml"]
+
+
+def test_cells_without_addresses_blank_labels_and_weights():
+    files = parts(lived_in())
+    files[SHEET] = re.sub(r' r="[A-D]?[2-4]"', "", files[SHEET].replace('<c r="B6"><v>5</v></c>', ""))
+    cells = read_table(patch(zipped(files), {1: 20, 4: 50}, [0], np.arange(8) / 10)).cells
+    assert cells["v"].tolist() == ["20", "3", "4", "50", "6", "7", "8"]
+    assert cells["weight"].tolist() == [f"0.{n}" for n in range(1, 8)]
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("SUM($A$1:$B9)+data!C5+'Data'!5:6", "SUM($A$1:$B8)+data!C4+'Data'!4:5"),
+        ("SUM(A5:INDEX(A:A,9))+SUM(INDEX(A:A,1):A5)", "SUM(A4:INDEX(A:A,9))+SUM(INDEX(A:A,1):A4)"),
+        ("A3", None),
+        *(
+            (same, same)
+            for same in (
+                "SUM(A:A,A2:A1048576)",
+                'LOG10(1E5)&"A5"&"say ""B7"""',
+                "Other!A5:A9+'Q4 A5'!A5+[1]Data!A5+'Q4 A5'!total",
+                "TAB9[[#This Row],[Q4]]+rate_Q4+Q4.sales",
+            )
+        ),
+    ],
+)
+def test_only_references_to_the_sheet_move(before, after):
+    assert Removal("Data", [3]).formula(before, on_sheet=True) == after
+
+
+@given(st.sets(st.integers(1, 12)), st.integers(1, 12), st.integers(0, 6))
+def test_a_range_holds_the_same_rows_less_those_removed(gone, first, more):
+    left = [row for row in range(1, 20) if row not in gone]
+    area = Removal("Data", sorted(gone)).area(f"A{first}:B{first + more}")
+    top, bottom = map(int, re.findall(r"\d+", area or "1:0"))
+    assert left[top - 1 : bottom] == [row for row in left if first <= row <= first + more]
