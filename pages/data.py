@@ -35,8 +35,7 @@ def inspect(fields: dict, changed: float) -> tuple[Source, Survey]:
 
 def choose_files() -> Request | None:
     data = upload(
-        "A table (CSV, TSV, Excel, Parquet, JSON Lines, ARFF, LIBSVM), "
-        "features (NPY, NPZ), or a zip of photos",
+        "A table (CSV, TSV, Excel, Parquet, JSON, ARFF, LIBSVM), features (NPY, NPZ), or a zip of photos",
         "data file",
     )
     if os.environ.get(DATA_ROOT) and (

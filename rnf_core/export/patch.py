@@ -2,7 +2,6 @@
 
 import gzip
 import io
-import json
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -12,14 +11,15 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from rnf_core.errors import InputError
+from rnf_core.export import json_edits
 from rnf_core.export.tables import table_bytes
 from rnf_core.read.archive import gunzip, is_gzip
 from rnf_core.read.delimited import field_spans
+from rnf_core.read.json_records import split_array
 from rnf_core.read.numbers import is_number, plain_number, write_like
 from rnf_core.read.table import Table, unique_names
 from rnf_core.read.text import split_lines
 
-_JSON_GAP = re.compile(r"[\s{,:]*")
 _ARFF_FIELD = re.compile(r"""(?:^|(?<=,))\s*(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")?[^,\r\n]*""")
 # Formats that cannot be patched in place are written afresh from their cells.
 REWRITTEN_AS = {"workbook": "xlsx", "numpy": "parquet", "names": "csv"}
@@ -60,7 +60,9 @@ def _weight_name(table: Table) -> str:
 def _text(content: bytes, table: Table, changes: Changes) -> bytes:
     reading = table.reading
     text = content.decode(reading.encoding or "utf-8")
-    lines = split_lines(text)
+    lines, is_json = split_lines(text), reading.format in ("json", "jsonl")
+    if reading.format == "json":
+        lines = split_array("".join(lines))
     cells = table.cells[changes.label].astype("str").fillna("")
     field = table.fields[list(table.cells.columns).index(changes.label)]
     # A cell as large as the new value shows how that value should be grouped.
@@ -76,8 +78,8 @@ def _text(content: bytes, table: Table, changes: Changes) -> bytes:
         spelt = write_like(
             value, old if re.search(r"\d", old) else longest, changes.decimal, grouped_like=longest
         )
-        if reading.format == "jsonl":
-            edit(row, _with_json_value(record, changes.label, value, spelt))
+        if is_json:
+            edit(row, json_edits.with_value(record, changes.label, value, spelt))
         else:
             spelt = plain_number(value) if reading.format == "libsvm" else spelt
             edit(row, _with_field(record, field, spelt, reading.separator or ",", reading.format))
@@ -85,12 +87,8 @@ def _text(content: bytes, table: Table, changes: Changes) -> bytes:
         separator, name = reading.separator or ",", _weight_name(table)
         for row, weight in enumerate(changes.weights):
             record = "".join(lines[slice(*table.spans[row])])
-            if reading.format == "jsonl":
-                body, _, ending = record.rpartition("}")
-                edit(
-                    row,
-                    f'{body}{", " if body.strip() != "{" else ""}"{name}": {plain_number(weight)}}}{ending}',
-                )
+            if is_json:
+                edit(row, json_edits.with_new_key(record, name, weight))
             else:
                 spelt = write_like(weight, "", changes.decimal)
                 edit(row, _with_last_field(record, max(table.fields) + 1, spelt, separator))
@@ -100,7 +98,8 @@ def _text(content: bytes, table: Table, changes: Changes) -> bytes:
             lines[reading.header_row - 1] = _with_last_field(header, place, name, separator)
     for row in changes.dropped:
         edit(row, "")
-    return ("\ufeff" * text.startswith("\ufeff") + "".join(lines)).encode(reading.encoding or "utf-8")
+    edited = json_edits.joined_array(lines) if reading.format == "json" else "".join(lines)
+    return ("\ufeff" * text.startswith("\ufeff") + edited).encode(reading.encoding or "utf-8")
 
 
 def _with_field(record: str, field: int, new: str, separator: str, kind: str = "text") -> str:
@@ -125,24 +124,6 @@ def _with_last_field(record: str, field: int, new: str, separator: str) -> str:
         return _with_field(record, field, new, separator)
     end = spans[field - 1][1]
     return record[:end] + separator + (f'"{new}"' if separator in new else new) + record[end:]
-
-
-def _with_json_value(line: str, name: str, value: float, spelt: str) -> str:
-    """Walks the object with the library's decoder, so that nothing else is respelt."""
-    decoder, position = json.JSONDecoder(), 0
-    tokens: list[tuple[object, int, int]] = []
-    while (gap := _JSON_GAP.match(line, position)) and line[gap.end()] != "}":
-        start = gap.end()
-        if len(tokens) % 2:  # a value may itself open with a brace
-            start = len(line) - len(line[line.index(":", position) + 1 :].lstrip())
-        token, position = decoder.raw_decode(line, start)
-        tokens.append((token, start, position))
-    for (key, _, _), (old, start, end) in reversed(list(zip(tokens[::2], tokens[1::2], strict=True))):
-        if unique_names([key]) == [name]:
-            new = json.dumps(spelt, ensure_ascii=False) if isinstance(old, str) else plain_number(value)
-            return line[:start] + new + line[end:]
-    body, _, ending = line.rpartition("}")
-    return f"{body}{', ' if tokens else ''}{json.dumps(name)}: {plain_number(value)}}}{ending}"
 
 
 def _workbook(content: bytes, table: Table, changes: Changes) -> bytes:

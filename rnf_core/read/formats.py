@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from rnf_core.errors import InputError
-from rnf_core.read import structured
+from rnf_core.read import json_records, structured
 from rnf_core.read.archive import gunzip, read_file
 from rnf_core.read.delimited import read_delimited
 from rnf_core.read.matrix import NPY_MAGIC, arrays_to_table, is_npz, is_vector, read_arrays, read_vectors
@@ -68,11 +68,11 @@ def _read(content: bytes, options: ReadOptions) -> Table:
         raise InputError("The file is not text. If it is a table, name its encoding (--encoding).")
     lines = split_lines(text)
     del text
-    opening = [line.strip() for line in lines[:2000] if not structured.is_filler(line)] or [""]
+    opening = [line.strip() for line in lines[:2000] if not json_records.is_filler(line)] or [""]
     if opening[0].startswith("{"):
-        return structured.read_json_lines(lines, encoding)
-    if opening[0] == "[" or opening[0].startswith("[{"):
-        raise InputError("The file is one JSON array. Save it as JSON Lines, one object a line, or as CSV.")
+        return json_records.read_json_lines(lines, encoding)
+    if json_records.ARRAY_START.match(opening[0]):
+        return json_records.read_json_array(lines, encoding)
     if opening[0].lower().startswith("@relation"):
         return structured.read_arff(lines, encoding)
     if any(structured.LIBSVM_LINE.fullmatch(line) for line in opening[:3]) and not options.separator:

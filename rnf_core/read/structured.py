@@ -1,10 +1,8 @@
-"""Formats that declare their own columns: Parquet, JSON Lines, ARFF and LIBSVM."""
+"""Formats that declare their own columns: Parquet, ARFF and LIBSVM."""
 
 import csv
 import io
-import json
 import re
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,7 +11,7 @@ import pyarrow.parquet as pq
 
 from rnf_core.errors import InputError
 from rnf_core.limits import MEGABYTE, Limit
-from rnf_core.read.table import Reading, Table, unique_names
+from rnf_core.read.table import Reading, Table, line_table, unique_names
 
 _ARFF_ATTRIBUTE = re.compile(r"""\s*@attribute\s+('[^']*'|"[^"]*"|\S+)""", re.IGNORECASE)
 LIBSVM_LINE = re.compile(r"\s*[-+.\deE]+(\s+(qid|\d+):[-+.\deE]+)+\s*(#.*)?\s*")
@@ -42,26 +40,6 @@ def to_cells(table: pa.Table) -> pd.DataFrame:
     )
 
 
-def is_filler(line: str) -> bool:
-    """Blank, a comment, or a fence left from pasting."""
-    return not (text := line.strip(" \t\r\n\x1a")) or text.startswith(("%", "#", "//", "```"))
-
-
-def read_json_lines(lines: list[str], encoding: str) -> Table:
-    numbers = [number for number, line in enumerate(lines) if not is_filler(line)]
-    columns: dict[str, list[str]] = {}
-    for row, number in enumerate(numbers):
-        for key, value in _json_object(lines[number], number).items():
-            if key not in columns:
-                Limit.RNF_MAX_CELLS.check((len(columns) + 1) * len(numbers), "The table")
-                columns[key] = [""] * len(numbers)
-            columns[key][row] = _json_text(value)
-    cells = pd.DataFrame(
-        dict(zip(unique_names(map(_json_text, columns)), columns.values(), strict=True)), dtype="str"
-    )
-    return _line_table(cells, Reading("jsonl", encoding), numbers)
-
-
 def read_arff(lines: list[str], encoding: str) -> Table:
     """SciPy's reader refuses string attributes and loses the cells' text, so the rows go through `csv`."""
     start = next((n for n, line in enumerate(lines) if line.strip().lower() == "@data"), len(lines))
@@ -80,7 +58,7 @@ def read_arff(lines: list[str], encoding: str) -> Table:
             )
         rows.append(row)
     cells = pd.DataFrame(rows, columns=unique_names(names), dtype="str")
-    return _line_table(cells, Reading("arff", encoding, ","), numbers)
+    return line_table(cells, Reading("arff", encoding, ","), numbers)
 
 
 def read_libsvm(lines: list[str], encoding: str) -> Table:
@@ -97,24 +75,4 @@ def read_libsvm(lines: list[str], encoding: str) -> Table:
     dense = np.zeros((len(labels), len(used)))
     dense[np.repeat(np.arange(len(labels)), np.diff(features.indptr)), places] = features.data
     cells = pd.DataFrame(np.column_stack([labels, dense]), columns=["label", *(f"x{i}" for i in used)])
-    return _line_table(cells, Reading("libsvm", encoding, " "), numbers)
-
-
-def _line_table(cells: pd.DataFrame, reading: Reading, numbers: list[int]) -> Table:
-    spans = np.array(numbers, dtype=int)[:, None] + np.array([0, 1])
-    return Table(cells, reading, spans, range(cells.shape[1]))
-
-
-def _json_object(line: str, number: int) -> dict[str, Any]:
-    try:
-        record = json.loads(line)
-    except (ValueError, RecursionError):
-        record = None
-    if not isinstance(record, dict):
-        raise InputError(f"Line {number + 1} is not a JSON object. JSON Lines has one whole object a line.")
-    return record
-
-
-def _json_text(value: Any) -> str:
-    text = "" if value is None else value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-    return text.encode(errors="replace").decode()  # JSON can spell half a character
+    return line_table(cells, Reading("libsvm", encoding, " "), numbers)

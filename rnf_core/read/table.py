@@ -51,6 +51,12 @@ class Table:
     misaligned: np.ndarray = field(default_factory=lambda: np.empty(0, dtype=int))
 
 
+def line_table(cells: pd.DataFrame, reading: Reading, numbers: Sequence[int]) -> Table:
+    """A table whose every row came from one line."""
+    spans = np.array(numbers, dtype=int)[:, None] + np.array([0, 1])
+    return Table(cells, reading, spans, range(cells.shape[1]))
+
+
 def unique_names(names: Iterable[object], taken: Iterable[str] = ()) -> list[str]:
     """Trimmed names. A blank one is called after its position, and a repeated one gets a suffix."""
     wanted = [" ".join(str(name).split()) or f"column {position}" for position, name in enumerate(names)]

@@ -1,6 +1,7 @@
 import csv
 import gzip
 import io
+import json
 
 import numpy as np
 import pandas as pd
@@ -30,6 +31,7 @@ from rnf_core.read.formats import read_table
             '{"v":1}\n{ "k": {"v": 2.50}, "v" : 2, "é": 1e3 }\n',
             '{"v":1}\n{ "k": {"v": 2.50}, "v" : 1043.5, "é": 1e3 }\n',
         ),
+        ('{"v":1},\n{"v":2},\n', '{"v":1},\n{"v":1043.5},\n'),
         ('{"v":1}\n{"k":1}\n', '{"v":1}\n{"k":1, "v": 1043.5}\n'),
         (
             "@relation r\n@attribute k string\n@attribute v real\n@data\na,1\n% c\n'b,c',?\n",
@@ -39,6 +41,18 @@ from rnf_core.read.formats import read_table
 )
 def test_one_correction_changes_one_cell(before, after):
     assert patch(before.encode(), {1: 1043.5}).decode() == after
+
+
+@given(st.sampled_from([None, 2]), st.sets(st.integers(0, 4)), st.text('a"}],{', max_size=5))
+def test_a_json_array_is_edited_in_its_own_layout(indent, dropped, text):
+    records = [{"k": text, "nested": {"v": [n]}, "v": n} for n in range(5)]
+    before = json.dumps(records, indent=indent).encode()
+    records[2]["v"] = 9.5
+    left = [record for n, record in enumerate(records) if n not in dropped]
+    if left:
+        assert patch(before, {2: 9.5}, dropped).decode() == json.dumps(left, indent=indent)
+    weighted = patch(before, {2: 9.5}, dropped, np.ones(5))
+    assert json.loads(weighted) == [record | {"weight": 1} for record in left]
 
 
 def test_libsvm_gzip_and_a_named_encoding():
