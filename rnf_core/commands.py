@@ -75,18 +75,18 @@ def run_audit(arguments: Namespace) -> None:
 
 
 def run_export(arguments: Namespace) -> None:
-    from rnf_core.export.cleaned import fit_to_name, plan_cleaning
+    from rnf_core.export.cleaned import cleaned_bytes, fit_to_name, plan_cleaning
     from rnf_core.export.outputs import export
 
     audit, out = Workspace(arguments.workspace).open(arguments.name), arguments.out
     check_output(out, map(Path, audit.settings.get("inputs", ())))
-    kind = table_format(out) if arguments.what in ("ranked", "decisions") else "csv"
-    content = export(audit, arguments.what, kind=kind, unreviewed=arguments.unreviewed)
     if arguments.what == "cleaned":
-        content = fit_to_name(audit, content, out)
-    write_whole(out, content)
-    if arguments.what == "cleaned":
-        print(plan_cleaning(audit, arguments.unreviewed).summary(), file=sys.stderr)
+        cleaning = plan_cleaning(audit, arguments.unreviewed)
+        write_whole(out, fit_to_name(audit, cleaned_bytes(audit, cleaning), out))
+        print(cleaning.summary(), file=sys.stderr)
+    else:
+        kind = table_format(out) if arguments.what in ("ranked", "decisions") else "csv"
+        write_whole(out, export(audit, arguments.what, kind=kind))
 
 
 def run_import(arguments: Namespace) -> None:

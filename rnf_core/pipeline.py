@@ -122,8 +122,8 @@ def _row_table(
         round_to(values, step).copy() for values in (scoring.suggested, scoring.low, scoring.high)
     )
     slips, remarks = np.full(len(labels), "", dtype=object), np.full(len(labels), "", dtype=object)
-    if scoring.evidence is not None and scoring.probability is not None:
-        flagged = order[: int((scoring.probability >= LIKELY).sum())]
+    flagged = order[: 0 if scoring.probability is None else int((scoring.probability >= LIKELY).sum())]
+    if scoring.evidence is not None and flagged.size:
         twins = _same_features(problem) if dataset.copies is None else dataset.copies[rows]
         suspects = Suspects(
             flagged, rows, dataset.label_name, labels, suggested, low, high, step, numbers, twins

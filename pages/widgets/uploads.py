@@ -1,9 +1,6 @@
 """From an upload, or a path on the server, to a file that a worker can read."""
 
 import re
-import shutil
-import time
-import uuid
 from pathlib import Path
 
 import streamlit as st
@@ -11,8 +8,6 @@ import streamlit as st
 from rnf_core.files import write_whole
 from rnf_core.limits import MEGABYTE, Limit
 from rnf_core.review.workspace import Workspace
-
-_KEPT_SECONDS = 2 * 24 * 3600
 
 
 def upload(label: str, key: str, hint: str | None = None) -> str | None:
@@ -23,12 +18,8 @@ def upload(label: str, key: str, hint: str | None = None) -> str | None:
     Limit.RNF_MAX_FILE_MB.check(file.size / MEGABYTE, file.name)
     saved = st.session_state.setdefault("saved uploads", {})
     if file.file_id not in saved or not Path(saved[file.file_id]).exists():
-        workspace = Workspace()
-        for folder in workspace.folder("uploads").iterdir():  # an audit keeps its own copy
-            if time.time() - folder.stat().st_mtime > _KEPT_SECONDS:
-                shutil.rmtree(folder, ignore_errors=True)
         name = re.sub(r'[\\/:*?"<>|\x00-\x1f]', "_", file.name)[-60:].strip(". ") or "data"
-        path = workspace.folder("uploads", uuid.uuid4().hex) / name
+        path = Workspace().scratch_folder() / name
         write_whole(path, file.getbuffer())
         saved[file.file_id] = str(path)
     return saved[file.file_id]

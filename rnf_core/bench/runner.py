@@ -129,18 +129,21 @@ def run_bench(tables: Tables, protocol: Protocol, out: Path, progress: Progress 
     with transaction(store, _MIGRATIONS) as db:
         done = {key: json.loads(lines) for key, lines in db.execute("SELECT * FROM trials") if key in plan}
 
+    waiting = [key for key in plan if key not in done]
+
     def tasks() -> Iterator[tuple[Any, ...]]:
-        for key in [key for key in plan if key not in done]:
+        for key in waiting:
             kind, place = plan[key]
             trial = paper_trial(*tables[place["table"]], protocol.most_rows, **place)
             yield key, work[kind][0], trial, *work[kind][1]
 
-    progress(len(done) / len(plan), f"Trial {len(done):,} of {len(plan):,}")
-    for key, stored in _as_finished(tasks()):
+    progress(0, f"Trial {len(done):,} of {len(plan):,}")
+    for finished, (key, stored) in enumerate(_as_finished(tasks()), 1):
         with transaction(store, _MIGRATIONS, write=True) as db:
             db.execute("REPLACE INTO trials VALUES (?, ?)", (key, stored))
         done[key] = json.loads(stored)
-        progress(len(done) / len(plan), f"Trial {len(done):,} of {len(plan):,}")
+        # The share leaves out trials of an earlier run, which would make the time left far too short.
+        progress(finished / len(waiting), f"Trial {len(done):,} of {len(plan):,}")
 
     for wanted in work:
         if lines := [

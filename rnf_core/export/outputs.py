@@ -1,4 +1,4 @@
-"""Every export by name. The Export page and `rnf export` both come through here."""
+"""Every export, by the name that the Export page and `rnf export` know it by."""
 
 import io
 

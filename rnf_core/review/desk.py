@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from rnf_core.errors import InputError
-from rnf_core.labels import shown
+from rnf_core.explain.checks import band_name
 from rnf_core.review.cards import cards, data_uri, details
 from rnf_core.review.decisions import VERDICTS, Decision, standing
 from rnf_core.review.queue import View, claim, view_rows
@@ -125,7 +125,7 @@ class Desk:
                 [v.id, v.row, int(places[v.row]) + 1, v.action, None if np.isnan(v.value) else v.value]
                 for v in mine.itertuples()
             ],
-            "bands": [[b["from"], b["to"], f"{shown(b['from'])} to {shown(b['to'])}"] for b in bands],
+            "bands": [[b["from"], b["to"], band_name(b)] for b in bands],
             "reasons": sorted(
                 set(ranking.rows["slip"].iloc[ranking.order[: min(ranking.suspects, 5_000)]]) - {""}
             ),

@@ -4,9 +4,10 @@ import datetime
 import os
 import shutil
 import sqlite3
+import time
 import uuid
 from collections.abc import Callable
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from itertools import count
 from pathlib import Path
 
@@ -18,6 +19,7 @@ from rnf_core.files import writing
 from rnf_core.review.saved import SavedAudit
 
 _LONGEST_NAME = 120
+_SCRATCH_SECONDS = 2 * 24 * 3600
 _MIGRATIONS = [
     [
         "CREATE TABLE audits (folder TEXT PRIMARY KEY, name TEXT NOT NULL UNIQUE, created TEXT NOT NULL)",
@@ -41,6 +43,14 @@ class Workspace:
         with writing(path):
             path.mkdir(parents=True, exist_ok=True)
         return path
+
+    def scratch_folder(self) -> Path:
+        """For an upload, or an audit being written. Old ones go, so a killed job leaves nothing for good."""
+        for folder in self.folder("uploads").iterdir():
+            with suppress(OSError):  # another process may be clearing them too
+                if time.time() - folder.stat().st_mtime > _SCRATCH_SECONDS:
+                    shutil.rmtree(folder)
+        return self.folder("uploads", uuid.uuid4().hex)
 
     def transaction(self, *, write: bool = False) -> AbstractContextManager[sqlite3.Connection]:
         return transaction(self.folder() / "workspace.sqlite", _MIGRATIONS, write=write)
@@ -69,10 +79,11 @@ class Workspace:
         """The audit appears only once `fill` has written all of it. If the name is taken, `numbered`
         makes it "name 2" instead of an error."""
         name = _checked(name[: _LONGEST_NAME - 6] if numbered else name)
-        folder = self.folder("audits", uuid.uuid4().hex)
+        folder = self.scratch_folder()
         try:
             with writing(folder):
                 fill(folder)
+                folder = folder.rename(self.folder("audits") / folder.name)
             with self.transaction(write=True) as db:
                 taken = {row[0] for row in db.execute("SELECT name FROM audits")}
                 if name in taken and not numbered:

@@ -1,4 +1,5 @@
 import io
+import os
 import shutil
 
 import pandas as pd
@@ -46,7 +47,16 @@ def test_a_broken_audit_file_adds_nothing(workspace, files):
     with pytest.raises(InputError):
         read_bundle(workspace, io.BytesIO(zipped(files)))
     assert not workspace.created()
-    assert not list(workspace.root.glob("audits/*"))
+    assert not list(workspace.root.glob("*/*"))
+
+
+def test_what_a_killed_job_left_is_cleared_once_it_is_old(tmp_path, workspace):
+    audit = save(tmp_path / "in.csv")
+    old, recent = workspace.scratch_folder(), workspace.scratch_folder()
+    for folder in (old, audit.folder):
+        os.utime(folder, (0, 0))
+    save(tmp_path / "in.csv", name="other")
+    assert [folder.exists() for folder in (old, recent, audit.folder)] == [False, True, True]
 
 
 def test_a_version_1_workspace_opens_whole(tmp_path):
