@@ -5,8 +5,10 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from rnf_core.bench import statistics
-from rnf_core.bench.models import GP_ROWS, MODELS
+from rnf_core.bench.models import GP_ROWS
 from rnf_core.bench.simulation import peak, simulate
+from rnf_core.bench.titles import title, titled
+from rnf_core.errors import listed
 from rnf_core.export.figures import curves
 from rnf_core.export.html import render
 from rnf_core.export.style import CHOSEN, NEUTRAL, SERIES, chart, plain
@@ -39,7 +41,7 @@ def difference_diagram(ranks: statistics.Ranks) -> go.Figure:
             y1=place,
             line={"color": NEUTRAL, "width": 1, "dash": "dot"},
         )
-    names = [f"{plain(name)} {mean:.2f} " for name, mean in ranks.mean.items()]
+    names = [f"{plain(title(name))} {mean:.2f} " for name, mean in ranks.mean.items()]
     figure.add_scatter(
         x=means,
         y=np.arange(len(means)),
@@ -50,14 +52,14 @@ def difference_diagram(ranks: statistics.Ranks) -> go.Figure:
         hoverinfo="skip",
     )
     return figure.update_xaxes(
-        range=[1 - len(means) / 5, len(means) + 0.2], tickvals=1 + np.arange(len(means))
+        range=[min(0.8, means[0] - 0.45 * len(means)), len(means) + 0.2], tickvals=1 + np.arange(len(means))
     ).update_yaxes(visible=False, autorange="reversed")
 
 
 def run_times(results: pd.DataFrame) -> go.Figure:
     seconds = results[results["seconds"] > 0].groupby("method")["seconds"].mean().sort_values()
     figure = chart("", "Seconds a run", 300, yaxis={"type": "log", "dtick": 1})
-    return figure.add_bar(x=[*map(plain, seconds.index)], y=seconds, marker_color=SERIES[0])
+    return figure.add_bar(x=[plain(title(name)) for name in seconds.index], y=seconds, marker_color=SERIES[0])
 
 
 def sweep_figure(sweep: pd.DataFrame) -> go.Figure:
@@ -70,12 +72,13 @@ def sweep_figure(sweep: pd.DataFrame) -> go.Figure:
             "overlaying": "y",
             "side": "right",
             "showgrid": False,
+            "tickmode": "auto",
             "automargin": True,
         },
     )
     errors = sweep.pivot_table("mse", "gamma", "model")
     for (model, error), colour in zip((errors / errors.iloc[0]).items(), SERIES, strict=False):
-        figure.add_scatter(x=errors.index, y=error, name=MODELS[str(model)], line_color=colour)
+        figure.add_scatter(x=errors.index, y=error, name=title(model), line_color=colour)
     objective = sweep.groupby("gamma")["objective"].mean()
     figure.add_scatter(
         x=objective.index, y=objective, name="Objective", yaxis="y2", line={"color": CHOSEN, "dash": "dash"}
@@ -89,21 +92,40 @@ def scope(results: pd.DataFrame) -> str:
     return f"{counts.capitalize()}." + (f" At most {rows:,.0f} training rows a table." if rows > 0 else "")
 
 
+def finding(results: pd.DataFrame) -> str:
+    """The result in a sentence or two; nothing where there is nothing to compare."""
+    errors = statistics.relative_errors(results)["all"].drop("oracle", errors="ignore")
+    if len(errors) < 2:
+        return ""
+    best = errors.index[0]
+    if best == "nof":
+        return "No filter lowers the mean test error here."
+    gain = f", {1 - errors[best]:.0%} below no filtering" if "nof" in errors else ""
+    sentence = f"{title(best)} gives the lowest mean test error{gain}."
+    if (ranks := statistics.ranks(results)) and best in ranks.mean:
+        rivals = ranks.mean.drop(best)
+        if close := [*rivals.index[rivals < ranks.mean[best] + ranks.critical_difference]]:
+            sentence += f" By rank, it is not significantly ahead of {listed(map(title, close))}."
+    return sentence
+
+
 def report_bytes(results: pd.DataFrame, sweep: pd.DataFrame | None) -> bytes:
     subsets = {"Overall": results}
-    subsets |= {MODELS.get(str(model), str(model)): part for model, part in results.groupby("model")}
+    subsets |= {title(model): part for model, part in results.groupby("model")}
     subsets |= {f"Noise rate {rate}": part for rate, part in results.groupby("rate")}
-    ranked = {title: ranks for title, part in subsets.items() if (ranks := statistics.ranks(part))}
-    simulation = simulate()
+    ranked = {heading: ranks for heading, part in subsets.items() if (ranks := statistics.ranks(part))}
+    simulation, correlations = simulate(), statistics.correlations(results)
+    sweeps = () if sweep is None else sweep.groupby("noise")
     return render(
         "bench.html",
         scope=scope(results),
         gp_rows=GP_ROWS,
-        errors=statistics.relative_errors(results),
-        detection=statistics.detection(results),
-        correlations=statistics.correlations(results),
+        finding=finding(results),
+        errors=titled(statistics.relative_errors(results)),
+        detection=titled(statistics.detection(results)),
+        correlations=None if correlations is None else titled(correlations),
         simulation=curves(simulation, peak(simulation)),
-        sweeps={} if sweep is None else {noise: sweep_figure(part) for noise, part in sweep.groupby("noise")},
-        diagrams={title: (ranks, difference_diagram(ranks)) for title, ranks in ranked.items()},
+        sweeps={title(noise): sweep_figure(part) for noise, part in sweeps},
+        diagrams={heading: (ranks, difference_diagram(ranks)) for heading, ranks in ranked.items()},
         times=run_times(results),
     )

@@ -145,7 +145,13 @@ def test_the_benchmark_page_opens_a_results_file_and_refuses_others():
     app = visit("benchmark")
     lines = "table,noise,rate,repeat,method,model,mse\nt,n,0.1,0,nof,knn,2\nt,n,0.1,0,rnf,knn,1\n"
     app.file_uploader[0].set_value(("results.csv", lines.encode(), "text/csv")).run()
-    assert app.dataframe[0].value["knn"].to_dict() == {"rnf": 0.5, "nof": 1}
+    assert app.dataframe[0].value["kNN"].to_dict() == {"RNF": 0.5, "No filtering": 1}
+    assert literal("RNF gives the lowest mean test error, 50% below no filtering.") in app.info[0].value
+    lines += "t,n,0.2,0,nof,knn,2\nt,n,0.2,0,rnf,knn,3\n"
+    app.file_uploader[0].set_value(("results.csv", lines.encode(), "text/csv")).run()
+    app.selectbox("opened rate").set_value(0.2).run()
+    assert app.dataframe[0].value["kNN"].to_dict() == {"No filtering": 1, "RNF": 1.5}
+    assert app.info[0].value == literal("No filter lowers the mean test error here.")
     app.file_uploader[0].set_value(("other.csv", b"a,b\n1,2\n", "text/csv")).run()
     assert "lacks table" in app.error[0].value
 
