@@ -11,13 +11,16 @@ from rnf_core.errors import InputError
 from rnf_core.limits import Limit
 from rnf_core.read.table import Reading, Table, line_table, unique_names
 
-ARRAY_START = re.compile(r"\s*\[\s*(?=\{|\Z)")
-_AFTER_OBJECT = re.compile(r"\s*,?\s*\]\s*\Z|\s*,\s*(?=\{)")
+_FILLER_MARKS = ("%", "#", "//", "```")
+_FILLER = rf"(?:[\s\x1a]|(?:{'|'.join(_FILLER_MARKS)})[^\r\n]*)*+"
+ARRAY_START = re.compile(rf"{_FILLER}\[\s*(?=\{{|\Z)")
+_BETWEEN_OBJECTS = re.compile(r"\s*,\s*(?=\{)")
+_ARRAY_END = re.compile(rf"\s*+,?\s*\]{_FILLER}")
 
 
 def is_filler(line: str) -> bool:
     """Blank, a comment, or a fence left from pasting."""
-    return not (text := line.strip(" \t\r\n\x1a")) or text.startswith(("%", "#", "//", "```"))
+    return not (text := line.strip(" \t\r\n\x1a")) or text.startswith(_FILLER_MARKS)
 
 
 def read_json_lines(lines: list[str], encoding: str) -> Table:
@@ -37,15 +40,15 @@ def split_array(text: str) -> list[str]:
     gap = ARRAY_START.match(text)
     while gap:
         pieces.append(gap[0])
-        if "]" in gap[0]:
-            return pieces
         try:
             position = decoder.raw_decode(text, gap.end())[1]
         except (ValueError, RecursionError) as error:
             position = getattr(error, "pos", gap.end())
             break
         pieces.append(text[gap.end() : position])
-        gap = _AFTER_OBJECT.match(text, position)
+        if _ARRAY_END.fullmatch(text, position):
+            return [*pieces, text[position:]]
+        gap = _BETWEEN_OBJECTS.match(text, position)
     line = text.count("\n", 0, position) + 1
     raise InputError(f"The JSON array breaks off on line {line}. It must hold only whole objects.")
 

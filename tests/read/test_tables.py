@@ -74,6 +74,7 @@ VARIANTS = {
     "json lines": JSONL,
     "json lines, trailing commas": JSONL.replace("\n", ",\n"),
     "json array": TABLE.to_json(orient="records"),
+    "json array, pasted": f"```json\n// staff [2024]\n{TABLE.to_json(orient='records')}\n```\n",
     "json array, indented": "\ufeff" + TABLE.to_json(orient="records", indent=2).replace("\n", "\r\n"),
     "json lines, windows": "\ufeff" + JSONL.replace("\n", "\r\n\r\n"),
     "arff": ARFF,
