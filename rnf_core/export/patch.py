@@ -127,6 +127,16 @@ def _with_last_field(record: str, field: int, new: str, separator: str) -> str:
 
 
 def _workbook(content: bytes, table: Table, changes: Changes) -> bytes:
+    try:
+        return _edited_workbook(content, table, changes)
+    except Exception as error:  # whichever of its parts is at fault, the remedy is the same
+        raise InputError(
+            "The workbook can be read, but is too damaged to edit. "
+            "Export the decision log instead, which holds every change."
+        ) from error
+
+
+def _edited_workbook(content: bytes, table: Table, changes: Changes) -> bytes:
     from rnf_core.export.workbook.sheet import Sheet
 
     sheet, lines = Sheet(content, str(table.reading.sheet)), (table.spans[:, 0] + 1).tolist()

@@ -11,6 +11,7 @@ from helpers import patch, zipped
 from hypothesis import given
 from hypothesis import strategies as st
 
+from rnf_core import InputError
 from rnf_core.export.workbook.references import Removal
 from rnf_core.read.formats import read_table
 
@@ -126,6 +127,13 @@ def test_cells_without_addresses_blank_labels_and_weights():
     cells = read_table(patch(zipped(files), {1: 20, 4: 50}, [0], np.arange(8) / 10)).cells
     assert cells["v"].tolist() == ["20", "3", "4", "50", "6", "7", "8"]
     assert cells["weight"].tolist() == [f"0.{n}" for n in range(1, 8)]
+
+
+def test_a_damaged_part_gets_a_message():
+    content = zipped(parts(lived_in()) | {"xl/charts/chart1.xml": "<cut"})
+    assert read_table(patch(content, {0: 9})).cells["v"][0] == "9"
+    with pytest.raises(InputError, match="too damaged to edit"):
+        patch(content, dropped=[0])
 
 
 @pytest.mark.parametrize(
