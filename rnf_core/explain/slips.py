@@ -7,7 +7,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from rnf_core.labels import round_to, shown
-from rnf_core.read.numbers import plain_number
 from rnf_core.score.contract import Evidence
 
 _CONVINCING = 0.8  # how probable a slip must be, against the other slips and plain chance
@@ -49,25 +48,18 @@ def _feet_and_inches(labels: np.ndarray) -> tuple[np.ndarray, float]:
 
 
 def _swapped_digits(place: int) -> Slip:
-    def swap(label: float) -> float:
-        text = plain_number(label)
-        spots = [i for i, character in enumerate(text) if character.isdigit()][place : place + 2]
-        if (
-            len(spots) < 2
-            or text[spots[0]] == text[spots[1]]
-            or (place == 0 and "0" in (text[spots[0]], text[spots[1]]))
-        ):
-            return np.nan
-        characters = list(text)
-        characters[spots[0]], characters[spots[1]] = text[spots[1]], text[spots[0]]
-        return float("".join(characters))
+    """The digit at this place, counted from 0 as the label is written, changes places with the next."""
 
-    return Slip(
-        "swapped digits",
-        "looks like two swapped digits",
-        0.05,
-        lambda labels: (np.array([*map(swap, labels)]), 1.0),
-    )
+    def swap(labels: np.ndarray) -> tuple[np.ndarray, float]:
+        size = np.abs(labels)
+        unit = 10.0 ** (np.floor(np.log10(np.maximum(size, 1))) - place - 1)
+        units = np.round(size / unit, 9)
+        first, second = np.divmod(np.floor(units) % 100, 10)
+        is_written = (unit >= 1) | (units % 10 > 0)
+        is_slip = is_written & (first != second) & ((place > 0) | (first * second > 0))
+        return np.where(is_slip, labels + np.sign(labels) * 9 * unit * (second - first), np.nan), 1.0
+
+    return Slip("swapped digits", "looks like two swapped digits", 0.05, swap)
 
 
 _ANY_LABEL = [

@@ -1,10 +1,15 @@
 import datetime
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from rnf_core import audit
+from rnf_core.explain.slips import plausible_slips
+from rnf_core.read.numbers import plain_number
 
 
 def measured(name, mean, deviation, rows=300):
@@ -87,3 +92,17 @@ def test_random_errors_are_rarely_given_a_name():
         ).mean()
         > 0.9
     )
+
+
+@given(st.decimals(-99_999, 99_999, places=2))
+def test_digit_swaps_are_those_of_the_written_label(label):
+    text = plain_number(float(label))
+    spots = [i for i, character in enumerate(text) if character.isdigit()][:4]
+    expected = [
+        float(text[:a] + text[b] + text[a + 1 : b] + text[a] + text[b + 1 :])
+        for a, b in pairwise(spots)
+        if text[a] != text[b] and not (a == spots[0] and "0" in (text[a], text[b]))
+    ]
+    swaps = [slip for slip in plausible_slips("v", 1) if slip.kind == "swapped digits"]
+    found = np.concatenate([slip.undo(np.array([float(label)]))[0] for slip in swaps])
+    assert found[~np.isnan(found)].tolist() == pytest.approx(expected)
