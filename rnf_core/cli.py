@@ -72,7 +72,7 @@ def build_parser() -> argparse.ArgumentParser:
     bench("--out", type=Path, required=True, metavar="DIR", help="run again with the same folder to resume")
     bench("--quick", action="store_true", help="four noises, one repeat, 250 rows a table")
     bench("--label", metavar="COLUMN", help="default: the column called target, else the last")
-    bench("--max-rows", type=int, metavar="N", help="rows sampled from each table (default 1,000)")
+    bench("--max-rows", type=int, metavar="N", help="rows sampled from each table (default 1,500)")
     return parser
 
 

@@ -60,7 +60,7 @@ class Protocol:
     repeats: int = 5
     methods: Sequence[str] = ("nof", *METHODS, "oracle")
     models: Sequence[str] = tuple(MODELS)
-    most_rows: int = 1_000
+    most_rows: int = 1_500
     sweep_noises: Sequence[str] = ("uniform-1.5", "normal-1")
 
 
