@@ -14,6 +14,7 @@ from rnf_core.score.contract import Evidence
 
 _MOST_SLIPS_TRIED = 20_000
 _MOST_TWINS = 6
+_MOST_ODD_BY_CHANCE = 0.02
 Explained = Iterator[tuple[int, Explanation]]
 
 
@@ -35,6 +36,16 @@ class Suspects:
     @property
     def believed(self) -> np.ndarray:
         return np.delete(self.labels, self.rows) if len(self.rows) < len(self.labels) else self.labels
+
+    def usual_ranges(self, tail: float) -> dict[str, tuple[float, float]]:
+        """For each number column, the range of the other rows' cells, less this share at each end."""
+        ranges = {}
+        for name, values in self.numbers.items():
+            others = np.delete(values, self.rows)
+            if (others := others[~np.isnan(others)]).size:
+                least, most = np.quantile(others, [tail, 1 - tail], method="nearest")
+                ranges[name] = float(least), float(most)
+        return ranges
 
     def window(self, rows: np.ndarray | int) -> tuple[np.ndarray, np.ndarray]:
         """The values that a repair may take: the expected range, twice as wide."""
@@ -63,6 +74,7 @@ def explain(suspects: Suspects, evidence: Evidence) -> dict[int, Explanation]:
         _birth_years(suspects),
         _swapped_columns(suspects),
         _twins(suspects),
+        _odd_cells(suspects),
     ):
         for row, explanation in source:
             found.setdefault(row, explanation)
@@ -125,11 +137,8 @@ def _swapped_columns(suspects: Suspects) -> Explained:
     """The other cell is as impossible in its column as the label is here, and each fits the other's place."""
     rows = suspects.rows
     low, high = suspects.window(rows)
-    for name, values in suspects.numbers.items():
-        others = np.delete(values, rows)
-        if not (others := others[~np.isnan(others)]).size:
-            continue
-        least, most = np.quantile(others, [0.005, 0.995])
+    for name, (least, most) in suspects.usual_ranges(0.005).items():
+        values = suspects.numbers[name]
         margin, cells, labels = (most - least) / 4, values[rows], suspects.labels[rows]
         misplaced = (cells < least - margin) | (cells > most + margin)
         for row in rows[
@@ -161,3 +170,30 @@ def _twins(suspects: Suspects) -> Explained:
                 f"{shown(suspects.labels[twin])} fits better than {shown(suspects.labels[row])}."
             )
             yield row, Explanation("duplicate", sentence, float(suspects.labels[twin]))
+
+
+def _odd_cells(suspects: Suspects) -> Explained:
+    """A mistake in a feature misleads the models, and makes a right label look wrong."""
+    usual = {name: ends for name, ends in suspects.usual_ranges(0.02).items() if ends[0] < ends[1]}
+    odd = {name: _stands_apart(suspects.numbers[name], *ends) for name, ends in usual.items()}
+    if not odd or np.delete(np.any(list(odd.values()), axis=0), suspects.rows).mean() > _MOST_ODD_BY_CHANCE:
+        return  # in a table of long tails, such cells are nothing special
+    for name, is_odd in odd.items():
+        least, most = map(shown, usual[name])
+        for row in suspects.rows[is_odd[suspects.rows]].tolist():
+            sentence = (
+                f"Check the column {name!r} first: its {shown(suspects.numbers[name][row])} is far from the "
+                f"usual {least} to {most}, so the mistake may be there and not in the label."
+            )
+            yield row, Explanation("odd feature", sentence)
+
+
+def _stands_apart(values: np.ndarray, least: float, most: float) -> np.ndarray:
+    """The cells beyond an empty stretch half as wide as the usual range."""
+    apart = np.zeros(len(values), dtype=bool)
+    for outward, edge in ((values, most), (-values, -least)):
+        tail = np.unique(outward[outward > edge])
+        beyond = tail[np.diff(tail, prepend=edge) > (most - least) / 2]
+        if beyond.size:
+            apart |= outward >= beyond[0]
+    return apart

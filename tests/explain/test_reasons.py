@@ -73,6 +73,24 @@ def test_a_duplicate_row_with_another_label():
     assert row["suggested"] == labels[7]
 
 
+@pytest.mark.parametrize("cell", [-40, 35])
+def test_a_wild_feature_is_blamed_before_the_label(cell):
+    features, labels = measured("level", 80, 10)
+    features.loc[0, "hint"] = cell
+    row = first_row(features, labels)
+    assert row["likely_error"]
+    assert row["reason"].startswith(f"Check the column 'hint' first: its {cell} is far from")
+
+
+def test_long_tails_are_not_taken_for_wild_features():
+    features, labels = measured("level", 80, 10)
+    tails = np.random.default_rng(1).lognormal(0, 2, (300, 12))
+    tails[0, 0], labels[0] = 1e5, 131
+    row = first_row(features.join(pd.DataFrame(tails).add_prefix("tail")), labels)
+    assert row["likely_error"]
+    assert row["reason"].startswith("131 is too high")
+
+
 def test_a_value_between_grades():
     features, labels = measured("stars", 3, 0.8)
     labels[0] = 4.37
