@@ -129,6 +129,7 @@ function galleryCard(screen, card, index) {
     picture(card),
     headline(card),
     el("div.muted", {}, card.text?.low ? `range ${card.text.low} to ${card.text.high}` : (card.reason ?? "")),
+    card.slip ? el("span.cause", {}, card.slip) : null,
     !card.picture && pairs(card.values),
     el("div.verdict"),
     el(

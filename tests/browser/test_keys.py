@@ -178,3 +178,13 @@ def test_ten_reviewers_lose_nothing_while_a_job_runs(new_page, server, audit):
     for _, lines in audit.store.log().groupby("reviewer"):
         assert lines["row"].tolist() == audit.ranking.order[:8].tolist()
     assert len(stored(audit)) == 80
+
+
+def test_a_card_shows_the_cause_that_was_named(page, server, tmp_path):
+    table = people()
+    table.loc[20, "age"] = 999
+    save(tmp_path / "in.csv", table.to_csv(index=False), method="auto")
+    open_review(page, server)
+    expect(page.locator(".card[data-row='20'] .cause")).to_have_text("placeholder")
+    expect(page.locator(".card[data-row='0']")).to_be_visible()
+    expect(page.locator(".card[data-row='0'] .cause")).to_have_count(0)
