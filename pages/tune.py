@@ -10,6 +10,7 @@ from pages.widgets.method import choose_method
 from pages.widgets.text import literal
 from rnf_core.bench.studies import STUDY_ROWS
 from rnf_core.export import figures
+from rnf_core.labels import percent
 from rnf_core.methods import METHODS
 from rnf_core.review.saved import SavedAudit
 
@@ -97,7 +98,7 @@ def tune_gamma(audit: SavedAudit) -> None:
             on_change=lambda: move_to(st.session_state[key]),
         )
         st.button(
-            f"Back to the chosen γ, {chosen.gamma:.1%}",
+            f"Back to the chosen γ, {percent(chosen.gamma)}",
             icon=":material/star:",
             on_click=move_to,
             args=(None,),

@@ -13,6 +13,7 @@ import pandas as pd
 from rnf_core.errors import InputError
 from rnf_core.export.tables import table_bytes, table_format
 from rnf_core.files import check_output, write_whole
+from rnf_core.labels import percent
 from rnf_core.parallel import on_cluster
 from rnf_core.progress import Progress, time_left
 from rnf_core.ranking import Ranking, check_gamma
@@ -129,7 +130,7 @@ def _summary_lines(ranking: Ranking) -> list[str]:
             f"{high:,.0f}); {ranking.suspects:,} are flagged."
         )
     lines.append(
-        f"γ = {ranking.gamma:.3f}: drop {ranking.count:,} rows for "
+        f"γ = {percent(ranking.gamma)}: drop {ranking.count:,} rows for "
         "training. That is not a count of wrong labels."
     )
     lines += [

@@ -31,6 +31,11 @@ def round_to(values: np.ndarray, step: float) -> np.ndarray:
     return np.round(np.round(values / step) * step, max(0, int(np.ceil(-np.log10(step))))) + 0.0
 
 
+def percent(share: float) -> str:
+    """One decimal, or more where a small share would read as 0."""
+    return f"{share:.{1 if not share or share >= 0.01 else 2 if share >= 0.0001 else 4}%}"
+
+
 def shown(value: float) -> str:
     """A number for people: grouped from 10,000 so that years look like years, and at most 7 digits."""
     if abs(value) >= 1e15 or 0 < abs(value) < 1e-6:

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.stats import rankdata
 
 from rnf_core.errors import listed
-from rnf_core.labels import robust_spread, shown
+from rnf_core.labels import percent, robust_spread, shown
 from rnf_core.score.calibrated.ensemble import Views
 from rnf_core.score.calibrated.forest import Forest
 from rnf_core.score.contract import LIKELY, Problem, Scoring
@@ -139,7 +139,8 @@ def _bands(labels: np.ndarray, removed: np.ndarray, probability: np.ndarray | No
         return Check(name, "pass", "No row is removed, so every label band stays whole.", {"bands": bands})
     span = band_name(worst)
     message = (
-        f"Labels {span} lose the most rows: {worst['removed']:.1%}, against {removed.mean():.1%} overall."
+        f"Labels {span} lose the most rows: {percent(worst['removed'])}, "
+        f"against {percent(removed.mean())} overall."
     )
     # Gross errors land in the end bands by their nature, so only the removals open to doubt count.
     doubtful = removed if probability is None else removed & (probability < 0.9)

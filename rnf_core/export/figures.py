@@ -10,7 +10,7 @@ import plotly.graph_objects as go
 
 from rnf_core.explain.checks import band_name
 from rnf_core.export.style import CHOSEN, KEPT, NEUTRAL, REMOVED, SERIES, chart, plain
-from rnf_core.labels import precision
+from rnf_core.labels import percent, precision
 from rnf_core.ranking import Ranking
 
 _CURVE_POINTS, _SCATTER_POINTS, _BINS = 600, 3_000, 40
@@ -55,7 +55,7 @@ def curves(curve: pd.DataFrame, chosen: float, current: float | None = None, hei
         height=height,
         hovermode="x unified",
         xaxis_tickformat=".1~%",
-        xaxis_hoverformat=".1%",
+        xaxis_hoverformat=".2~%",
         yaxis_hoverformat=".3f",
     )
     lines = (
@@ -77,7 +77,7 @@ def curves(curve: pd.DataFrame, chosen: float, current: float | None = None, hei
     figure.add_scatter(
         x=[chosen],
         y=[peak],
-        name=f"Chosen γ = {chosen:.1%}",
+        name=f"Chosen γ = {percent(chosen)}",
         mode="markers",
         hoverinfo="skip",
         marker={"color": CHOSEN, "size": 15, "symbol": "star"},

@@ -7,7 +7,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
-from rnf_core.labels import shown
+from rnf_core.labels import percent, shown
 
 
 def render(template: str, **values: Any) -> bytes:
@@ -18,7 +18,7 @@ def render(template: str, **values: Any) -> bytes:
         "shown": shown,
         "plot": _plot,
         "count": "{:,.0f}".format,
-        "share": "{:.1%}".format,
+        "share": percent,
     }
     return environment.get_template(template).render(plotly=Markup(get_plotlyjs()), **values).encode()
 

@@ -4,12 +4,20 @@ import pytest
 from helpers import linear
 
 from rnf_core import audit
+from rnf_core.labels import percent
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 
 def checks(*arguments, **options):
     return {check.name: check for check in audit(*arguments, **options).checks}
+
+
+@pytest.mark.parametrize(
+    ("share", "text"), [(0, "0.0%"), (0.161, "16.1%"), (0.0007, "0.07%"), (1e-6, "0.0001%")]
+)
+def test_a_small_share_does_not_read_as_zero(share, text):
+    assert percent(share) == text
 
 
 def test_good_data_passes_everything():
