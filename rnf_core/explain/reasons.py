@@ -15,6 +15,7 @@ from rnf_core.score.contract import Evidence
 _MOST_SLIPS_TRIED = 20_000
 _MOST_TWINS = 6
 _MOST_ODD_BY_CHANCE = 0.02
+ODD_FEATURE = "odd feature"
 Explained = Iterator[tuple[int, Explanation]]
 
 
@@ -185,7 +186,7 @@ def _odd_cells(suspects: Suspects) -> Explained:
                 f"Check the column {name!r} first: its {shown(suspects.numbers[name][row])} is far from the "
                 f"usual {least} to {most}, so the mistake may be there and not in the label."
             )
-            yield row, Explanation("odd feature", sentence)
+            yield row, Explanation(ODD_FEATURE, sentence)
 
 
 def _stands_apart(values: np.ndarray, least: float, most: float) -> np.ndarray:

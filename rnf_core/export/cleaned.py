@@ -7,6 +7,7 @@ from pathlib import PurePath, PurePosixPath
 import numpy as np
 
 from rnf_core.errors import InputError, listed
+from rnf_core.explain.reasons import ODD_FEATURE
 from rnf_core.export.patch import REWRITTEN_AS, Changes, patched
 from rnf_core.export.tables import FORMATS
 from rnf_core.read.archive import gunzip, is_gzip
@@ -17,6 +18,7 @@ from rnf_core.review.saved import SavedAudit
 class Cleaning:
     changes: Changes
     disputed: list[int]
+    odd_features: list[int]  # suspects whose suggestion rests on a cell that may be the real mistake
 
     def summary(self) -> str:
         text = (
@@ -24,6 +26,8 @@ class Cleaning:
         )
         if self.disputed:
             text += f" Disputed, so left as they were until settled: row {listed(self.disputed)}."
+        if self.odd_features:
+            text += f" Left, because another cell may be the mistake: row {listed(self.odd_features)}."
         return text
 
 
@@ -36,10 +40,13 @@ def plan_cleaning(audit: SavedAudit, unreviewed: str = "leave") -> Cleaning:
     }
     corrections = outcomes.loc[rows["correct"], "value"].to_dict()
     dropped, weights = set(rows["remove"].tolist()), None
+    odd_features: list[int] = []
     if unreviewed == "drop":
         dropped |= set(np.setdiff1d(ranking.order[: ranking.count], outcomes.index).tolist())
     elif unreviewed == "suggest":
         suspects = np.setdiff1d(ranking.order[: ranking.suspects], outcomes.index)
+        is_odd = (ranking.rows["slip"].iloc[suspects] == ODD_FEATURE).to_numpy()
+        odd_features, suspects = suspects[is_odd].tolist(), suspects[~is_odd]
         corrections |= dict(
             zip(suspects.tolist(), ranking.column("suggested")[suspects].tolist(), strict=True)
         )
@@ -52,7 +59,7 @@ def plan_cleaning(audit: SavedAudit, unreviewed: str = "leave") -> Cleaning:
     changes = Changes(
         audit.settings["label"], audit.settings["decimal"], corrections, frozenset(dropped), weights
     )
-    return Cleaning(changes, rows["disputed"].tolist())
+    return Cleaning(changes, rows["disputed"].tolist(), odd_features)
 
 
 def cleaned_bytes(audit: SavedAudit, cleaning: Cleaning) -> bytes:

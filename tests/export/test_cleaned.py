@@ -143,6 +143,17 @@ def test_choices_for_unreviewed_suspects(tmp_path):
     assert weighted["weight"][0] == 1 > 0.1 > weighted["weight"][3]
 
 
+def test_a_label_is_not_overwritten_for_a_mistake_in_a_feature(tmp_path):
+    table = people()
+    table.loc[50, "pulse"] = 1500
+    audit = save(tmp_path / "in.csv", table.drop(columns="tenure").to_csv(index=False), method="auto")
+    assert audit.ranking.likely_error[50]
+    out = tmp_path / "out.csv"
+    err = rnf("export", "people", "--what", "cleaned", "--unreviewed", "suggest", "--out", out)[2]
+    assert np.flatnonzero(pd.read_csv(out)["age"] != table["age"]).tolist() == list(range(10))
+    assert "Left, because another cell may be the mistake: row 50." in err
+
+
 def test_the_command_leaves_a_dispute_and_says_so(tmp_path):
     audit = save(tmp_path / "in.csv")
     decide(audit, 5, "keep")
