@@ -73,6 +73,8 @@ def build_parser() -> argparse.ArgumentParser:
     bench("--quick", action="store_true", help="four noises, one repeat, 250 rows a table")
     bench("--label", metavar="COLUMN", help="default: the column called target, else the last")
     bench("--max-rows", type=int, metavar="N", help="rows sampled from each table (default 1,500)")
+    bench("--method", action="append", choices=METHODS, help="try only this filter (repeatable)")
+    bench("--repeats", type=int, metavar="N", help="splits of each table (default 5)")
     return parser
 
 

@@ -107,6 +107,10 @@ def run_benchmark(arguments: Namespace) -> None:
     protocol, out = runner.QUICK if arguments.quick else runner.Protocol(), arguments.out
     if arguments.max_rows is not None:
         protocol = replace(protocol, most_rows=arguments.max_rows)
+    if arguments.repeats is not None:
+        protocol = replace(protocol, repeats=arguments.repeats)
+    if arguments.method:
+        protocol = replace(protocol, methods=("nof", *sorted(set(arguments.method))))
     if out.resolve() == arguments.tables.resolve():
         raise InputError("The results would land among the tables. Choose another folder for --out.")
     with on_cluster(arguments.scheduler):

@@ -112,6 +112,16 @@ def test_a_killed_run_resumes_to_the_same_results(tmp_path):
     )
 
 
+def test_a_run_can_be_narrowed_to_one_filter(tmp_path):
+    (tmp_path / "tables").mkdir()
+    people(40).to_csv(tmp_path / "tables" / "people.csv", index=False)
+    command = ["bench", tmp_path / "tables", "--quick", "--out", tmp_path, "--method", "cdf", "--repeats"]
+    assert rnf(*command, "0")[0] == 2
+    assert rnf(*command, "2")[0] == 0
+    results = pd.read_csv(tmp_path / "results.csv")
+    assert (set(results["method"]), set(results["repeat"])) == ({"nof", "cdf"}, {0, 1})
+
+
 def test_studies_of_the_users_own_data(tmp_path):
     dataset = save(tmp_path / "in.csv", people(wrong=30).to_csv(index=False)).dataset
     methods = compare_methods(dataset, Settings(), silent).set_index("method")
