@@ -10,16 +10,16 @@ from joblib import Parallel, delayed
 from sklearn.metrics import average_precision_score, f1_score
 
 from rnf_core import audit
+from rnf_core.base.labels import precision, round_to
+from rnf_core.base.parallel import one_core
 from rnf_core.bench.noise import corrupt
 from rnf_core.bench.runner import bench_table, load_tables
 from rnf_core.bench.trial import Trial, seed_of, split
-from rnf_core.dataset import Plan, build_dataset
-from rnf_core.features.encode import Features
-from rnf_core.labels import precision, round_to
-from rnf_core.methods import scorer
-from rnf_core.parallel import one_core
+from rnf_core.data.dataset import Plan, build_dataset
+from rnf_core.data.encode import Features
 from rnf_core.read.table import Reading, Table
 from rnf_core.score.contract import LIKELY, Problem
+from rnf_core.score.methods import scorer
 
 CASES = {
     "none": ("swap", 0),

@@ -15,17 +15,17 @@ from sklearn.linear_model import RidgeCV
 from sklearn.metrics import average_precision_score
 from sklearn.neighbors import KNeighborsRegressor
 
+from rnf_core.audits.request import Request, prepare
+from rnf_core.base.progress import silent
 from rnf_core.bench.noise import corrupt
-from rnf_core.explain.similar import copy_groups
-from rnf_core.features.encode import Features, with_matrix
-from rnf_core.features.pictures.album import CLASSICAL, embed_album, open_album
-from rnf_core.features.pictures.network import DEFAULT_MODEL
-from rnf_core.methods import scorer
-from rnf_core.progress import silent
+from rnf_core.data.encode import Features, with_matrix
+from rnf_core.data.pictures.album import CLASSICAL, embed_album, open_album
+from rnf_core.data.pictures.network import DEFAULT_MODEL
+from rnf_core.findings.similar import copy_groups
 from rnf_core.read.images import open_image
-from rnf_core.request import Request, prepare
-from rnf_core.review.workspace import Workspace
 from rnf_core.score.contract import LIKELY, Problem
+from rnf_core.score.methods import scorer
+from rnf_core.store.workspace import Workspace
 
 CACHE = Workspace().folder() / "pictures.sqlite"
 Faces = tuple[np.ndarray, np.ndarray, np.ndarray]

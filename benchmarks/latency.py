@@ -13,10 +13,10 @@ import pandas as pd
 import psutil
 from sklearn.datasets import make_friedman1
 
+from rnf_core.base.progress import silent
 from rnf_core.bench.noise import corrupt
-from rnf_core.jobs import cancel_job, find_job, start_job
-from rnf_core.progress import silent
-from rnf_core.tasks import new_audit, new_demo
+from rnf_core.server.jobs import cancel_job, find_job, start_job
+from rnf_core.server.tasks import new_audit, new_demo
 
 # From the key to the first frame painted after the screen shows its effect.
 _TIME_A_KEY = """async ([key, selector, attribute]) => {

@@ -11,12 +11,12 @@ from joblib import Parallel, delayed
 from sklearn.metrics import average_precision_score
 
 from rnf_core import select_ratio
+from rnf_core.base.parallel import one_core
 from rnf_core.bench.models import MODELS
 from rnf_core.bench.noise import PAPER_NOISES
 from rnf_core.bench.runner import Protocol, Tables, load_tables
 from rnf_core.bench.trial import Trial, paper_trial
-from rnf_core.methods import scorer
-from rnf_core.parallel import one_core
+from rnf_core.score.methods import scorer
 
 READINGS = {
     "d · √s (default)": lambda d, s: d * np.sqrt(s),

@@ -8,16 +8,17 @@ from common import parser, show
 from joblib import Parallel, delayed
 from scipy.stats import betabinom
 
+from rnf_core.base.labels import precision, round_to
+from rnf_core.base.parallel import one_core
 from rnf_core.bench.noise import corrupt
 from rnf_core.bench.runner import load_tables
 from rnf_core.bench.trial import seed_of
-from rnf_core.dataset import Dataset
-from rnf_core.features.encode import Features
-from rnf_core.labels import precision, round_to
-from rnf_core.parallel import one_core
-from rnf_core.pipeline import Settings, rank
+from rnf_core.data.dataset import Dataset
+from rnf_core.data.encode import Features
+from rnf_core.findings.pipeline import rank
 from rnf_core.review.learning import rank_with_verdicts
 from rnf_core.review.stopping import remaining_errors, spot_check_rows
+from rnf_core.score.settings import Settings
 
 ROWS = 1_000
 CASES = [("swap", 0.05), ("uniform-1.5", 0.1), ("normal-1", 0.2), ("two-sided", 0.03)]

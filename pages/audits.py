@@ -4,11 +4,11 @@ import streamlit as st
 
 from pages.widgets import session
 from pages.widgets.text import literal
-from rnf_core.errors import InputError
-from rnf_core.methods import METHODS
-from rnf_core.review.bundle import read_bundle
+from rnf_core.base.errors import InputError
 from rnf_core.review.decisions import standing
-from rnf_core.review.workspace import Workspace
+from rnf_core.score.methods import METHODS
+from rnf_core.store.bundle import read_bundle
+from rnf_core.store.workspace import Workspace
 
 SHOWN = 20
 

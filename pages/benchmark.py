@@ -16,7 +16,7 @@ from rnf_core.bench import report, statistics
 from rnf_core.bench.runner import Protocol
 from rnf_core.bench.titles import title, titled
 from rnf_core.demos.catalogue import DEMOS
-from rnf_core.review.workspace import Workspace
+from rnf_core.store.workspace import Workspace
 
 FULL = Protocol()
 

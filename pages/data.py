@@ -13,14 +13,14 @@ from pages.widgets.method import choose_method
 from pages.widgets.reading import choose_reading, describe_reading
 from pages.widgets.text import literal
 from pages.widgets.uploads import upload
-from rnf_core.access import DATA_ROOT, server_path
-from rnf_core.dataset import Survey, assign_roles, survey_columns
-from rnf_core.errors import InputError, listed
-from rnf_core.features.pictures import network
-from rnf_core.features.pictures.album import CLASSICAL
-from rnf_core.features.roles import Role
+from rnf_core.audits.request import Request
+from rnf_core.base.errors import InputError, listed
+from rnf_core.data.dataset import Survey, assign_roles, survey_columns
+from rnf_core.data.pictures import network
+from rnf_core.data.pictures.album import CLASSICAL
+from rnf_core.data.roles import Role
 from rnf_core.read.source import Source
-from rnf_core.request import Request
+from rnf_core.server.access import DATA_ROOT, server_path
 
 PREVIEW_ROWS, PREVIEW_COLUMNS = 100, 60
 

@@ -6,11 +6,11 @@ import streamlit as st
 
 from pages.widgets import session
 from pages.widgets.text import literal
+from rnf_core.audits.outputs import export
 from rnf_core.export.cleaned import cleaned_name, plan_cleaning
-from rnf_core.export.outputs import export
 from rnf_core.export.patch import check_patchable
 from rnf_core.export.tables import FORMATS, fits_a_sheet
-from rnf_core.review.saved import SavedAudit
+from rnf_core.store.saved import SavedAudit
 
 UNREVIEWED = {
     "leave": "Leave them as they are",

@@ -5,7 +5,7 @@ import streamlit as st
 from pages.widgets.charts import draw
 from rnf_core.bench.simulation import peak, simulate
 from rnf_core.demos.walkthrough import STEPS, Walkthrough
-from rnf_core.export.figures import curves
+from rnf_core.report.figures import curves
 
 NAMES = list(STEPS)
 

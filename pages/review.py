@@ -7,10 +7,10 @@ from pages.widgets import jobs, session
 from pages.widgets.charts import draw
 from pages.widgets.desk import review_screen
 from pages.widgets.text import literal
-from rnf_core.explain.feature_map import MAP_ROWS
-from rnf_core.export import figures
-from rnf_core.review.saved import SavedAudit
+from rnf_core.findings.feature_map import MAP_ROWS
+from rnf_core.report import figures
 from rnf_core.review.stopping import SPOT_CHECK_ROWS, spot_check_rows
+from rnf_core.store.saved import SavedAudit
 
 
 def add_spot_check(audit: SavedAudit) -> None:

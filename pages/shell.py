@@ -4,7 +4,7 @@ import streamlit as st
 
 from pages.widgets import jobs, session, sign_in
 from pages.widgets.text import literal
-from rnf_core.errors import InputError
+from rnf_core.base.errors import InputError
 
 _PAGES = {
     "home": ("Home", "home"),

@@ -8,11 +8,11 @@ import streamlit as st
 
 from pages.widgets import session
 from pages.widgets.text import literal
-from rnf_core.labels import shown
+from rnf_core.audits.cards import cards, described
+from rnf_core.base.wording import shown
 from rnf_core.review.agreement import Team, agreement, outcomes, reviewer_table
-from rnf_core.review.cards import cards, described
 from rnf_core.review.decisions import Decision, standing
-from rnf_core.review.saved import SavedAudit
+from rnf_core.store.saved import SavedAudit
 
 DISPUTES_SHOWN = 10
 

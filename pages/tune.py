@@ -8,11 +8,11 @@ from pages.widgets.charts import draw
 from pages.widgets.checks import show_checks
 from pages.widgets.method import choose_method
 from pages.widgets.text import literal
-from rnf_core.bench.studies import STUDY_ROWS
-from rnf_core.export import figures
-from rnf_core.labels import percent
-from rnf_core.methods import METHODS
-from rnf_core.review.saved import SavedAudit
+from rnf_core.audits.studies import STUDY_ROWS
+from rnf_core.base.wording import percent
+from rnf_core.report import figures
+from rnf_core.score.methods import METHODS
+from rnf_core.store.saved import SavedAudit
 
 
 @st.cache_resource(max_entries=8, show_spinner=False)

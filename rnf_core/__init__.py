@@ -4,18 +4,17 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from rnf_core.api import AuditResult, audit
-    from rnf_core.errors import InputError
-    from rnf_core.noise_filter import NoiseFilter
-    from rnf_core.selection import select_ratio
+    from rnf_core.api import AuditResult, NoiseFilter, audit
+    from rnf_core.base.errors import InputError
+    from rnf_core.score.selection import select_ratio
 
 __all__ = ["AuditResult", "InputError", "NoiseFilter", "audit", "select_ratio"]
 _HOMES = {
     "AuditResult": "api",
-    "InputError": "errors",
-    "NoiseFilter": "noise_filter",
+    "InputError": "base.errors",
+    "NoiseFilter": "api",
     "audit": "api",
-    "select_ratio": "selection",
+    "select_ratio": "score.selection",
 }
 
 

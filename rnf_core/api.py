@@ -9,17 +9,19 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.sparse import issparse
+from sklearn.base import BaseEstimator
 
-from rnf_core.dataset import Dataset, Plan, build_dataset, group_codes
-from rnf_core.errors import InputError
-from rnf_core.explain.checks import Check
-from rnf_core.features.encode import with_matrix
-from rnf_core.limits import Limit
-from rnf_core.pipeline import Settings, rank
-from rnf_core.ranking import Ranking, check_gamma
+from rnf_core.base.errors import InputError
+from rnf_core.base.limits import Limit
+from rnf_core.data.dataset import Dataset, Plan, build_dataset, group_codes
+from rnf_core.data.encode import with_matrix
+from rnf_core.findings.checks import Check
+from rnf_core.findings.pipeline import rank
+from rnf_core.findings.ranking import Ranking
 from rnf_core.read.matrix import WIDEST_AS_COLUMNS
 from rnf_core.read.table import Reading, Table, unique_names
-from rnf_core.score.contract import Options
+from rnf_core.score.selection import check_gamma
+from rnf_core.score.settings import Settings
 
 
 class AuditResult:
@@ -94,7 +96,14 @@ def audit(
         if not isinstance(random_state, int | np.integer)
         else int(random_state)
     )
-    settings = Settings(method, seed, Options(parts, neighbours, rounds, threshold, model), grid)
+    options = {
+        "parts": parts,
+        "neighbours": neighbours,
+        "rounds": rounds,
+        "threshold": threshold,
+        "model": model,
+    }
+    settings = Settings(method, seed, options | {"parts": None if parts == 5 else parts}, grid)
     dataset, cells = _dataset(X, _series(y, "y"))
     if groups is not None:
         dataset = replace(dataset, groups=group_codes(_series(groups, "groups", len(cells))))
@@ -106,6 +115,54 @@ def audit(
         if check.status == "warning" and check.name in ("Size", "Predictability", "Leak"):
             warnings.warn(check.message, stacklevel=2)
     return AuditResult(ranking, cells)
+
+
+class NoiseFilter(BaseEstimator):
+    """Drops the rows that γ removes, and those with no usable label. The options are those of `audit`.
+
+    After fitting, `result_` is the audit and `sample_indices_` the positions of the kept rows.
+    """
+
+    def __init__(
+        self,
+        method: str = "auto",
+        *,
+        random_state: int | None = 0,
+        gamma: float | None = None,
+        model: Any = None,
+        parts: int = 5,
+        neighbours: int | None = None,
+        rounds: int | None = None,
+        threshold: float | None = None,
+        grid: Mapping[str, Sequence[Any]] | None = None,
+    ) -> None:
+        self.method = method
+        self.random_state = random_state
+        self.gamma = gamma
+        self.model = model
+        self.parts = parts
+        self.neighbours = neighbours
+        self.rounds = rounds
+        self.threshold = threshold
+        self.grid = grid
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> "NoiseFilter":
+        self.result_ = audit(X, y, groups=groups, **self.get_params(deep=False))
+        self.sample_indices_ = np.flatnonzero(~self.result_.removed & ~np.isnan(self.result_.scores))
+        return self
+
+    def fit_resample(self, X: Any, y: Any, groups: Any = None) -> tuple[Any, Any]:
+        """The kept rows of X and y, in their own types: frames stay frames."""
+        kept = self.fit(X, y, groups).sample_indices_
+        return _take(X, kept), _take(y, kept)
+
+
+def _take(data: Any, rows: np.ndarray) -> Any:
+    if isinstance(data, list | tuple):
+        return [data[row] for row in rows]
+    if issparse(data):
+        return data.tocsr()[rows]
+    return getattr(data, "iloc", data)[rows]
 
 
 def _series(values: Any, name: str, length: int | None = None) -> pd.Series:

@@ -11,7 +11,7 @@ from urllib.parse import urlencode
 from helpers import RNF, eventually
 from playwright.sync_api import expect
 
-from rnf_core.review.workspace import Workspace
+from rnf_core.store.workspace import Workspace
 
 
 def find_chromium():

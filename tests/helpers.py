@@ -14,12 +14,12 @@ import pandas as pd
 from PIL import Image
 
 from rnf_core.cli import main
-from rnf_core.dataset import Plan, build_dataset
+from rnf_core.data.dataset import Plan, build_dataset
 from rnf_core.export.patch import Changes, patched
 from rnf_core.read.formats import read_table
 from rnf_core.read.table import ReadOptions
 from rnf_core.review.decisions import Decision
-from rnf_core.review.workspace import Workspace
+from rnf_core.store.workspace import Workspace
 
 ROOT = Path(__file__).resolve().parent.parent
 RNF = [sys.executable, "-m", "rnf_core"]

@@ -9,7 +9,7 @@ from sklearn.ensemble import RandomForestRegressor
 from sklearn.linear_model import LinearRegression
 
 from rnf_core import InputError, NoiseFilter, audit
-from rnf_core.ranking import RANKED_COLUMNS
+from rnf_core.findings.ranking import RANKED_COLUMNS
 
 
 def test_blank_labels_are_kept_and_listed():

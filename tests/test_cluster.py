@@ -5,8 +5,8 @@ import psutil
 import pytest
 from helpers import album, people, rnf, summary, zipped
 
+from rnf_core.base.parallel import on_cluster
 from rnf_core.bench.runner import Protocol, load_tables, run_bench
-from rnf_core.parallel import on_cluster
 
 distributed = pytest.importorskip("distributed", reason="needs the dask extra")
 

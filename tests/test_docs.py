@@ -5,8 +5,8 @@ import pytest
 from helpers import ROOT, people, rnf
 
 import rnf_core
+from rnf_core.base.limits import Limit
 from rnf_core.cli import build_parser
-from rnf_core.limits import Limit
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 REFERENCE = (ROOT / "docs" / "reference.md").read_text("utf-8")

@@ -4,8 +4,8 @@ import streamlit as st
 
 from pages.widgets.charts import draw
 from pages.widgets.text import literal
-from rnf_core.export import figures
-from rnf_core.ranking import Ranking
+from rnf_core.findings.ranking import Ranking
+from rnf_core.report import figures
 
 _BADGES = {
     "pass": ":blue-badge[:material/check: Pass]",

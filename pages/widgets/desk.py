@@ -8,9 +8,9 @@ from functools import cache
 import streamlit as st
 
 from pages.widgets.session import ASSETS
-from rnf_core.errors import InputError
-from rnf_core.review.desk import Desk
-from rnf_core.review.saved import SavedAudit
+from rnf_core.audits.desk import Desk
+from rnf_core.base.errors import InputError
+from rnf_core.store.saved import SavedAudit
 
 _SCRIPTS = ("outbox.js", "queue.js", "parts.js", "strip.js", "focus.js", "gallery.js", "screen.js", "keys.js")
 

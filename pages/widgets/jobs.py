@@ -7,9 +7,9 @@ import streamlit as st
 
 from pages.widgets import session
 from pages.widgets.text import literal
-from rnf_core.jobs import Job, cancel_job, find_job, start_job
-from rnf_core.progress import time_left
-from rnf_core.review.workspace import Workspace
+from rnf_core.base.progress import time_left
+from rnf_core.server.jobs import Job, cancel_job, find_job, start_job
+from rnf_core.store.workspace import Workspace
 
 
 def start(kind: str, **arguments: Any) -> None:

@@ -4,8 +4,8 @@ from typing import Any
 
 import streamlit as st
 
-from rnf_core.methods import METHODS
-from rnf_core.request import Request
+from rnf_core.audits.request import Request
+from rnf_core.score.methods import METHODS
 
 _GRIDS = {
     "regenn": {"neighbours": [5, 9, 15], "threshold": [1, 1.5, 2, 3, 5]},

@@ -7,11 +7,11 @@ from pathlib import Path
 import streamlit as st
 
 from pages.widgets.text import literal
-from rnf_core.dataset import Survey
-from rnf_core.errors import listed
+from rnf_core.audits.request import Request
+from rnf_core.base.errors import listed
+from rnf_core.data.dataset import Survey
 from rnf_core.read.source import Source
 from rnf_core.read.table import SEPARATORS
-from rnf_core.request import Request
 
 _FIELDS = ("encoding", "separator", "decimal", "header_row", "sheet", "image_column")
 _MARKS = {".": "point", ",": "comma"}

@@ -5,9 +5,9 @@ from pathlib import Path
 import streamlit as st
 
 from pages.widgets.text import literal
-from rnf_core.errors import InputError
-from rnf_core.review.saved import SavedAudit
-from rnf_core.review.workspace import Workspace
+from rnf_core.base.errors import InputError
+from rnf_core.store.saved import SavedAudit
+from rnf_core.store.workspace import Workspace
 
 PAGES = Path(__file__).resolve().parent.parent
 ASSETS = PAGES.parent / "assets"

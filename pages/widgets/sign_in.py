@@ -11,7 +11,7 @@ from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 from streamlit.errors import StreamlitSecretNotFoundError
 
-from rnf_core.access import (
+from rnf_core.server.access import (
     NEEDS_SIGN_IN,
     NO_AUTH,
     PASS_SECONDS,

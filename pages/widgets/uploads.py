@@ -5,9 +5,9 @@ from pathlib import Path
 
 import streamlit as st
 
-from rnf_core.files import write_whole
-from rnf_core.limits import MEGABYTE, Limit
-from rnf_core.review.workspace import Workspace
+from rnf_core.base.files import write_whole
+from rnf_core.base.limits import MEGABYTE, Limit
+from rnf_core.store.workspace import Workspace
 
 
 def upload(label: str, key: str, hint: str | None = None) -> str | None:

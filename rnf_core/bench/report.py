@@ -4,14 +4,14 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from rnf_core.base.errors import listed
 from rnf_core.bench import statistics
 from rnf_core.bench.models import GP_ROWS
 from rnf_core.bench.simulation import peak, simulate
 from rnf_core.bench.titles import title, titled
-from rnf_core.errors import listed
-from rnf_core.export.figures import curves
-from rnf_core.export.html import render
-from rnf_core.export.style import CHOSEN, NEUTRAL, SERIES, chart, plain
+from rnf_core.report.figures import curves
+from rnf_core.report.html import render
+from rnf_core.report.style import CHOSEN, NEUTRAL, SERIES, chart, plain
 
 
 def difference_diagram(ranks: statistics.Ranks) -> go.Figure:

@@ -12,22 +12,23 @@ import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
 
+from rnf_core.base.database import transaction
+from rnf_core.base.errors import InputError
+from rnf_core.base.files import write_whole, writing
+from rnf_core.base.parallel import cluster, cores
+from rnf_core.base.progress import Progress, silent
 from rnf_core.bench.models import MODELS
 from rnf_core.bench.noise import PAPER_NOISES
 from rnf_core.bench.trial import Lines, compare_filters, paper_trial, sweep_gamma
-from rnf_core.database import transaction
-from rnf_core.dataset import Dataset, Plan, build_dataset
-from rnf_core.errors import InputError
+from rnf_core.data.dataset import Dataset, Plan, build_dataset
+from rnf_core.data.encode import Features
 from rnf_core.export.tables import table_bytes
-from rnf_core.features.encode import Features
-from rnf_core.files import write_whole, writing
-from rnf_core.methods import METHODS
-from rnf_core.parallel import cluster, cores
-from rnf_core.pipeline import Settings, scored_problem
-from rnf_core.progress import Progress, silent
+from rnf_core.findings.pipeline import scored_problem
 from rnf_core.read.archive import read_file
 from rnf_core.read.formats import read_table
 from rnf_core.read.source import TABLE_SUFFIXES
+from rnf_core.score.methods import METHODS
+from rnf_core.score.settings import Settings
 
 RESULT_COLUMNS = (
     "table",

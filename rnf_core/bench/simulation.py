@@ -3,8 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from rnf_core.ranking import curve_frame
-from rnf_core.selection import noise_levels
+from rnf_core.score.selection import curve_frame, noise_levels
 
 
 def simulate(

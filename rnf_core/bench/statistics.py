@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import chi2, studentized_range
 
-from rnf_core.errors import InputError, listed
+from rnf_core.base.errors import InputError, listed
 
 TRIAL = ["table", "noise", "rate", "repeat"]
 _REQUIRED = [*TRIAL, "method", "model", "mse"]

@@ -10,13 +10,13 @@ import numpy as np
 from scipy.stats import pearsonr
 from sklearn.metrics import average_precision_score
 
+from rnf_core.base.parallel import one_core
 from rnf_core.bench.models import predict
 from rnf_core.bench.noise import corrupt
-from rnf_core.features.encode import Features
-from rnf_core.methods import scorer
-from rnf_core.parallel import one_core
+from rnf_core.data.encode import Features
 from rnf_core.score.contract import Problem, Scoring
-from rnf_core.selection import noise_levels
+from rnf_core.score.methods import scorer
+from rnf_core.score.selection import noise_levels, objective
 
 Lines = list[dict[str, Any]]
 SWEEP_GAMMAS = np.arange(26) / 50
@@ -82,7 +82,7 @@ def compare_filters(trial: Trial, methods: Sequence[str], models: Sequence[str])
                 removed = corrupted & (method == "oracle")
             else:
                 # A fresh problem, so that no filter's time is flattered by another's neighbour search.
-                score, problem = scorer(method), replace(trial.problem, _searches={})
+                score, problem = scorer(method), replace(trial.problem)
                 start = time.perf_counter()
                 scoring = score(problem)
                 removed = scoring.removed
@@ -114,7 +114,7 @@ def sweep_gamma(trial: Trial, models: Sequence[str]) -> Lines:
         return [
             {
                 "gamma": gamma,
-                "objective": 1 - cut / len(score) - levels[cut],
+                "objective": objective(cut / len(score), levels[cut]),
                 "model": model,
                 "mse": trial.error(model, place < cut),
             }

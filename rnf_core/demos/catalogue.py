@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from rnf_core.audits.request import Request
+from rnf_core.data.pictures.album import CLASSICAL
 from rnf_core.demos.portraits import draw_portrait
-from rnf_core.features.pictures.album import CLASSICAL
-from rnf_core.request import Request
 
 _PORTRAITS = 420
 

@@ -6,12 +6,11 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from rnf_core.export.style import KEPT, NEUTRAL, REMOVED, SERIES, chart
-from rnf_core.ranking import curve_frame
-from rnf_core.score.committee import committee_predictions
+from rnf_core.report.style import KEPT, NEUTRAL, REMOVED, SERIES, chart
 from rnf_core.score.contract import Problem
-from rnf_core.score.rnf import score_rnf
-from rnf_core.selection import Selection, select_ratio
+from rnf_core.score.filters.committee import ask_committee
+from rnf_core.score.methods import METHODS, scorer
+from rnf_core.score.selection import Selection, curve_frame, select_ratio
 
 _POINTS = 150
 STEPS = {
@@ -62,8 +61,9 @@ class Walkthrough:
         pushes = rng.choice([-1, 1], _POINTS) * rng.uniform(0.5, 1.5, _POINTS)
         labels = np.sin(3.5 * x) + rng.normal(0, 0.05, _POINTS) + corrupted * size * pushes
         problem = Problem.of(x[:, None], labels)
-        noise = score_rnf(problem).score
-        return cls(x, labels, corrupted, committee_predictions(problem)[0], noise, select_ratio(noise))
+        noise = scorer("rnf")(problem).score
+        predictions = ask_committee(problem, **METHODS["rnf"].defaults).predictions[0]
+        return cls(x, labels, corrupted, predictions, noise, select_ratio(noise))
 
     @property
     def curve(self) -> pd.DataFrame:

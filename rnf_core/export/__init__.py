@@ -1,1 +1,1 @@
-"""Files and figures made from a saved audit."""
+"""The user's own file, patched, and the tables that we compose."""

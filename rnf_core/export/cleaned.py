@@ -6,12 +6,12 @@ from pathlib import PurePath, PurePosixPath
 
 import numpy as np
 
-from rnf_core.errors import InputError, listed
-from rnf_core.explain.reasons import ODD_FEATURE
+from rnf_core.base.errors import InputError, listed
 from rnf_core.export.patch import REWRITTEN_AS, Changes, patched
 from rnf_core.export.tables import FORMATS
+from rnf_core.findings.reasons import ODD_FEATURE
 from rnf_core.read.archive import gunzip, is_gzip
-from rnf_core.review.saved import SavedAudit
+from rnf_core.store.saved import SavedAudit
 
 
 @dataclass(frozen=True)

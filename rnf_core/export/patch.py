@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from rnf_core.errors import InputError
+from rnf_core.base.errors import InputError
 from rnf_core.export import json_edits
 from rnf_core.export.tables import table_bytes
 from rnf_core.read.archive import gunzip, is_gzip

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rnf_core.errors import InputError
+from rnf_core.base.errors import InputError
 from rnf_core.read.numbers import is_number, plain_number
-from rnf_core.review.saved import SavedAudit
+from rnf_core.store.saved import SavedAudit
 
 FORMATS = ("csv", "parquet", "xlsx")
 _FORMULA_START = r"\s*[=+\-@]|[\t\r]"

@@ -7,8 +7,8 @@ import zlib
 from pathlib import Path
 from typing import IO
 
-from rnf_core.errors import InputError
-from rnf_core.limits import MEGABYTE, Limit
+from rnf_core.base.errors import InputError
+from rnf_core.base.limits import MEGABYTE, Limit
 
 
 def read_file(path: Path) -> bytes:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from rnf_core.errors import InputError
+from rnf_core.base.errors import InputError
 from rnf_core.read.layout import Grid, find_head, to_table
 from rnf_core.read.numbers import is_number
 from rnf_core.read.table import SEPARATORS, Reading, ReadOptions, Table

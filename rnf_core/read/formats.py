@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from rnf_core.errors import InputError
+from rnf_core.base.errors import InputError
 from rnf_core.read import json_records, structured
 from rnf_core.read.archive import gunzip, read_file
 from rnf_core.read.delimited import read_delimited

@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 
 import pandas as pd
 
-from rnf_core.errors import InputError
+from rnf_core.base.errors import InputError
 from rnf_core.read.images import IMAGE_SUFFIXES
 from rnf_core.read.table import Reading, Table, folded
 

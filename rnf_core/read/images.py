@@ -10,8 +10,8 @@ from pathlib import Path, PurePosixPath
 import numpy as np
 from PIL import Image, ImageOps
 
-from rnf_core.errors import InputError
-from rnf_core.limits import MEGABYTE, Limit
+from rnf_core.base.errors import InputError
+from rnf_core.base.limits import MEGABYTE, Limit
 from rnf_core.read.archive import open_zip, read_file
 
 IMAGE_SUFFIXES = frozenset({".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".bmp", ".tif", ".tiff"})

@@ -7,8 +7,8 @@ from typing import Any
 
 import pandas as pd
 
-from rnf_core.errors import InputError
-from rnf_core.limits import Limit
+from rnf_core.base.errors import InputError
+from rnf_core.base.limits import Limit
 from rnf_core.read.table import Reading, Table, line_table, unique_names
 
 _FILLER_MARKS = ("%", "#", "//", "```")

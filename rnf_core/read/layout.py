@@ -11,8 +11,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rnf_core.errors import InputError, listed
-from rnf_core.limits import Limit
+from rnf_core.base.errors import InputError, listed
+from rnf_core.base.limits import Limit
 from rnf_core.read.numbers import is_missing, is_number
 from rnf_core.read.table import Reading, Table, unique_names
 

@@ -9,8 +9,8 @@ from typing import IO
 import numpy as np
 import pandas as pd
 
-from rnf_core.errors import InputError, listed
-from rnf_core.limits import Limit
+from rnf_core.base.errors import InputError, listed
+from rnf_core.base.limits import Limit
 from rnf_core.read.archive import open_zip
 from rnf_core.read.table import Reading, Table, unique_names
 

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
-from rnf_core.errors import InputError, listed
-from rnf_core.limits import Limit
+from rnf_core.base.errors import InputError, listed
+from rnf_core.base.limits import Limit
 from rnf_core.read.archive import open_zip
 from rnf_core.read.layout import Grid, find_head, to_table
 from rnf_core.read.numbers import plain_number

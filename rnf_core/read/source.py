@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 
-from rnf_core.errors import InputError, listed
+from rnf_core.base.errors import InputError, listed
 from rnf_core.read.archive import read_file
 from rnf_core.read.formats import read_table
 from rnf_core.read.image_labels import FILE_COLUMN, FileIndex, file_column, table_from_names

@@ -9,8 +9,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from rnf_core.errors import InputError
-from rnf_core.limits import MEGABYTE, Limit
+from rnf_core.base.errors import InputError
+from rnf_core.base.limits import MEGABYTE, Limit
 from rnf_core.read.table import Reading, Table, line_table, unique_names
 
 _ARFF_ATTRIBUTE = re.compile(r"""\s*@attribute\s+('[^']*'|"[^"]*"|\S+)""", re.IGNORECASE)

@@ -5,7 +5,7 @@ import io
 
 import charset_normalizer
 
-from rnf_core.errors import InputError
+from rnf_core.base.errors import InputError
 
 
 def decode(content: bytes, encoding: str | None) -> tuple[str, str]:

@@ -1,1 +1,1 @@
-"""Saved audits and what reviewers decide about them."""
+"""The rules of reviewing, with no storage: decisions, agreement and when to stop."""

@@ -12,8 +12,8 @@ from typing import Any
 
 import pandas as pd
 
-from rnf_core.database import transaction
-from rnf_core.errors import InputError
+from rnf_core.base.database import transaction
+from rnf_core.base.errors import InputError
 
 VERDICTS = ("keep", "correct", "remove", "unsure")
 _MIGRATIONS = [

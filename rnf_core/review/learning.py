@@ -5,10 +5,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from rnf_core.dataset import Dataset
-from rnf_core.pipeline import Settings, rank
-from rnf_core.progress import Progress, silent
-from rnf_core.ranking import Ranking
+from rnf_core.base.progress import Progress, silent
+from rnf_core.data.dataset import Dataset
+from rnf_core.findings.pipeline import rank
+from rnf_core.findings.ranking import Ranking
+from rnf_core.score.settings import Settings
 
 
 def rank_with_verdicts(

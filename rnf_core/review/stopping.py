@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, logit
 
-from rnf_core.ranking import Ranking
+from rnf_core.findings.ranking import Ranking
 
 _BINS = np.linspace(-12, 12, 97)
 _CANDIDATES, _DRAWS = 8_000, 2_000

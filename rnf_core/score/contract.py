@@ -1,34 +1,16 @@
 """What every scorer is given and what it returns."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from numbers import Integral
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from rnf_core.errors import InputError
-from rnf_core.features.encode import Features
-from rnf_core.progress import Progress, silent
-from rnf_core.score.neighbours import approximation_note, nearest_others
-from rnf_core.selection import select_ratio
-
-
-@dataclass(frozen=True)
-class Options:
-    """None stands for the method's own default. A method ignores the options it has no use for."""
-
-    parts: int = 5  # the paper's J
-    neighbours: int | None = None
-    rounds: int | None = None
-    threshold: float | None = None
-    model: Any = None
-
-    def __post_init__(self) -> None:
-        for name, least in (("parts", 2), ("neighbours", 1), ("rounds", 1)):
-            value = getattr(self, name)
-            if value is not None and not (isinstance(value, Integral) and least <= int(value) <= 1_000):
-                raise InputError(f"{name} must be a whole number from {least} to 1,000, not {value!r}.")
+from rnf_core.base.progress import Progress, silent
+from rnf_core.data.encode import Features
+from rnf_core.score.models.neighbours import NeighbourSearch
+from rnf_core.score.selection import select_ratio
 
 
 @dataclass(frozen=True)
@@ -39,20 +21,16 @@ class Problem:
     labels: np.ndarray
     groups: np.ndarray
     seed: int = 0
-    options: Options = Options()
     predictions: np.ndarray | None = None  # the user's own, made out of fold
     trusted: np.ndarray | None = None  # rows whose label a reviewer has confirmed
     progress: Progress = silent
     of_pictures: bool = False
-    notes: list[str] = field(default_factory=list)  # what a scorer wants the user to know
-    _searches: dict[int, np.ndarray] = field(default_factory=dict, repr=False)
+    numbers: Mapping[str, np.ndarray] = field(default_factory=dict)  # number columns, NaN where unknown
+    period: float | None = None  # where the label wraps round, as an angle does at 360
 
-    def neighbours(self, k: int) -> np.ndarray:
-        """Each row's k nearest other rows. Filters run on the same problem share the search."""
-        if max(self._searches, default=0) < k:
-            self._searches[k] = nearest_others(self.features.values, k, self.progress)
-            self.notes.extend(approximation_note(self.features.values, self.features.values, k))
-        return self._searches[max(self._searches)][:, :k]
+    @cached_property
+    def search(self) -> NeighbourSearch:
+        return NeighbourSearch(self.features.values, self.progress)
 
     @classmethod
     def of(cls, values: np.ndarray, labels: np.ndarray, **settings: Any) -> "Problem":
@@ -79,14 +57,20 @@ class Scoring:
     evidence: "Evidence | None" = None
     rescore: Callable[[np.ndarray, np.ndarray], np.ndarray] | None = None
     """(rows, values): the score each row would have had with that label."""
+    notes: Sequence[str] = ()  # what the scorer wants the user to know
 
-    @property
+    @cached_property
+    def order(self) -> np.ndarray:
+        """The rows, worst first."""
+        return np.argsort(-self.score, kind="stable")
+
+    @cached_property
     def removed(self) -> np.ndarray:
         count = self.count
         if count is None:
             count = select_ratio(self.score if self.noise is None else self.noise).count
         removed = np.zeros(len(self.score), dtype=bool)
-        removed[np.argsort(-self.score, kind="stable")[:count]] = True
+        removed[self.order[:count]] = True
         return removed
 
 
@@ -110,7 +94,7 @@ LIKELY = 0.4
 Scorer = Callable[[Problem], Scoring]
 
 
-def deal(groups: np.ndarray, parts: int, rng: np.random.Generator) -> np.ndarray:
+def assign_folds(groups: np.ndarray, parts: int, rng: np.random.Generator) -> np.ndarray:
     """A random part for each row, with whole groups together and no part empty."""
     _, codes, sizes = np.unique(groups, return_inverse=True, return_counts=True)
     order = rng.permutation(len(sizes))
@@ -120,7 +104,9 @@ def deal(groups: np.ndarray, parts: int, rng: np.random.Generator) -> np.ndarray
     return part[codes]
 
 
-def filter_scoring(score: np.ndarray, removed: np.ndarray, neighbour_labels: np.ndarray) -> Scoring:
+def filter_scoring(
+    score: np.ndarray, removed: np.ndarray, neighbour_labels: np.ndarray, notes: Sequence[str]
+) -> Scoring:
     """For the filters that judge a label by its neighbours' labels and decide for themselves."""
     low, high = neighbour_labels.min(axis=1), neighbour_labels.max(axis=1)
-    return Scoring(score, neighbour_labels.mean(axis=1), low, high, count=int(removed.sum()))
+    return Scoring(score, neighbour_labels.mean(axis=1), low, high, count=int(removed.sum()), notes=notes)

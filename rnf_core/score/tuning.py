@@ -1,34 +1,30 @@
-"""The framework as a tuner: of a filter's settings, take the one whose kept rows have the best objective."""
+"""Runs a method as its settings say. In a grid, the framework picks the setting with the best objective."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import product
-from typing import Any
 
 import numpy as np
 
-from rnf_core.errors import InputError
-from rnf_core.score.contract import Options, Problem, Scorer, Scoring
-from rnf_core.score.rnf import score_rnf
+from rnf_core.base.errors import listed
+from rnf_core.score.contract import Problem, Scoring
+from rnf_core.score.methods import scorer
+from rnf_core.score.selection import objective_of
+from rnf_core.score.settings import Settings
 
-TUNABLE = ("parts", "neighbours", "rounds", "threshold")
-
-
-def tuned(
-    scorer: Scorer, problem: Problem, grid: Mapping[str, Sequence[Any]]
-) -> tuple[Scoring, dict[str, Any]]:
-    """Every setting is judged on one noise estimate, RNF's, so that their objectives can be compared."""
-    if not grid or not all(name in TUNABLE and len(values) for name, values in grid.items()):
-        raise InputError(f"A grid lists values for some of {', '.join(TUNABLE)}.")
-    noise = score_rnf(replace(problem, options=Options(rounds=5))).score
-    settings = [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
-    scorings = [scorer(replace(problem, options=replace(problem.options, **each))) for each in settings]
-    best = int(np.argmax([objective(noise, ~scoring.removed) for scoring in scorings]))
-    return scorings[best], settings[best]
+_JUDGING_ROUNDS = 5
 
 
-def objective(noise: np.ndarray, kept: np.ndarray) -> float:
-    if not kept.any():
-        return -np.inf
-    level = np.square(noise[kept]).mean() / np.square(noise).mean() if noise.any() else 1.0
-    return float(kept.mean() - level)
+def score(problem: Problem, settings: Settings) -> Scoring:
+    """Every setting in a grid is judged on one noise estimate, RNF's, so that they can be compared."""
+    options, grid = settings.used_options, settings.used_grid
+    if not grid:
+        return scorer(settings.method, **options)(problem)
+    noise = scorer("rnf", rounds=_JUDGING_ROUNDS)(problem).score
+    candidates = [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
+    scorings = [
+        scorer(settings.method, **replace(settings, options=options | each).used_options)(problem)
+        for each in candidates
+    ]
+    best = int(np.argmax([objective_of(noise, ~scoring.removed) for scoring in scorings]))
+    chosen = listed(f"{name} = {value}" for name, value in candidates[best].items())
+    return replace(scorings[best], notes=[f"The framework chose {chosen}.", *scorings[best].notes])

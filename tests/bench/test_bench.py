@@ -13,14 +13,14 @@ from scipy.stats import friedmanchisquare
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RBF, WhiteKernel
 
+from rnf_core.audits.studies import compare_methods, held_out_errors
+from rnf_core.base.progress import silent
 from rnf_core.bench import statistics
 from rnf_core.bench.models import GP_NOISES, GP_WIDTHS, predict
 from rnf_core.bench.noise import PAPER_NOISES, corrupt
 from rnf_core.bench.runner import bench_table
-from rnf_core.bench.studies import compare_methods, held_out_errors
 from rnf_core.bench.trial import compare_filters, paper_trial
-from rnf_core.pipeline import Settings
-from rnf_core.progress import silent
+from rnf_core.score.settings import Settings
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from dashboard import download, focused_row, go_to, open_review, wait_until_save
 from helpers import people, save
 from playwright.sync_api import expect
 
-from rnf_core.jobs import cancel_job, find_job, start_job
+from rnf_core.server.jobs import cancel_job, find_job, start_job
 
 ACTIONS = {"k": "keep", "a": "correct", "x": "remove", "s": "unsure"}
 

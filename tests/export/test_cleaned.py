@@ -11,7 +11,7 @@ from helpers import decide, patch, people, rnf, save
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rnf_core.export.outputs import export
+from rnf_core.audits.outputs import export
 from rnf_core.read.formats import read_table
 
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from helpers import decide, people, save
 
-from rnf_core.export.outputs import export
+from rnf_core.audits.outputs import export
 
 FORMULAS = ["=1+1", "+SUM(A1)", "-2+3", "@cmd", "{=A1}", "\t=1"]
 

@@ -9,7 +9,7 @@ from streamlit.testing.v1 import AppTest
 
 from pages.widgets.text import literal
 from rnf_core import InputError
-from rnf_core.access import server_path
+from rnf_core.server.access import server_path
 
 PAGES = ["home", "data", "tune", "review", "team", "export", "audits", "benchmark", "how_it_works"]
 

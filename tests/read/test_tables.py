@@ -12,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rnf_core import InputError
-from rnf_core.dataset import Plan, build_dataset
+from rnf_core.data.dataset import Plan, build_dataset
 from rnf_core.read.formats import read_table
 from rnf_core.read.table import ReadOptions, find_column
 

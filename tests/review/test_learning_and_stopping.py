@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 from helpers import decide, people, save
 
-from rnf_core.progress import silent
+from rnf_core.base.progress import silent
 from rnf_core.review.stopping import remaining_errors, spot_check_rows
-from rnf_core.tasks import rescore
+from rnf_core.server.tasks import rescore
 
 
 @pytest.fixture

@@ -9,13 +9,12 @@ from scipy.special import digamma
 from sklearn.dummy import DummyRegressor
 
 from rnf_core import audit
-from rnf_core.score import contract
-from rnf_core.score.cdf import score_cdf
-from rnf_core.score.committee import committee_predictions
-from rnf_core.score.contract import Options, Problem
-from rnf_core.score.discenn import best_bins, score_discenn
-from rnf_core.score.mi import left_out_information, score_mi
-from rnf_core.score.regenn import score_regenn
+from rnf_core.score.contract import Problem
+from rnf_core.score.filters.committee import ask_committee
+from rnf_core.score.filters.discenn import best_bins
+from rnf_core.score.filters.mi import left_out_information
+from rnf_core.score.methods import METHODS, scorer
+from rnf_core.score.models import neighbours
 
 LINE = np.array([[0.0], [1], [2.1], [3.3], [4.6], [6], [7.5], [9.1]])
 
@@ -39,17 +38,14 @@ def test_regenn_plain(data, alpha):
         around = labels[neighbours_of(values, row, present, 9)]
         if abs(labels[row] - around.mean()) > alpha * around.std(ddof=1):
             present.remove(row)
-    assert (
-        set(np.flatnonzero(~score_regenn(Problem.of(*data, options=Options(threshold=alpha))).removed))
-        == present
-    )
+    assert set(np.flatnonzero(~scorer("regenn", threshold=alpha)(Problem.of(*data)).removed)) == present
 
 
 def test_regenn_worked():
     # Row 0's neighbours are 1, 2, 1: 48.7 from their mean, with a deviation of 0.58. Once it has gone,
     # row 1's are 2, 1, 9, which pass it; row 4's are 1, 2, 2, and 7.3 > 5 · 0.58.
-    problem = Problem.of(LINE, np.array([50.0, 1, 2, 1, 9, 2, 1, 2]), options=Options(neighbours=3))
-    assert np.flatnonzero(score_regenn(problem).removed).tolist() == [0, 4]
+    problem = Problem.of(LINE, np.array([50.0, 1, 2, 1, 9, 2, 1, 2]))
+    assert np.flatnonzero(scorer("regenn", neighbours=3)(problem).removed).tolist() == [0, 4]
 
 
 def test_discenn_plain(data):
@@ -65,7 +61,7 @@ def test_discenn_plain(data):
 
     bins = np.digitize(labels, np.histogram(labels, min(range(1, 11), key=entropy))[1][1:-1])
     votes = [np.bincount(bins[neighbours_of(values, row, range(90), 9)], minlength=10) for row in range(90)]
-    assert score_discenn(Problem.of(*data)).removed.tolist() == [
+    assert scorer("discenn")(Problem.of(*data)).removed.tolist() == [
         v.max() > v[own] for v, own in zip(votes, bins, strict=True)
     ]
 
@@ -75,8 +71,8 @@ def test_discenn_worked():
     assert best_bins(np.array([0.0, 0, 0, 0, 0, 0, 1, 1])).max() == 0
     # With ten against two, two bins win: −(10·ln 18 + 2·ln 2) = −30.3 against −12·ln 11 = −28.8.
     labels = np.array([0.0, 0, 1, 0, 0, 0, 0, 0, 0, 1, 0, 0])
-    problem = Problem.of(np.arange(12.0)[:, None] ** 1.1, labels, options=Options(neighbours=3))
-    assert np.flatnonzero(score_discenn(problem).removed).tolist() == [2, 9]
+    problem = Problem.of(np.arange(12.0)[:, None] ** 1.1, labels)
+    assert np.flatnonzero(scorer("discenn", neighbours=3)(problem).removed).tolist() == [2, 9]
 
 
 def kraskov(values, labels, k):
@@ -99,7 +95,7 @@ def test_mi_plain(data):
         all(m[row] - m[j] > 0.05 for j in neighbours_of(values, row, range(90), 9)) for row in range(90)
     ]
     assert any(expected)
-    assert score_mi(Problem.of(*data)).removed.tolist() == expected
+    assert scorer("mi")(Problem.of(*data)).removed.tolist() == expected
 
 
 def test_mi_worked():
@@ -112,7 +108,7 @@ def test_mi_worked():
 
 def test_cdf_plain(data):
     problem, labels, n = Problem.of(*data), data[1], 90
-    predictions = committee_predictions(problem)[0]
+    predictions = ask_committee(problem, **METHODS["cdf"].defaults).predictions[0]
     low, high = predictions.min(axis=0), predictions.max(axis=0)
     d, inside = np.abs(labels - (low + high) / 2), (low <= labels) & (labels <= high)
     covering = np.where(inside, (d + (high - low) / 2) / 2, d)
@@ -129,7 +125,7 @@ def test_cdf_plain(data):
 
     best = max(range(len(outside) + 1), key=gain)
     assert best > 0
-    assert set(np.flatnonzero(score_cdf(problem).removed)) == set(outside[:best])
+    assert set(np.flatnonzero(scorer("cdf")(problem).removed)) == set(outside[:best])
 
 
 def test_cdf_worked():
@@ -139,19 +135,20 @@ def test_cdf_worked():
     problem = Problem.of(
         np.arange(100.0)[:, None],
         np.r_[1000.0, 1, np.zeros(98)],
-        options=Options(model=DummyRegressor(strategy="constant", constant=0)),
     )
-    assert np.flatnonzero(score_cdf(problem).removed).tolist() == [0]
+    assert np.flatnonzero(
+        scorer("cdf", model=DummyRegressor(strategy="constant", constant=0))(problem).removed
+    ).tolist() == [0]
 
 
 def test_filters_share_one_search(data, monkeypatch):
-    searches, search = [], contract.nearest_others
+    searches, search = [], neighbours.nearest_others
     monkeypatch.setattr(
-        contract, "nearest_others", lambda *arguments: searches.append(1) or search(*arguments)
+        neighbours, "nearest_others", lambda *arguments: searches.append(1) or search(*arguments)
     )
     problem = Problem.of(*data)
-    for score in (score_regenn, score_discenn, score_mi):
-        score(problem)
+    for method in ("regenn", "discenn", "mi"):
+        scorer(method)(problem)
     assert len(searches) == 1
 
 

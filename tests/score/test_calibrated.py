@@ -5,8 +5,8 @@ from helpers import linear
 from scipy.optimize import approx_fprime
 
 from rnf_core import audit
-from rnf_core.export.figures import Overview
-from rnf_core.score.calibrated.kernel import KernelModel
+from rnf_core.report.figures import Overview
+from rnf_core.score.models.kernel import KernelModel
 
 
 def test_clean_data_is_left_alone_twice():

@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rnf_core import InputError, audit
-from rnf_core.methods import METHODS, scorer
-from rnf_core.score.contract import Problem, deal
+from rnf_core.score.contract import Problem, assign_folds
+from rnf_core.score.methods import METHODS, scorer
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -48,6 +48,6 @@ def test_awkward_numbers_give_a_ranking_or_a_message(rows, method):
 
 @given(st.lists(st.integers(0, 30), min_size=1), st.integers(2, 6))
 def test_dealing_keeps_groups_whole_and_fills_every_part(groups, parts):
-    dealt = deal(np.array(groups), parts, np.random.default_rng(0))
+    dealt = assign_folds(np.array(groups), parts, np.random.default_rng(0))
     assert len(set(zip(groups, dealt, strict=True))) == len(set(groups))
     assert len(set(dealt)) == min(parts, len(set(groups)))

@@ -6,10 +6,10 @@ from scipy.spatial.distance import cdist
 from sklearn.neighbors import KNeighborsRegressor
 
 from rnf_core import audit
-from rnf_core.features.encode import centred
-from rnf_core.score.contract import Options, Problem, deal
-from rnf_core.score.neighbours import nearest, nearest_others
-from rnf_core.score.rnf import score_rnf
+from rnf_core.data.encode import centred
+from rnf_core.score.contract import Problem, assign_folds
+from rnf_core.score.methods import scorer
+from rnf_core.score.models.neighbours import nearest, nearest_others
 
 
 @pytest.mark.parametrize(
@@ -21,14 +21,14 @@ def test_matches_the_formula_on_scikit_learn(rows, columns, parts, k, rounds):
     values, labels = rng.normal(size=(rows, columns)).astype(np.float32), rng.normal(size=rows)
     rng, expected = np.random.default_rng(9), []
     for _ in range(rounds):
-        dealt = deal(np.arange(rows), parts, rng)
+        dealt = assign_folds(np.arange(rows), parts, rng)
         predictions = [
             KNeighborsRegressor(k).fit(values[dealt == p], labels[dealt == p]).predict(values)
             for p in range(parts)
         ]
         low, high = np.min(predictions, axis=0), np.max(predictions, axis=0)
         expected.append(np.abs(labels - (low + high) / 2) * np.sqrt((high - low) / 2))
-    ours = score_rnf(Problem.of(values, labels, seed=9, options=Options(parts, k, rounds)))
+    ours = scorer("rnf", parts=parts, neighbours=k, rounds=rounds)(Problem.of(values, labels, seed=9))
     assert ours.score == pytest.approx(np.mean(expected, axis=0))
 
 
@@ -36,8 +36,8 @@ def test_mirror_images_take_part():
     rng = np.random.default_rng(0)
     problem = Problem.of(rng.normal(size=(100, 3)), rng.normal(size=100))
     flipped = replace(problem, features=replace(problem.features, mirrored=-problem.features.values))
-    assert score_rnf(flipped).score.shape == (100,)
-    assert not np.allclose(score_rnf(flipped).score, score_rnf(problem).score)
+    assert scorer("rnf")(flipped).score.shape == (100,)
+    assert not np.allclose(scorer("rnf")(flipped).score, scorer("rnf")(problem).score)
 
 
 def test_wide_data_far_from_the_origin_keeps_its_neighbours():

@@ -2,14 +2,15 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from scipy.special import expit
 from threadpoolctl import threadpool_limits
 
-from rnf_core.errors import InputError
-from rnf_core.labels import precision
-from rnf_core.parallel import run_tasks
+from rnf_core.base.errors import InputError
+from rnf_core.base.labels import precision
+from rnf_core.base.parallel import run_tasks
 from rnf_core.score.calibrated.ensemble import Ensemble
 from rnf_core.score.calibrated.label_scale import LabelScale, between_grades, candidate_scales
 from rnf_core.score.calibrated.mixture import Mixture, Temper, believed_labels
@@ -36,14 +37,14 @@ class _Judgement:
     surprise: np.ndarray
 
 
-def score_calibrated(problem: Problem) -> Scoring:
+def score_calibrated(problem: Problem, *, model: Any) -> Scoring:
     if len(np.unique(problem.groups)) < 2:
         raise InputError("All rows are in one group, so nothing can judge them. Choose another group column.")
     # On small matrices, NumPy's and SciPy's thread pools only get in each other's way.
     is_heavy = problem.features.values.size > 1e6 and problem.features.values.shape[1] > 100
     with threadpool_limits(None if is_heavy else 1, "blas"):
         problem.progress(0, "Preparing the models")
-        detector = _Detector(problem)
+        detector = _Detector(problem, model)
         for number in range(1, detector.passes + 1):
             step = f"Predicting each label from the rest, pass {number} of {detector.passes}"
             problem.progress((number - 0.7) / (detector.passes + 1), step)
@@ -55,9 +56,9 @@ def score_calibrated(problem: Problem) -> Scoring:
 class _Detector:
     """What stays the same from pass to pass, and the scale, trust and weights that each pass revises."""
 
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: Problem, model: Any) -> None:
         labels, rng = problem.labels, np.random.default_rng(problem.seed)
-        self._labels, self._ensemble = labels, Ensemble(problem, rng)
+        self._labels, self._ensemble = labels, Ensemble(problem, model, rng)
         self.passes = self._ensemble.effort.passes
         self._placeholders = find_placeholders(labels, self._ensemble.views.trees)
         self._trusted = np.zeros(len(labels), dtype=bool) if problem.trusted is None else problem.trusted

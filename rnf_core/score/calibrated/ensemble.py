@@ -1,19 +1,19 @@
 """Unlike models, each predicting every row without its group, stacked into one prediction."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.optimize import nnls
 
-from rnf_core.features.encode import Features, principal_components
-from rnf_core.score.calibrated.boosting import boosted
-from rnf_core.score.calibrated.forest import Forest
-from rnf_core.score.calibrated.kernel import KernelModel
+from rnf_core.data.encode import Features, principal_components
 from rnf_core.score.calibrated.label_scale import LabelScale
 from rnf_core.score.calibrated.repeats import consensus, shared_offset
-from rnf_core.score.contract import Problem, deal
-from rnf_core.score.user_model import fit_and_predict
+from rnf_core.score.contract import Problem, assign_folds
+from rnf_core.score.models.boosting import boosted
+from rnf_core.score.models.forest import Forest
+from rnf_core.score.models.kernel import KernelModel
+from rnf_core.score.models.user_model import fit_and_predict
 
 _WIDEST_TABLE = 150  # more columns than this are treated as an embedding
 _KERNEL_DIMENSIONS, _TREE_DIMENSIONS = 400, 24
@@ -70,8 +70,8 @@ class Views:
 
 
 class Ensemble:
-    def __init__(self, problem: Problem, rng: np.random.Generator) -> None:
-        self._problem, self._rng = problem, rng
+    def __init__(self, problem: Problem, model: Any, rng: np.random.Generator) -> None:
+        self._problem, self._model, self._rng = problem, model, rng
         self.views = Views.of(problem.features)
         self.effort = Effort.for_rows(len(problem.labels))
         basis = self.effort.embedding_basis if self.views.shared else self.effort.basis
@@ -92,7 +92,7 @@ class Ensemble:
         doubts = []
         if problem.predictions is not None:
             members = [scale.forward(problem.predictions).clip(target.min(), target.max())]
-        elif problem.options.model is not None:
+        elif self._model is not None:
             members = [scale.forward(self._from_user_model(scale.inverse(target), weights))]
         else:
             if tune:
@@ -131,7 +131,7 @@ class Ensemble:
         return mean.clip(target.min(), target.max())
 
     def _folds(self, count: int) -> np.ndarray:
-        return deal(self._problem.groups, count, self._rng)
+        return assign_folds(self._problem.groups, count, self._rng)
 
     def _from_user_model(self, labels: np.ndarray, weights: np.ndarray) -> np.ndarray:
         problem, folds, predictions = self._problem, self._folds(5), np.empty(len(labels))
@@ -139,7 +139,7 @@ class Ensemble:
         for fold in np.unique(folds):
             seen = (folds != fold) & (weights >= min(0.3, np.median(weights[folds != fold])))
             predictions[folds == fold] = fit_and_predict(
-                problem.options.model, values[seen], labels[seen], values[folds == fold], problem.seed
+                self._model, values[seen], labels[seen], values[folds == fold], problem.seed
             )
         return predictions
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rnf_core.labels import robust_spread
+from rnf_core.base.labels import robust_spread
 
 _MOST_GRADES = 20
 

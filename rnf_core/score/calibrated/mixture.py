@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit, logit
 
-from rnf_core.labels import robust_spread
+from rnf_core.base.labels import robust_spread
 from rnf_core.score.calibrated.label_scale import LabelScale
 from rnf_core.score.calibrated.right_labels import Guess, Lumps, Scatter, Shape
 

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from rnf_core.labels import robust_spread
+from rnf_core.base.labels import robust_spread
 
 _CODE = re.compile(r"0|-1|-9|-?9{2,}(\.9+)?|-?9{2,}[87]|-?8{3,}|-?7{3,}|-[1-9]0+|-?32768|32767|65535")
 _LEAST_SPIKE = 8  # times as frequent as the values around it

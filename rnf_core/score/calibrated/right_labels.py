@@ -7,7 +7,7 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 from scipy.special import gammaln, stdtrit
 
-from rnf_core.labels import robust_spread
+from rnf_core.base.labels import robust_spread
 from rnf_core.score.calibrated.label_scale import LabelScale
 
 _REACH, _CELLS_PER_UNIT = 8, 50  # the grid on which the shape is kept, in standardised units

@@ -1,0 +1,53 @@
+"""Output files that appear whole or not at all."""
+
+import os
+import uuid
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+from rnf_core.base.errors import InputError
+
+
+@contextmanager
+def writing(place: Path) -> Iterator[None]:
+    """Turn a full disk or a read-only folder into a message."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(
+            f"Cannot write to {place}: {error.strerror or error}. "
+            "Check that the folder exists, is writable and has free space."
+        ) from error
+
+
+@contextmanager
+def whole_file(path: Path) -> Iterator[BinaryIO]:
+    """A file to write to, which takes the place of `path` only if the block succeeds."""
+    draft = path.with_name(f".{uuid.uuid4().hex}.part")
+    try:
+        with writing(path):
+            with draft.open("wb") as file:
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(path)
+    finally:
+        with suppress(OSError):
+            draft.unlink()
+
+
+def write_whole(path: Path, content: bytes | memoryview) -> None:
+    with whole_file(path) as file:
+        file.write(content)
+
+
+def check_output(path: Path, inputs: Iterable[Path | None] = ()) -> None:
+    """Refuse, before any work is done, an output that cannot or must not be written."""
+    if not path.parent.is_dir():
+        raise InputError(f"The folder {path.parent} does not exist. Create it, or choose another output.")
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Give the output a file name.")
+    if path.exists() and any(source and source.exists() and path.samefile(source) for source in inputs):
+        raise InputError(f"{path} is an input and would be overwritten. Choose another output name.")

@@ -1,0 +1,31 @@
+"""Facts about a column of labels: their spread and their precision."""
+
+import numpy as np
+
+_STEPS = [multiple * 10.0**power for power in range(6, -13, -1) for multiple in (5, 1)]
+
+
+def robust_spread(values: np.ndarray) -> float:
+    """The standard deviation of a normal with the same 10–90% range, widening where that is 0."""
+    for tail in (0.1, 0.02, 0.0):
+        low, high = np.quantile(values, [tail, 1 - tail])
+        if high > low:
+            return float(high - low) / 2.563
+    return 1.0
+
+
+def precision(labels: np.ndarray, share: float = 0.9) -> float:
+    """The coarsest round step of which this share of the labels are multiples, or 0."""
+    sample = labels[labels != 0][:: max(1, len(labels) // 5_000)]
+    for step in _STEPS if sample.size else ():
+        multiples = sample / step
+        whole = np.round(multiples)
+        if np.mean((np.abs(multiples - whole) < 1e-6 + 1e-15 * np.abs(whole)) & (whole != 0)) >= share:
+            return step if step <= np.ptp(labels) else min(step, 1.0)
+    return 0.0
+
+
+def round_to(values: np.ndarray, step: float) -> np.ndarray:
+    if not step:
+        return values
+    return np.round(np.round(values / step) * step, max(0, int(np.ceil(-np.log10(step))))) + 0.0

@@ -1,0 +1,1 @@
+"""From cells and pictures to a `Dataset`: roles, encoding and embeddings."""

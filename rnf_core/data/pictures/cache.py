@@ -1,0 +1,34 @@
+"""Thumbnails and vectors on disk, by picture content, so that nothing is computed twice."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from rnf_core.base.database import transaction
+
+_MIGRATIONS = [
+    ["CREATE TABLE items (kind TEXT, picture TEXT, content BLOB NOT NULL, PRIMARY KEY (kind, picture))"]
+]
+
+
+class PictureCache:
+    """`picture` is the SHA-256 of an image file; `kind` says what was made from it, and by which model."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    def known(self, kind: str) -> set[str]:
+        with transaction(self.path, _MIGRATIONS) as db:
+            return {row[0] for row in db.execute("SELECT picture FROM items WHERE kind = ?", (kind,))}
+
+    def get(self, kind: str, pictures: Iterable[str]) -> dict[str, bytes]:
+        query = "SELECT content FROM items WHERE kind = ? AND picture = ?"
+        with transaction(self.path, _MIGRATIONS) as db:
+            rows = {picture: db.execute(query, (kind, picture)).fetchone() for picture in pictures}
+        return {picture: row[0] for picture, row in rows.items() if row}
+
+    def put(self, items: Mapping[tuple[str, str], bytes]) -> None:
+        """Store contents by (kind, picture)."""
+        with transaction(self.path, _MIGRATIONS, write=True) as db:
+            db.executemany(
+                "INSERT OR REPLACE INTO items VALUES (?, ?, ?)", [(*k, v) for k, v in items.items()]
+            )

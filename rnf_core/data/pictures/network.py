@@ -1,0 +1,85 @@
+"""Embeddings from a pretrained network. It needs the `images` extra."""
+
+import hashlib
+import os
+from collections.abc import Sequence
+from functools import lru_cache
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from rnf_core.base.errors import InputError
+
+DEFAULT_MODEL = "facebook/dinov2-small"
+INSTALL_HINT = 'pip install ".[images]"'
+
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+
+
+def is_installed() -> bool:
+    return all(find_spec(name) for name in ("torch", "transformers"))
+
+
+def model_revision(model: str) -> str:
+    """The commit of a model on the Hugging Face hub, or a hash of a local folder's files."""
+    if not is_installed():
+        raise InputError(f"The model {model} needs the images extra. Install it with: {INSTALL_HINT}")
+    if (folder := Path(model)).is_dir():
+        digest = hashlib.sha256()
+        for path in sorted([*folder.glob("*.json"), *folder.glob("*.safetensors")]):
+            with path.open("rb") as file:
+                digest.update(hashlib.file_digest(file, "sha256").digest())
+        return digest.hexdigest()
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+    try:
+        # A model that is already here is used as it is, with no request to the hub.
+        cached = try_to_load_from_cache(model, "config.json")
+        return Path(cached if isinstance(cached, str) else hf_hub_download(model, "config.json")).parent.name
+    except Exception as error:  # the hub's client raises its HTTP library's errors as well as its own
+        raise _unavailable(model) from error
+
+
+def embed(model: str, revision: str, images: Sequence[Image.Image]) -> np.ndarray:
+    """A transformer gives its class token beside its mean patch; a convolutional network its mean."""
+    import torch
+
+    processor, network = _load(model, revision)
+    pixels = processor(images=list(images), return_tensors="pt")["pixel_values"]
+    with torch.inference_mode():
+        states = network(pixel_values=pixels.to(network.device, network.dtype)).last_hidden_state.float()
+    if states.ndim == 4:
+        return states.mean(dim=(2, 3)).cpu().numpy()
+    return torch.cat([states[:, 0], states[:, 1:].mean(dim=1)], dim=1).cpu().numpy()
+
+
+@lru_cache(maxsize=1)
+def _load(model: str, revision: str) -> tuple[Any, Any]:
+    import torch
+    import transformers
+
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    settings = {"revision": revision, "trust_remote_code": False}
+    try:
+        processor = transformers.AutoImageProcessor.from_pretrained(model, **settings)
+        # Only safetensors: the other weight format is a pickle.
+        network = transformers.AutoModel.from_pretrained(model, use_safetensors=True, **settings)
+    except Exception as error:
+        raise _unavailable(model) from error
+    network = getattr(network, "vision_model", network).eval()
+    if device := torch.accelerator.current_accelerator(check_available=True):
+        return processor, network.to(device)
+    # Where the processor has bfloat16 built in, it is twice as fast.
+    abilities: dict[str, Any] = getattr(torch.cpu, "get_capabilities", dict)()
+    return processor, network.to(torch.bfloat16 if abilities.get("avx512_bf16") else torch.float32)
+
+
+def _unavailable(model: str) -> InputError:
+    return InputError(
+        f"The image model {model} could not be loaded. Check the network, and name a Hugging Face image "
+        "model or a local folder, with safetensors weights."
+    )

@@ -1,0 +1,125 @@
+"""What each column is for, and why."""
+
+import re
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+import numpy as np
+import pandas as pd
+
+from rnf_core.read.matrix import is_vector
+from rnf_core.read.numbers import NumberColumn, is_missing
+from rnf_core.read.table import folded
+
+_ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid|index|key|no|nr)\W*$|^unnamed: ?0$|^row)|[a-z](Id|ID)$")
+_DATE_NAME = re.compile(r"date|datum|fecha|timestamp", re.IGNORECASE)
+_SPREADSHEET_1970 = 25_569
+_DATE_LIKE = re.compile(r"\d+\D{1,2}\d+\D{1,2}\d+|\d+\W*[^\W\d]{3,}\W*\d+|[^\W\d]{3,}\W+\d+\w*\W+\d+")
+_TRUTH = dict.fromkeys(["true", "yes", "y", "t"], "true") | dict.fromkeys(["false", "no", "n", "f"], "false")
+
+
+class Role(StrEnum):
+    NUMBER = "number"
+    CATEGORY = "category"
+    DATE = "date"
+    TEXT = "text"
+    VECTOR = "vector"
+    IGNORED = "ignored"
+    LABEL = "label"
+    GROUP = "group"
+    IMAGE = "image"
+    PREDICTIONS = "predictions"
+    SOURCE = "source"
+    SUBJECT = "subject"
+    ANGLE = "angle"
+
+
+FEATURE_ROLES = (Role.NUMBER, Role.CATEGORY, Role.DATE, Role.TEXT, Role.VECTOR)
+COUNTER = "It counts the rows, so it identifies them"
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    role: Role
+    reason: str
+    unreadable: int = 0  # cells of a number column that are neither numbers nor blank
+    is_angle: bool = False  # a label that wraps at 360; a feature that does has the role ANGLE
+    is_time: bool = False  # it says when each row was measured
+    codes: Sequence[float] = ()  # values of a number column that stand for "unknown"
+
+
+def holds_vectors(cells: pd.Series) -> bool:
+    if pd.api.types.is_numeric_dtype(cells):
+        return False
+    sample = [cell for cell in cells.dropna().iloc[:20] if not (isinstance(cell, str) and is_missing(cell))]
+    return bool(sample) and sum(map(is_vector, sample)) > len(sample) / 2
+
+
+def infer_role(name: str, cells: pd.Series, numbers: NumberColumn) -> Column:
+    present = int((~numbers.blank).sum())
+    unreadable = int(numbers.unreadable.sum())
+    if not present or (present < 3 and len(cells) > 10):
+        return Column(name, Role.IGNORED, "Blank, or nearly so")
+    if unreadable <= 0.2 * present and not pd.api.types.is_bool_dtype(cells):
+        return _number_role(name, numbers.values, unreadable)
+    codes = category_codes(cells)
+    levels = int(codes.max()) + 1
+    if levels == 1 and present == len(cells):
+        return Column(name, Role.IGNORED, "The same in every row")
+    sample = cells[~numbers.blank].iloc[:: max(1, present // 200)].astype("str")
+    date_like = sample.map(lambda text: len(text) < 40 and bool(_DATE_LIKE.search(text))).mean() > 0.8
+    if date_like and np.isfinite(read_dates(sample)).mean() > 0.8:
+        return Column(name, Role.DATE, "Used as time passed, season, weekday and hour")
+    if levels > present / 2 and sample.str.count(r"\s+\S").mean() >= 1.5:
+        return Column(name, Role.TEXT, "Free text: the calibrated detector reads its words")
+    if levels > 0.9 * present and present > 10:
+        return Column(name, Role.IGNORED, "Nearly every row has its own value, so it identifies rows")
+    return Column(name, Role.CATEGORY, f"{levels:,} different values")
+
+
+def category_codes(cells: pd.Series) -> np.ndarray:
+    """From 0, most frequent value first; -1 for blanks. Case, spacing and a full stop do not count."""
+    codes, distinct = pd.factorize(cells.astype("str").fillna(""))
+    simple = (None if is_missing(text) else folded(text).removesuffix(".") for text in distinct)
+    names = pd.Series([name and _TRUTH.get(name, name) for name in simple])
+    codes = pd.factorize(names)[0][codes]
+    order = np.argsort(-np.bincount(codes[codes >= 0]), kind="stable")
+    return np.r_[np.argsort(order), -1][codes]
+
+
+def read_dates(cells: pd.Series) -> np.ndarray:
+    """Days since 1970, or NaN. Day comes before month only where some cell proves it."""
+    codes, distinct = pd.factorize(cells.astype("str").fillna(""))
+    texts = pd.Series(distinct).str.strip().str.replace("[年月]", "-", regex=True).str.replace("日", " ")
+    dates = pd.to_datetime(texts, format="ISO8601", errors="coerce", utc=True)
+    days = (dates - pd.Timestamp(0, tz="UTC")).dt.total_seconds().to_numpy() / 86_400
+    serial = texts.str.fullmatch(r"[0-9]{5}(\.[0-9]+)?").to_numpy()
+    days[serial] = texts[serial].astype(float) - _SPREADSHEET_1970
+    if (rest := np.isnan(days)).any():
+        leading = pd.to_numeric(texts[rest].str.extract(r"^([0-9]{1,2})[-/.]\d")[0])
+        day_first = bool((leading > 12).any() or texts[rest].str.match(r"\d{1,2}\.\d").any())
+        with warnings.catch_warnings(action="ignore"):  # pandas warns of each spelling it has to guess
+            dates = pd.to_datetime(texts[rest], format="mixed", dayfirst=day_first, errors="coerce", utc=True)
+        days[rest] = (dates - pd.Timestamp(0, tz="UTC")).dt.total_seconds().to_numpy() / 86_400
+    return days[codes]
+
+
+def _number_role(name: str, values: np.ndarray, unreadable: int) -> Column:
+    known = values[~np.isnan(values)]
+    if known.min() == known.max() and len(known) == len(values):
+        return Column(name, Role.IGNORED, "The same in every row")
+    if _DATE_NAME.search(name) and known.min() > 15_000 and known.max() < 70_000:
+        return Column(name, Role.DATE, "A spreadsheet's day numbers")
+    if len(known) > 10 and (known == np.round(known)).all():
+        distinct = len(np.unique(known))
+        if _ID_NAME.search(name) and distinct > 0.9 * len(known):
+            return Column(name, Role.IGNORED, "Its name and its values say that it identifies rows")
+        if distinct == len(known) and np.ptp(known) == distinct - 1 and known.min() in (0, 1):
+            return Column(name, Role.IGNORED, COUNTER)
+        if _ID_NAME.search(name) and distinct > 2:
+            return Column(name, Role.CATEGORY, f"A code with {distinct:,} different values")
+    blanks = len(values) - len(known)
+    return Column(name, Role.NUMBER, f"{blanks:,} gaps take the median" if blanks else "Scaled", unreadable)

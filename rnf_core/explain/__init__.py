@@ -1,1 +1,0 @@
-"""Why a label is suspect, and whether the data can be audited at all."""

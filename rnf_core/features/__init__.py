@@ -1,1 +1,0 @@
-"""Columns and pictures to numbers that models can use."""

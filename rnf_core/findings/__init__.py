@@ -1,0 +1,1 @@
+"""What a scoring means: reasons, checks, and the `Ranking` that holds them."""

@@ -1,0 +1,90 @@
+"""From a dataset to its ranking. The dashboard, the command line and Python all come through here."""
+
+import numpy as np
+import pandas as pd
+
+from rnf_core.base.errors import InputError, listed
+from rnf_core.base.progress import Progress, portion, silent
+from rnf_core.base.wording import shown
+from rnf_core.data.dataset import Dataset
+from rnf_core.findings.checks import run_checks
+from rnf_core.findings.ranking import Ranking
+from rnf_core.findings.rows import row_table
+from rnf_core.score.contract import Problem
+from rnf_core.score.settings import Settings
+from rnf_core.score.tuning import score
+
+FEWEST_ROWS = 6
+
+
+def scored_problem(
+    dataset: Dataset, settings: Settings, trusted: np.ndarray | None = None, progress: Progress = silent
+) -> tuple[Problem, np.ndarray]:
+    """What a scorer sees of a dataset, and which of its rows those are."""
+    rows = np.flatnonzero(~np.isnan(dataset.labels))
+    labels, features = dataset.labels[rows], dataset.features.take(rows)
+    if len(rows) < FEWEST_ROWS:
+        raise InputError(
+            f"Too few rows: {len(rows)} with a numeric label, and an audit "
+            f"needs at least {FEWEST_ROWS}. Add rows."
+        )
+    if labels.min() == labels.max():
+        raise InputError(f"Nothing to audit: every label is {shown(labels[0])}. Choose another label column.")
+    predictions = None if dataset.predictions is None else dataset.predictions[rows]
+    if predictions is not None and settings.method != "auto":
+        raise InputError("Only the method auto can use your predictions. Choose it, or leave them out.")
+    if (
+        not features.values.size
+        and predictions is None
+        and not (settings.method == "auto" and features.words.size)
+    ):
+        fix = (
+            "Use the method auto, which reads free text."
+            if features.words.size
+            else "Add columns that relate to the label."
+        )
+        raise InputError(
+            f"No usable features: the other columns are ignored, constant, identifiers or text. {fix}"
+        )
+    groups = np.arange(len(rows)) if dataset.groups is None else pd.factorize(dataset.groups[rows])[0]
+    trusted = None if trusted is None else trusted[rows]
+    problem = Problem(
+        features,
+        labels,
+        groups,
+        seed=settings.seed,
+        predictions=predictions,
+        trusted=trusted,
+        progress=progress,
+        of_pictures=dataset.copies is not None,
+        numbers={
+            name: values[rows] if len(rows) < len(values) else values
+            for name, values in dataset.numbers.items()
+        },
+        period=dataset.period,
+    )
+    return problem, rows
+
+
+def rank(
+    dataset: Dataset, settings: Settings, *, trusted: np.ndarray | None = None, progress: Progress = silent
+) -> Ranking:
+    problem, rows = scored_problem(dataset, settings, trusted, portion(progress, 0, 0.93))
+    scoring = score(problem, settings)
+    progress(0.94, "Explaining the suspects")
+    removed = scoring.removed
+    return Ranking(
+        rows=row_table(dataset, problem, scoring, rows),
+        method=settings.method,
+        count=int(removed.sum()),
+        checks=run_checks(problem, scoring, removed, problem.numbers),
+        notes=[*dataset.notes, *_unscored_note(dataset), *settings.unused_note(), *scoring.notes],
+        error_interval=scoring.evidence.error_interval if scoring.evidence else None,
+    )
+
+
+def _unscored_note(dataset: Dataset) -> list[str]:
+    if not dataset.unscored:
+        return []
+    rows = sorted(dataset.unscored)
+    return [f"Kept but not scored: row {listed(rows)}. Row {rows[0]}: {dataset.unscored[rows[0]]}"]

@@ -1,0 +1,1 @@
+"""Regressors and searches that the scorers are built from."""

@@ -1,0 +1,40 @@
+"""Gradient-boosted trees, out of fold. They carry large tables, where the other models only sample."""
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from rnf_core.base.parallel import run_tasks
+
+
+def boosted(
+    values: np.ndarray, target: np.ndarray, weights: np.ndarray, folds: np.ndarray, seed: int
+) -> np.ndarray:
+    unseen = [folds == fold for fold in np.unique(folds)]
+    # Passing weights would double the time, so a row takes part with a chance equal to its weight.
+    taking_part = np.random.default_rng(seed).random(len(target)) < weights / weights.max()
+    tasks = (
+        (values[~rows & taking_part], target[~rows & taking_part], values[rows], seed) for rows in unseen
+    )
+    results = run_tasks(_fit_fold, tasks)
+    predictions = np.empty(len(target))
+    for rows, result in zip(unseen, results, strict=True):
+        predictions[rows] = result
+    return predictions
+
+
+def _fit_fold(values: np.ndarray, target: np.ndarray, queries: np.ndarray, seed: int) -> np.ndarray:
+    from sklearn.ensemble import HistGradientBoostingRegressor
+
+    if not len(target):
+        return np.zeros(len(queries))
+    model = HistGradientBoostingRegressor(
+        learning_rate=0.14,
+        max_iter=90,
+        min_samples_leaf=10,
+        l2_regularization=2,
+        early_stopping=False,
+        random_state=seed,
+    )
+    # A fold to a core: threads inside one fit stall badly whenever anything else is running.
+    with threadpool_limits(1, "openmp"):
+        return model.fit(values, target).predict(queries)

@@ -1,0 +1,91 @@
+"""Long work runs in a process of its own: it survives a refresh, and stops at once when cancelled."""
+
+import json
+import subprocess
+import sys
+import threading
+import time
+import uuid
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from rnf_core.store.workspace import Workspace
+
+_DIED = "The worker stopped unexpectedly, perhaps for lack of memory. Nothing saved was lost."
+
+
+@dataclass(frozen=True)
+class Job:
+    """`state` is running, done, failed or cancelled."""
+
+    id: str
+    kind: str
+    arguments: Mapping[str, Any]
+    state: str
+    share: float
+    message: str
+    result: Any
+    process: int | None
+    started: float
+
+
+def start_job(workspace: Workspace, kind: str, arguments: Mapping[str, Any]) -> str:
+    job_id = uuid.uuid4().hex
+    with workspace.transaction(write=True) as db:
+        # The worker's first read waits for this transaction, so it always finds its job.
+        command = [sys.executable, "-m", "rnf_core.server.worker", str(workspace.root), job_id]
+        process = subprocess.Popen(
+            command, stdin=subprocess.DEVNULL, cwd=Path(__file__).parents[2], start_new_session=True
+        )
+        values = (job_id, kind, json.dumps(arguments), process.pid, time.time())
+        db.execute("INSERT INTO jobs VALUES (?, ?, ?, 'running', 0, 'Starting', 'null', ?, ?)", values)
+    threading.Thread(target=process.wait, daemon=True).start()
+    return job_id
+
+
+def find_job(workspace: Workspace, job_id: str) -> Job | None:
+    with workspace.transaction() as db:
+        row = db.execute("SELECT * FROM jobs WHERE id = ?", (job_id,)).fetchone()
+    if row is None:
+        return None
+    job = Job(**dict(row) | {name: json.loads(row[name]) for name in ("arguments", "result")})
+    if job.state == "running" and _worker(job) is None:
+        update_job(workspace, job_id, "failed", _DIED)
+        return find_job(workspace, job_id)
+    return job
+
+
+def update_job(
+    workspace: Workspace, job_id: str, state: str, message: str, share: float = 1, result: Any = None
+) -> None:
+    """A job that has ended stays as it ended."""
+    with workspace.transaction(write=True) as db:
+        values = (state, message, share, json.dumps(result), job_id)
+        db.execute(
+            "UPDATE jobs SET state = ?, message = ?, share = ?, result = "
+            "? WHERE id = ? AND state = 'running'",
+            values,
+        )
+
+
+def cancel_job(workspace: Workspace, job: Job) -> None:
+    update_job(workspace, job.id, "cancelled", "Cancelled.")
+    if worker := _worker(job):
+        with suppress(psutil.NoSuchProcess):
+            for process in (worker, *worker.children(recursive=True)):
+                with suppress(psutil.NoSuchProcess):
+                    process.kill()
+
+
+def _worker(job: Job) -> psutil.Process | None:
+    """Process numbers are reused, so the start time has to match too."""
+    with suppress(psutil.Error):
+        process = psutil.Process(job.process)
+        if process.status() != psutil.STATUS_ZOMBIE and abs(process.create_time() - job.started) < 60:
+            return process
+    return None

@@ -1,0 +1,68 @@
+"""Starting the dashboard."""
+
+import os
+import socket
+import subprocess
+import sys
+from argparse import Namespace
+from pathlib import Path
+
+from rnf_core.base.errors import InputError
+from rnf_core.base.limits import Limit
+from rnf_core.server.access import DATA_ROOT, NEEDS_SIGN_IN, NO_AUTH, PASSWORD, is_loopback
+from rnf_core.store.workspace import Workspace
+
+_LOCAL_NAMES = ("localhost", "127.0.0.1", "[::1]")
+
+
+def serve(arguments: Namespace) -> None:
+    workspace = Workspace(arguments.workspace)
+    workspace.created()
+    os.environ["RNF_WORKSPACE"] = str(workspace.root)
+    if arguments.data_root:
+        if not Path(arguments.data_root).is_dir():
+            raise InputError(f"There is no folder {arguments.data_root}. Check --data-root.")
+        os.environ[DATA_ROOT] = str(Path(arguments.data_root).resolve())
+    if arguments.no_auth:
+        os.environ[NO_AUTH] = "1"
+    is_shared = not is_loopback(arguments.host) or bool(arguments.allowed_host)
+    if is_shared and not (os.environ.get(PASSWORD) or os.environ.get(NO_AUTH) or _mentions_oidc()):
+        raise InputError(NEEDS_SIGN_IN)
+    _check_port(arguments.host, arguments.port)
+
+    package = Path(__file__).parents[1]
+    app = next(path for path in (package / "_app" / "app.py", package.parent / "app.py") if path.exists())
+    flags = {
+        "address": arguments.host,
+        "port": arguments.port,
+        "maxUploadSize": max(1, int(Limit.RNF_MAX_FILE_MB.most)),
+    }
+    # Checking the Host header stops another site from reaching a local server through DNS rebinding.
+    hosts = (
+        [*_LOCAL_NAMES, arguments.host, *arguments.allowed_host]
+        if is_loopback(arguments.host) or arguments.allowed_host
+        else ["*"]
+    )
+    options = [
+        f"--server.{name}={value}" for name, value in [*flags.items(), *(("allowedHosts", h) for h in hosts)]
+    ]
+    # A process of its own, because `rnf_core` never imports Streamlit.
+    command = [sys.executable, "-P", "-m", "streamlit", "run", str(app), *options]
+    if os.name == "posix":
+        os.execv(sys.executable, command)
+    subprocess.run(command, check=False)
+
+
+def _mentions_oidc() -> bool:
+    """Only to fail early: the pages check Streamlit's own view of its secrets."""
+    files = (folder / ".streamlit" / "secrets.toml" for folder in (Path.home(), Path.cwd()))
+    return any(b"[auth" in file.read_bytes() for file in files if file.is_file())
+
+
+def _check_port(host: str, port: int) -> None:
+    try:
+        socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
+    except (OSError, OverflowError) as error:
+        raise InputError(
+            f"Cannot serve on {host}, port {port}: {error}. Choose another --port or --host."
+        ) from None

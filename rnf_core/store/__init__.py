@@ -1,0 +1,1 @@
+"""Audits on disk: the workspace, the formats and bundles."""

@@ -1,0 +1,15 @@
+import time
+
+from rnf_core.server.access import PASS_SECONDS, is_valid_pass, new_pass
+
+
+def test_a_pass_cannot_be_altered_and_lapses(monkeypatch):
+    monkeypatch.setenv("RNF_PASSWORD", "first")
+    issued = new_pass()
+    assert is_valid_pass(issued)
+    assert not any(map(is_valid_pass, [None, "", ".", "é.é", "9" + issued, issued[:-1]]))
+    monkeypatch.setenv("RNF_PASSWORD", "second")
+    assert not is_valid_pass(issued)
+    issued, later = new_pass(), time.time() + PASS_SECONDS + 1
+    monkeypatch.setattr(time, "time", lambda: later)
+    assert not is_valid_pass(issued)

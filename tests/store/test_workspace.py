@@ -1,0 +1,78 @@
+import io
+import os
+import shutil
+
+import pandas as pd
+import pytest
+from helpers import ROOT, album, decide, rnf, save, zipped
+
+from rnf_core import InputError
+from rnf_core.audits.outputs import export
+from rnf_core.base.progress import silent
+from rnf_core.server.tasks import rescore
+from rnf_core.store.bundle import read_bundle
+from rnf_core.store.workspace import Workspace
+
+
+def test_any_name_can_be_saved_renamed_and_deleted(tmp_path, workspace):
+    name = "../<b>'; DROP TABLE audits --"
+    audit = save(tmp_path / "in.csv", name=name)
+    decide(audit, 1, "keep")
+    save(tmp_path / "in.csv", name="other")
+    assert audit.folder.parent == workspace.root / "audits"
+    with pytest.raises(InputError, match="exists already"):
+        workspace.rename(name, "other")
+    workspace.rename(name, "Größe")
+    assert len(workspace.open("Größe").store.log()) == 1
+    workspace.delete("Größe")
+    assert list(workspace.created()) == ["other"]
+    assert not audit.folder.exists()
+
+
+def test_an_audit_moves_as_one_file(tmp_path):
+    audit = save(tmp_path / "set.zip", zipped(album()), "--image-model", "classical")
+    decide(audit, 4, "correct", 9)
+    assert rnf("export", "people", "--what", "audit", "--out", tmp_path / "a.rnf")[0] == 0
+    for _ in range(2):
+        assert rnf("import", tmp_path / "a.rnf", "--workspace", tmp_path / "elsewhere")[0] == 0
+    moved = Workspace(tmp_path / "elsewhere").open("people 2")
+    for what in ("cleaned", "ranked", "decisions", "contact-sheet"):
+        assert export(moved, what) == export(audit, what)
+
+
+@pytest.mark.parametrize(
+    "files", [{"a": "b"}, {"name": "x", "audit.sqlite": "junk" * 99}, {"name": "x", "audit.sqlite": ""}]
+)
+def test_a_broken_audit_file_adds_nothing(workspace, files):
+    with pytest.raises(InputError):
+        read_bundle(workspace, io.BytesIO(zipped(files)))
+    assert not workspace.created()
+    assert not list(workspace.root.glob("*/*"))
+
+
+def test_what_a_killed_job_left_is_cleared_once_it_is_old(tmp_path, workspace):
+    audit = save(tmp_path / "in.csv")
+    old, recent = workspace.scratch_folder(), workspace.scratch_folder()
+    for folder in (old, audit.folder):
+        os.utime(folder, (0, 0))
+    save(tmp_path / "in.csv", name="other")
+    assert [folder.exists() for folder in (old, recent, audit.folder)] == [False, True, True]
+
+
+def test_a_version_1_workspace_opens_whole(tmp_path):
+    """Never rewrite this fixture: it stands for what users have stored. A new format gets a new one."""
+    fixture = ROOT / "tests" / "fixtures" / "version-1"
+    workspace = Workspace(shutil.copytree(fixture / "workspace", tmp_path / "old"))
+    assert list(workspace.created()) == ["photos", "people"]
+    for name in workspace.created():
+        audit = workspace.open(name)
+        assert export(audit, "cleaned") == (fixture / f"{name}-cleaned.csv").read_bytes()
+        for what in ("ranked", "decisions"):
+            expected = pd.read_csv(fixture / f"{name}-{what}.csv")
+            pd.testing.assert_frame_equal(
+                pd.read_csv(io.BytesIO(export(audit, what)))[list(expected)], expected
+            )
+        assert b"Top suspects" in export(audit, "report")
+        rescore(workspace, silent, name, {}, learn=True)
+    assert all(workspace.open("photos").pictures(list(range(12))))
+    assert workspace.open("people").team.overlap == 0.2
