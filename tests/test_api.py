@@ -55,9 +55,9 @@ def test_ranked_table_has_the_promised_columns_and_keeps_clashing_ones():
     features, labels = linear(80)
     frame = pd.DataFrame(features, columns=["score", "score_input", "rank"])
     table = audit(frame, labels).to_frame()
-    assert tuple(table.columns[:12]) == RANKED_COLUMNS
+    assert tuple(table.columns[: len(RANKED_COLUMNS)]) == RANKED_COLUMNS
     assert table.columns.is_unique
-    assert (table.iloc[:, 12:].to_numpy() == features[table["row"]]).all()
+    assert (table.iloc[:, 13:].to_numpy() == features[table["row"]]).all()
 
 
 @pytest.mark.parametrize("method", ["auto", "rnf"])

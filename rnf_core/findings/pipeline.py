@@ -1,5 +1,7 @@
 """From a dataset to its ranking. The dashboard, the command line and Python all come through here."""
 
+from collections.abc import Collection
+
 import numpy as np
 import pandas as pd
 
@@ -67,8 +69,15 @@ def scored_problem(
 
 
 def rank(
-    dataset: Dataset, settings: Settings, *, trusted: np.ndarray | None = None, progress: Progress = silent
+    dataset: Dataset,
+    settings: Settings,
+    *,
+    trusted: np.ndarray | None = None,
+    real_causes: Collection[str] = (),
+    wrong_causes: Collection[str] = (),
+    progress: Progress = silent,
 ) -> Ranking:
+    """`real_causes` and `wrong_causes` are the ids that a reviewer called real differences and mistakes."""
     problem, rows = scored_problem(dataset, settings, trusted, portion(progress, 0, 0.93))
     scoring = score(problem, settings)
     progress(0.94, "Explaining the suspects")

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from rnf_core.findings.causes.cause import Cause
 from rnf_core.findings.checks import Check
 from rnf_core.findings.reasons import plain_reason
 from rnf_core.read.table import unique_names
@@ -27,14 +28,16 @@ RANKED_COLUMNS = (
     "probability",
     "likely_error",
     "reason",
+    "shared_cause",
 )
 
 
 @dataclass(frozen=True)
 class Ranking:
     """`rows` is in the input's order, with the columns place (from 0), label, score, noise, suggested,
-    low, high, too_high, slip, remark and, for a calibrated method, probability. Unscored rows have a NaN
-    score and come last. `count` is how many of the top rows γ removes."""
+    low, high, too_high, slip, remark and, for a calibrated method, probability. Where a shared cause
+    flags rows, by_cause marks those with no other fault. Unscored rows have a NaN score and come last.
+    `count` is how many of the top rows γ removes."""
 
     rows: pd.DataFrame
     method: str
@@ -43,6 +46,7 @@ class Ranking:
     notes: Sequence[str]
     error_interval: Sequence[float] | None = None
     learnt_rows: Sequence[int] = ()  # rows whose verdict this scoring was told
+    causes: Sequence[Cause] = ()  # largest first
 
     def column(self, name: str) -> np.ndarray:
         return self.rows[name].to_numpy()
@@ -86,6 +90,24 @@ class Ranking:
         """How many of the top rows deserve a look."""
         return self.count if self.flagged is None else self.flagged
 
+    @property
+    def by_cause(self) -> np.ndarray:
+        """Whether each row is flagged for its shared cause alone, and looks right once that is mended."""
+        return self.column("by_cause") if "by_cause" in self.rows else np.zeros(len(self.rows), dtype=bool)
+
+    @property
+    def single_suspects(self) -> np.ndarray:
+        """The suspects with a fault of their own, worst first. Some may share a cause as well."""
+        suspects = self.order[: self.suspects]
+        return suspects[~self.by_cause[suspects]]
+
+    def shared_causes(self, rows: np.ndarray) -> np.ndarray:
+        """Each row's cause id, or "". In two causes, a row takes the certain one, and then the smaller."""
+        ids = np.full(len(rows), "", dtype=object)
+        for cause in sorted(self.causes, key=lambda cause: not cause.is_question):
+            ids[np.isin(rows, cause.rows)] = cause.id
+        return ids
+
     @cached_property
     def curve(self) -> pd.DataFrame:
         return curve_frame(noise_levels(self.column("noise")[self.order[: self.scored]]))
@@ -100,11 +122,7 @@ class Ranking:
 
     def at(self, gamma: float | None) -> "Ranking":
         """The same ranking cut at another γ."""
-        if gamma is None:
-            return self
-        cut = replace(self, count=self.count_at(gamma))
-        vars(cut).update(order=self.order, scored=self.scored, flagged=self.flagged)  # none depends on γ
-        return cut
+        return self if gamma is None else replace(self, count=self.count_at(gamma))
 
     def reasons(self, rows: np.ndarray) -> list[str]:
         part = self.rows.iloc[rows]
@@ -122,6 +140,7 @@ class Ranking:
             removed=rows["place"] < self.count,
             direction=direction,
             reason=self.reasons(order),
+            shared_cause=pd.array(self.shared_causes(order), dtype="str"),
         )
         if self.likely_error is not None:
             rows["likely_error"] = self.likely_error[order]
@@ -148,4 +167,5 @@ class Ranking:
                 "likely_errors": self.suspects,
             }
         checks = [{"name": c.name, "status": c.status, "message": c.message} for c in self.checks]
-        return summary | {"checks": checks, "warnings": self.warnings}
+        causes = [cause.summary() for cause in self.causes]
+        return summary | {"causes": causes, "checks": checks, "warnings": self.warnings}

@@ -25,7 +25,7 @@ def test_writes_the_ranked_table(table, suffix, read):
     assert code == 0
     assert "not a count of wrong labels" in out
     assert set(ranked["row"][:10]) == set(range(10))
-    assert list(ranked)[12:] == list(people())
+    assert list(ranked)[13:] == list(people())
 
 
 def test_json_summary(table):
