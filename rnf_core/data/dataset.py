@@ -1,19 +1,20 @@
 """The data under audit: original cells, labels, features and groups, row for row."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from rnf_core.base.errors import InputError, listed
-from rnf_core.data.encode import Features, encode
+from rnf_core.data.encode import Encoder, Features
+from rnf_core.data.levels import category_codes
 from rnf_core.data.roles import (
     COUNTER,
     FEATURE_ROLES,
     Column,
     Role,
-    category_codes,
     holds_vectors,
     infer_role,
 )
@@ -51,11 +52,37 @@ class Dataset:
     predictions: np.ndarray | None = None  # the user's own, made out of fold
     decimal: str = "."  # the label's decimal mark
     notes: Sequence[str] = ()
+    fitted: Encoder | None = field(default=None, repr=False, compare=False)  # None when read from storage
+
+    @cached_property
+    def encoder(self) -> Encoder:
+        """The encoder that made `features`."""
+        return self.fitted or Encoder.fit(self.cells, self.columns, self.numbers)[0]
 
     @property
     def period(self) -> float | None:
         """Where the label wraps round, if it is an angle."""
         return 360.0 if any(c.role is Role.LABEL and c.is_angle for c in self.columns) else None
+
+    def features_without(self, names: Collection[str]) -> Features:
+        return self.encoder.without(self.features, names) if names else self.features
+
+    def take(self, rows: np.ndarray) -> "Dataset":
+        """These rows, given as positions or a mask, numbered from 0 and encoded as they were."""
+        rows = np.arange(len(self.labels))[rows]
+        unscored = np.flatnonzero(np.isin(rows, list(self.unscored))).tolist()
+        return replace(
+            self,
+            cells=self.cells.iloc[rows].reset_index(drop=True),
+            labels=self.labels[rows],
+            unscored={at: self.unscored[rows[at]] for at in unscored},
+            numbers={name: values[rows] for name, values in self.numbers.items()},
+            features=self.features.take(rows),
+            groups=None if self.groups is None else self.groups[rows],
+            copies=None if self.copies is None else self.copies[rows],
+            predictions=None if self.predictions is None else self.predictions[rows],
+            fitted=self.encoder,
+        )
 
     def without(self, reasons: Mapping[int, str]) -> "Dataset":
         """The same data with these rows left unscored."""
@@ -153,8 +180,26 @@ def build_dataset(table: Table, plan: Plan, *, has_matrix: bool = False) -> Data
         usable = [repr(column.name) for column in survey.columns if column.role is Role.NUMBER]
         fix = f"Choose one of {listed(usable)}." if usable else "No column does: check the separator."
         raise InputError(f"The label {label!r} holds no numbers. {fix}")
-    labels, unscored = _usable_labels(table.cells[label], survey.numbers[label])
-    numbers = {c.name: survey.numbers[c.name].values for c in columns if c.role is Role.NUMBER}
+    decimal = plan.decimal or survey.numbers[label].decimal or survey.decimal
+    return assemble(table, columns, survey.numbers, decimal, survey.notes)
+
+
+def assemble(
+    table: Table,
+    columns: Sequence[Column],
+    read: Mapping[str, NumberColumn],
+    decimal: str,
+    notes: Sequence[str],
+    encoder: Encoder | None = None,
+) -> Dataset:
+    """The dataset of a table whose roles are settled. Without an encoder, one is fitted to it."""
+    label = next(column.name for column in columns if column.role is Role.LABEL)
+    labels, unscored = _usable_labels(table.cells[label], read[label])
+    numbers = {c.name: read[c.name].values for c in columns if c.role is Role.NUMBER}
+    if encoder is None:
+        encoder, features = Encoder.fit(table.cells, columns, numbers)
+    else:
+        features = encoder.encode(table.cells, numbers)
     group = next((column.name for column in columns if column.role is Role.GROUP), None)
     dataset = Dataset(
         cells=table.cells,
@@ -163,14 +208,15 @@ def build_dataset(table: Table, plan: Plan, *, has_matrix: bool = False) -> Data
         unscored=unscored,
         columns=columns,
         numbers=numbers,
-        features=encode(table.cells, columns, numbers),
+        features=features,
         groups=None if group is None else group_codes(table.cells[group]),
-        decimal=plan.decimal or survey.numbers[label].decimal or survey.decimal,
-        notes=[*table.reading.notes, *survey.notes],
+        decimal=decimal,
+        notes=[*table.reading.notes, *notes],
+        fitted=encoder,
     )
     for column in columns:
         if column.role is Role.PREDICTIONS:
-            dataset = dataset.with_predictions(survey.numbers[column.name].values)
+            dataset = dataset.with_predictions(read[column.name].values)
     return dataset.without(dict.fromkeys(table.misaligned.tolist(), "The line has more cells than columns."))
 
 

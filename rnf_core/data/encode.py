@@ -1,17 +1,22 @@
 """Columns to one float32 matrix in which distances mean something."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from rnf_core.data.roles import Column, Role, category_codes, read_dates
-from rnf_core.read.matrix import read_vectors
+from rnf_core.data.coders import CategoryCoder, Centring, DateCoder, NumberCoder, TextCoder, VectorCoder
+from rnf_core.data.roles import Column, Role
 
-_MOST_LEVELS = 24
-_TEXT_DIMENSIONS = 24
-_BLOCK_CELLS = 250_000
+_CODERS: dict[Role, Any] = {
+    Role.NUMBER: NumberCoder,
+    Role.CATEGORY: CategoryCoder,
+    Role.DATE: DateCoder,
+    Role.TEXT: TextCoder,
+    Role.VECTOR: VectorCoder,
+}
 
 
 @dataclass(frozen=True)
@@ -24,6 +29,8 @@ class Features:
     categories: np.ndarray  # one column of codes for each category, -1 where blank
     embedded: int = 0  # how many of the last columns of `values` come from an embedding
     mirrored: np.ndarray | None = None  # `values` with each picture flipped
+    matrix_centre: np.ndarray | None = None  # what `with_matrix` took off its matrix
+    matrix_scale: float | None = None  # and what it then divided by
 
     @classmethod
     def of(cls, values: np.ndarray) -> "Features":
@@ -32,109 +39,122 @@ class Features:
     def take(self, rows: np.ndarray) -> "Features":
         if len(rows) == len(self.values) and (rows == np.arange(len(rows))).all():
             return self
-        mirrored = None if self.mirrored is None else self.mirrored[rows]
-        return Features(self.values[rows], self.words[rows], self.categories[rows], self.embedded, mirrored)
+        return replace(
+            self,
+            values=self.values[rows],
+            words=self.words[rows],
+            categories=self.categories[rows],
+            mirrored=None if self.mirrored is None else self.mirrored[rows],
+        )
 
 
-def encode(cells: pd.DataFrame, columns: Sequence[Column], numbers: dict[str, np.ndarray]) -> Features:
-    """`numbers` holds the values of the columns whose role is number."""
-    empty = Features.of(np.empty((len(cells), 0), np.float32))
-    blocks, words, categories = [empty.values], [empty.words], [empty.categories]
-    vectors = []
-    for column in columns:
-        if column.role is Role.NUMBER:
-            blocks.append(_encode_number(numbers[column.name]))
-        elif column.role is Role.DATE:
-            blocks.append(_encode_date(read_dates(cells[column.name])))
-        elif column.role is Role.VECTOR:
-            vectors.append(centred(read_vectors(cells[column.name])))
-        elif column.role is Role.TEXT:
-            words.append(_encode_text(cells[column.name]))
-        elif column.role is Role.CATEGORY:
-            codes = category_codes(cells[column.name])
-            categories.append(codes[:, None].astype(np.int32))
-            blocks.append(_encode_category(codes))
-    embedded = sum(block.shape[1] for block in vectors)
-    return Features(np.hstack(blocks + vectors), np.hstack(words), np.hstack(categories), embedded)
+class _Part(NamedTuple):
+    name: str
+    role: Role
+    coder: Any
+    width: int
 
 
-def with_matrix(features: Features, matrix: np.ndarray, mirrored: np.ndarray | None = None) -> Features:
+@dataclass(frozen=True)
+class Encoder:
+    """What was learnt of each feature column. It is never stored: the same cells fit it again."""
+
+    parts: Sequence[_Part]  # vectors last, as in `Features.values`
+
+    @classmethod
+    def fit(
+        cls, cells: pd.DataFrame, columns: Sequence[Column], numbers: Mapping[str, np.ndarray]
+    ) -> tuple["Encoder", Features]:
+        """The encoder, and the features of these rows. `numbers` holds the number columns' values."""
+        parts, blocks = [], []
+        for column in sorted(columns, key=lambda column: column.role is Role.VECTOR):
+            name, role = column.name, column.role
+            if role in _CODERS:
+                coder, block = _CODERS[role].fit(numbers.get(name, cells[name]))
+                width = len(coder.shares) if role is Role.CATEGORY else block.shape[1]
+                parts.append(_Part(name, role, coder, width))
+                blocks.append(block)
+        encoder = cls(parts)
+        return encoder, encoder._assemble(len(cells), blocks)
+
+    @property
+    def width(self) -> int:
+        """How many of the first columns of `Features.values` come from the table."""
+        return sum(part.width for part in self.parts if part.role is not Role.TEXT)
+
+    def encode(self, cells: pd.DataFrame, numbers: Mapping[str, np.ndarray]) -> Features:
+        """The features of other rows. No row has any effect on another's."""
+        blocks = (
+            coder.levels.codes(cells[name])
+            if role is Role.CATEGORY
+            else coder(numbers.get(name, cells[name]))
+            for name, role, coder, _ in self.parts
+        )
+        return self._assemble(len(cells), blocks)
+
+    def without(self, features: Features, names: Collection[str]) -> Features:
+        """Features that this encoder made, less those of some columns. A matrix beside them stays."""
+        values, words, categories = [], [], []
+        embedded = features.embedded
+        for part in self.parts:
+            kept = part.name not in names
+            (words if part.role is Role.TEXT else values).extend([kept] * part.width)
+            if part.role is Role.CATEGORY:
+                categories.append(kept)
+            if part.role is Role.VECTOR and not kept:
+                embedded -= part.width
+        values += [True] * (features.values.shape[1] - len(values))
+        return replace(
+            features,
+            values=_columns(features.values, values),
+            words=_columns(features.words, words),
+            categories=_columns(features.categories, categories),
+            embedded=embedded,
+            mirrored=None if features.mirrored is None else _columns(features.mirrored, values),
+        )
+
+    def _assemble(self, rows: int, blocks: Iterable[np.ndarray]) -> Features:
+        """A category's block is its codes."""
+        empty = Features.of(np.empty((rows, 0), np.float32))
+        values, words, categories = [empty.values], [empty.words], [empty.categories]
+        for part, block in zip(self.parts, blocks, strict=True):
+            if part.role is Role.CATEGORY:
+                categories.append(block[:, None].astype(np.int32))
+                block = part.coder(block)
+            (words if part.role is Role.TEXT else values).append(block)
+        embedded = sum(part.width for part in self.parts if part.role is Role.VECTOR)
+        return Features(np.hstack(values), np.hstack(words), np.hstack(categories), embedded)
+
+
+def with_matrix(
+    features: Features,
+    matrix: np.ndarray,
+    mirrored: np.ndarray | None = None,
+    centring: Centring | None = None,
+) -> Features:
     """Add an embedding, and optionally that of the mirror images, beside the table's columns."""
 
     def beside(block: np.ndarray) -> np.ndarray:
         return np.hstack([features.values, block]) if features.values.size else block
 
-    features = replace(features, embedded=features.embedded + matrix.shape[1])
-    if mirrored is None:
-        return replace(features, values=beside(centred(matrix)))
-    upright, flipped = np.split(centred(np.vstack([matrix, mirrored])), 2)
-    return replace(features, values=beside(upright), mirrored=beside(flipped))
+    both = matrix if mirrored is None else np.vstack([matrix, mirrored])
+    centring, block = Centring.fit(both) if centring is None else (centring, centring(both))
+    return replace(
+        features,
+        values=beside(block[: len(matrix)]),
+        mirrored=features.mirrored if mirrored is None else beside(block[len(matrix) :]),
+        embedded=features.embedded + matrix.shape[1],
+        matrix_centre=centring.centre,
+        matrix_scale=centring.scale,
+    )
 
 
 def centred(matrix: np.ndarray) -> np.ndarray:
-    """Centred in float64, then float32; gaps take the mean. Scaled as a whole, which keeps the geometry."""
-    step = max(1, _BLOCK_CELLS // max(1, matrix.shape[1]))
-    blocks = [slice(start, start + step) for start in range(0, len(matrix), step)]
-    total, count = np.zeros(matrix.shape[1]), np.zeros(matrix.shape[1])
-    for block in blocks:
-        known = np.isfinite(matrix[block])
-        total += matrix[block].sum(axis=0, dtype=float, where=known)
-        count += known.sum(axis=0)
-    mean, squares = total / np.maximum(count, 1), 0.0
-    result = np.empty(matrix.shape, np.float32)
-    for block in blocks:
-        part = matrix[block] - mean
-        part[~np.isfinite(part)] = 0
-        squares += float(np.vdot(part, part))
-        result[block] = part
-    if squares:
-        result /= np.float32(np.sqrt(squares / matrix.size))
-    return result
+    return Centring.fit(matrix)[1]
 
 
-def _encode_number(values: np.ndarray) -> np.ndarray:
-    gaps = np.isnan(values)
-    if gaps.all():
-        return np.empty((len(values), 0), np.float32)
-    low, median, high = np.quantile(values[~gaps], [0.02, 0.5, 0.98])
-    filled = np.where(gaps, median, values)
-    if high > low:  # one wild cell must not flatten the column
-        filled = filled.clip(low - (high - low), high + (high - low))
-    filled = filled - median
-    scaled = centred(filled[:, None] / (np.abs(filled).max() or 1))
-    return np.column_stack([scaled, gaps]).astype(np.float32) if gaps.mean() > 0.02 else scaled
-
-
-def _encode_category(codes: np.ndarray) -> np.ndarray:
-    levels = int(codes.max()) + 1
-    if levels == 2 and codes.min() == 0:
-        return (1.5 * (codes[:, None] - codes.mean())).astype(np.float32)
-    indicators = codes[:, None] == np.arange(min(levels, _MOST_LEVELS))
-    return (indicators - indicators.mean(axis=0)).astype(np.float32)
-
-
-def _encode_date(days: np.ndarray) -> np.ndarray:
-    cycles = []
-    known = days[~np.isnan(days)]
-    for period in (365.25, 7.0, 1.0):
-        if known.size and np.ptp(known) > 1.5 * period and np.ptp(known % period) > period / 4:
-            angle = np.nan_to_num(days) * 2 * np.pi / period
-            cycles += [0.5 * np.sin(angle), 0.5 * np.cos(angle)]
-    return np.column_stack([_encode_number(days), *cycles]).astype(np.float32)
-
-
-def _encode_text(cells: pd.Series) -> np.ndarray:
-    from sklearn.decomposition import TruncatedSVD
-    from sklearn.feature_extraction.text import TfidfVectorizer
-
-    vectorizer = TfidfVectorizer(min_df=2, max_features=20_000, sublinear_tf=True, dtype=np.float32)
-    try:
-        counts = vectorizer.fit_transform(cells.astype("str").fillna(""))
-    except ValueError:  # no word occurs twice
-        return np.empty((len(cells), 0), np.float32)
-    if min(counts.shape) <= _TEXT_DIMENSIONS:
-        return centred(counts.toarray()) / 2
-    return centred(TruncatedSVD(_TEXT_DIMENSIONS, random_state=0).fit_transform(counts)) / 2
+def _columns(matrix: np.ndarray, kept: list[bool]) -> np.ndarray:
+    return matrix if all(kept) else matrix.compress(kept, axis=1)
 
 
 def principal_components(matrix: np.ndarray, count: int) -> np.ndarray:

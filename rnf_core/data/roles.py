@@ -1,7 +1,6 @@
 """What each column is for, and why."""
 
 import re
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
@@ -9,15 +8,14 @@ from enum import StrEnum
 import numpy as np
 import pandas as pd
 
+from rnf_core.data.dates import read_dates
+from rnf_core.data.levels import category_codes
 from rnf_core.read.matrix import is_vector
 from rnf_core.read.numbers import NumberColumn, is_missing
-from rnf_core.read.table import folded
 
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid|index|key|no|nr)\W*$|^unnamed: ?0$|^row)|[a-z](Id|ID)$")
 _DATE_NAME = re.compile(r"date|datum|fecha|timestamp", re.IGNORECASE)
-_SPREADSHEET_1970 = 25_569
 _DATE_LIKE = re.compile(r"\d+\D{1,2}\d+\D{1,2}\d+|\d+\W*[^\W\d]{3,}\W*\d+|[^\W\d]{3,}\W+\d+\w*\W+\d+")
-_TRUTH = dict.fromkeys(["true", "yes", "y", "t"], "true") | dict.fromkeys(["false", "no", "n", "f"], "false")
 
 
 class Role(StrEnum):
@@ -78,33 +76,6 @@ def infer_role(name: str, cells: pd.Series, numbers: NumberColumn) -> Column:
     if levels > 0.9 * present and present > 10:
         return Column(name, Role.IGNORED, "Nearly every row has its own value, so it identifies rows")
     return Column(name, Role.CATEGORY, f"{levels:,} different values")
-
-
-def category_codes(cells: pd.Series) -> np.ndarray:
-    """From 0, most frequent value first; -1 for blanks. Case, spacing and a full stop do not count."""
-    codes, distinct = pd.factorize(cells.astype("str").fillna(""))
-    simple = (None if is_missing(text) else folded(text).removesuffix(".") for text in distinct)
-    names = pd.Series([name and _TRUTH.get(name, name) for name in simple])
-    codes = pd.factorize(names)[0][codes]
-    order = np.argsort(-np.bincount(codes[codes >= 0]), kind="stable")
-    return np.r_[np.argsort(order), -1][codes]
-
-
-def read_dates(cells: pd.Series) -> np.ndarray:
-    """Days since 1970, or NaN. Day comes before month only where some cell proves it."""
-    codes, distinct = pd.factorize(cells.astype("str").fillna(""))
-    texts = pd.Series(distinct).str.strip().str.replace("[年月]", "-", regex=True).str.replace("日", " ")
-    dates = pd.to_datetime(texts, format="ISO8601", errors="coerce", utc=True)
-    days = (dates - pd.Timestamp(0, tz="UTC")).dt.total_seconds().to_numpy() / 86_400
-    serial = texts.str.fullmatch(r"[0-9]{5}(\.[0-9]+)?").to_numpy()
-    days[serial] = texts[serial].astype(float) - _SPREADSHEET_1970
-    if (rest := np.isnan(days)).any():
-        leading = pd.to_numeric(texts[rest].str.extract(r"^([0-9]{1,2})[-/.]\d")[0])
-        day_first = bool((leading > 12).any() or texts[rest].str.match(r"\d{1,2}\.\d").any())
-        with warnings.catch_warnings(action="ignore"):  # pandas warns of each spelling it has to guess
-            dates = pd.to_datetime(texts[rest], format="mixed", dayfirst=day_first, errors="coerce", utc=True)
-        days[rest] = (dates - pd.Timestamp(0, tz="UTC")).dt.total_seconds().to_numpy() / 86_400
-    return days[codes]
 
 
 def _number_role(name: str, values: np.ndarray, unreadable: int) -> Column:

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from rnf_core.data.dataset import Plan, build_dataset
-from rnf_core.data.roles import read_dates
+from rnf_core.data.dates import read_dates
 from rnf_core.read.table import Reading, Table
 
 N = np.arange(40)

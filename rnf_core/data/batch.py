@@ -1,0 +1,115 @@
+"""New rows, read with the roles, decimal marks and encoder of data that was audited."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from rnf_core.base.errors import InputError, listed
+from rnf_core.data.coders import Centring
+from rnf_core.data.dataset import Dataset, assemble
+from rnf_core.data.encode import Features, with_matrix
+from rnf_core.data.roles import Role
+from rnf_core.read.numbers import NumberColumn, read_numbers
+from rnf_core.read.table import Table, find_column
+
+_OTHER_MARK = {".": ",", ",": "."}
+_SAMPLE_ROWS = 2_000
+
+
+def batch_dataset(
+    reference: Dataset,
+    table: Table,
+    *,
+    matrix: np.ndarray | None = None,
+    mirrored: np.ndarray | None = None,
+    reference_matrix: np.ndarray | None = None,
+) -> Dataset:
+    """The batch, with features that compare with the reference's. Its columns take the reference's names.
+
+    `matrix` and `mirrored` are the batch's embedding, where the reference has one. A reference that did not
+    keep its centring also needs `reference_matrix`: its raw embedding, with any mirror images' below it.
+    """
+    if not len(table.cells):
+        raise InputError("The batch has no rows.")
+    cells = _renamed(reference, table.cells)
+    columns = [column for column in reference.columns if column.name in cells]
+    marks = {name: _decimal_mark(reference, name) for name in reference.numbers}
+    marks |= {c.name: reference.decimal for c in columns if c.role in (Role.LABEL, Role.PREDICTIONS)}
+    read = {name: _read(cells[name], mark) for name, mark in marks.items()}
+    batch = assemble(replace(table, cells=cells), columns, read, reference.decimal, (), reference.encoder)
+    return replace(batch, features=_embedded(reference, batch.features, matrix, mirrored, reference_matrix))
+
+
+def _renamed(reference: Dataset, cells: pd.DataFrame) -> pd.DataFrame:
+    known = {column.name for column in reference.columns}
+    spare = [name for name in cells if name not in known]
+    names = {}
+    for column in reference.columns:
+        if column.name not in cells and not column.name.isdecimal():  # digits would be taken for a position
+            try:
+                found = find_column(spare, column.name)
+            except InputError:
+                continue
+            names[found] = column.name
+            spare.remove(found)
+    cells = cells.rename(columns=names)
+    needed = [reference.label_name, *(part.name for part in reference.encoder.parts)]
+    if missing := [repr(name) for name in needed if name not in cells]:
+        raise InputError(
+            f"The batch has no column {listed(missing)}, which the audit used. "
+            f"Its columns are {listed(map(repr, cells), 20)}."
+        )
+    return cells
+
+
+def _decimal_mark(reference: Dataset, name: str) -> str:
+    """The mark with which this column was read: the one that gives its numbers again."""
+    step = max(1, len(reference.cells) // _SAMPLE_ROWS)
+    cells, values = reference.cells[name].iloc[::step], reference.numbers[name][::step]
+    likely = read_numbers(cells).decimal or reference.decimal
+    return max(
+        likely, _OTHER_MARK[likely], key=lambda m: int((read_numbers(cells, m).values == values).sum())
+    )
+
+
+def _read(cells: pd.Series, mark: str) -> NumberColumn:
+    """The other mark serves only for cells that cannot be read with this one."""
+    read = read_numbers(cells, mark)
+    if not read.unreadable.any():
+        return read
+    other = read_numbers(cells, _OTHER_MARK[mark])
+    return replace(read, values=np.where(read.unreadable, other.values, read.values))
+
+
+def _embedded(
+    reference: Dataset,
+    features: Features,
+    matrix: np.ndarray | None,
+    mirrored: np.ndarray | None,
+    reference_matrix: np.ndarray | None,
+) -> Features:
+    width = reference.features.values.shape[1] - reference.encoder.width
+    if not width:
+        if matrix is not None:
+            raise InputError(
+                "The audit used no pictures and no feature matrix. Give the batch's table alone."
+            )
+        return features
+    rows = len(features.values)
+    if matrix is None or matrix.shape != (rows, width):
+        raise InputError(
+            f"The audit used pictures or a feature matrix, with {width:,} numbers for each row. "
+            f"Give the same for each of the batch's rows ({rows:,})."
+        )
+    centre, scale = reference.features.matrix_centre, reference.features.matrix_scale
+    if centre is not None and scale is not None:
+        centring = Centring(centre, scale)
+    elif reference_matrix is not None and reference_matrix.shape[1] == width:
+        centring = Centring.fit(reference_matrix)[0]
+    else:
+        raise InputError(
+            "This audit was saved by an earlier version, which did not keep the scale of its pictures' or "
+            "matrix's features. Audit the original data again, and check the batch against that."
+        )
+    return with_matrix(features, matrix, mirrored, centring)
