@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from enum import StrEnum
+from typing import Any
 
 import numpy as np
 from scipy.stats import rankdata
@@ -10,9 +11,9 @@ from scipy.stats import rankdata
 from rnf_core.base.errors import listed
 from rnf_core.base.labels import robust_spread
 from rnf_core.base.wording import percent, shown
-from rnf_core.score.calibrated.ensemble import Views
 from rnf_core.score.contract import LIKELY, Problem, Scoring
 from rnf_core.score.models.forest import Forest
+from rnf_core.score.models.views import Projection
 
 _TRUSTWORTHY_ROWS = 50
 _SAMPLE_ROWS, _SAMPLE_CELLS = 2_000, 2_000_000
@@ -20,10 +21,26 @@ _PLANTED_SIZES = np.array([0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.7, 1, 1.
 _CAUGHT = 0.8
 
 
+class CheckName(StrEnum):
+    SIZE = "Size"
+    PREDICTABILITY = "Predictability"
+    LEAK = "Leak"
+    BANDS = "Label bands"
+    SENSITIVITY = "Smallest mistake caught"
+
+
+class Status(StrEnum):
+    PASS = "pass"
+    WARNING = "warning"
+    NOT_RUN = "not run"
+
+
 @dataclass(frozen=True)
 class Check:
+    """`name` and `status` equal a `CheckName` and a `Status`, also when read back as plain strings."""
+
     name: str
-    status: Literal["pass", "warning", "not run"]
+    status: str
     message: str
     figures: Mapping[str, Any] = field(default_factory=dict)
 
@@ -49,26 +66,26 @@ def band_name(band: Mapping[str, float]) -> str:
 def _size(rows: int) -> Check:
     if rows < _TRUSTWORTHY_ROWS:
         return Check(
-            "Size", "warning", f"{rows} rows is too small to trust the result. Treat the ranking as a hint."
+            CheckName.SIZE,
+            Status.WARNING,
+            f"{rows} rows is too small to trust the result. Treat the ranking as a hint.",
         )
-    return Check("Size", "pass", f"{rows:,} labelled rows are enough to learn from.")
+    return Check(CheckName.SIZE, Status.PASS, f"{rows:,} labelled rows are enough to learn from.")
 
 
 def _predictability(problem: Problem, scoring: Scoring, sample: np.ndarray) -> Check:
     """On ranks, so that the very errors being hunted do not decide the answer."""
-    name, ranks = "Predictability", rankdata(problem.labels[sample])
+    name, ranks = CheckName.PREDICTABILITY, rankdata(problem.labels[sample])
     if len(np.unique(problem.groups[sample])) < 10 or not np.ptp(ranks):
         return Check(
             name,
-            "not run",
+            Status.NOT_RUN,
             "There are too few rows or groups to measure how well the label can be predicted.",
         )
     predicted = np.interp(scoring.suggested[sample], np.sort(problem.labels[sample]), np.sort(ranks))
     if scoring.evidence is None:  # the other methods' predictions have seen the row's own label
-        values, weights = (
-            Views.of(problem.features.take(sample), for_kernel=False).trees,
-            np.ones(len(sample)),
-        )
+        features, weights = problem.features.take(sample), np.ones(len(sample))
+        values = Projection(features, for_kernel=False).views(features).trees
         forest = Forest(
             values, ranks, weights, problem.groups[sample], trees=24, leaf=3, rng=np.random.default_rng(0)
         )
@@ -80,12 +97,12 @@ def _predictability(problem: Problem, scoring: Scoring, sample: np.ndarray) -> C
             f"The features barely predict the label: they explain {explained:.0%} of its order. Only wild "
             "values can be found, and no gain should be expected from removing rows."
         )
-        return Check(name, "warning", message, figures)
+        return Check(name, Status.WARNING, message, figures)
     share = "over 99%" if explained > 0.99 else f"{explained:.0%}"
     message = f"The features explain {share} of the label's order, on rows they were not fitted to."
     return Check(
         name,
-        "pass",
+        Status.PASS,
         message,
         figures,
     )
@@ -94,7 +111,9 @@ def _predictability(problem: Problem, scoring: Scoring, sample: np.ndarray) -> C
 def _leak(labels: np.ndarray, numbers: Mapping[str, np.ndarray]) -> Check:
     if not numbers or len(labels) < 20:
         return Check(
-            "Leak", "not run", "There are no number columns, or too few rows, to compare with the label."
+            CheckName.LEAK,
+            Status.NOT_RUN,
+            "There are no number columns, or too few rows, to compare with the label.",
         )
     leaks = [name for name, values in numbers.items() if _copies(labels, values)]
     if leaks:
@@ -102,8 +121,8 @@ def _leak(labels: np.ndarray, numbers: Mapping[str, np.ndarray]) -> Check:
             f"The label leaks through {listed(map(repr, leaks))}. A column computed from the label "
             "repeats its errors and hides them: if that is so here, ignore the column."
         )
-        return Check("Leak", "warning", message, {"columns": leaks})
-    return Check("Leak", "pass", "No number column is a copy or a multiple of the label.")
+        return Check(CheckName.LEAK, Status.WARNING, message, {"columns": leaks})
+    return Check(CheckName.LEAK, Status.PASS, "No number column is a copy or a multiple of the label.")
 
 
 def _copies(labels: np.ndarray, values: np.ndarray) -> bool:
@@ -119,9 +138,9 @@ def _copies(labels: np.ndarray, values: np.ndarray) -> bool:
 
 
 def _bands(labels: np.ndarray, removed: np.ndarray, probability: np.ndarray | None) -> Check:
-    name, distinct = "Label bands", np.unique(labels)
+    name, distinct = CheckName.BANDS, np.unique(labels)
     if len(labels) < _TRUSTWORTHY_ROWS:
-        return Check(name, "not run", "There are too few rows to compare label bands.")
+        return Check(name, Status.NOT_RUN, "There are too few rows to compare label bands.")
     edges = (
         distinct[1:] if len(distinct) <= 10 else np.quantile(labels, np.arange(1, 10) / 10, method="higher")
     )
@@ -137,7 +156,9 @@ def _bands(labels: np.ndarray, removed: np.ndarray, probability: np.ndarray | No
     ]
     worst = max(bands, key=lambda each: each["removed"])
     if not removed.any():
-        return Check(name, "pass", "No row is removed, so every label band stays whole.", {"bands": bands})
+        return Check(
+            name, Status.PASS, "No row is removed, so every label band stays whole.", {"bands": bands}
+        )
     span = band_name(worst)
     message = (
         f"Labels {span} lose the most rows: {percent(worst['removed'])}, "
@@ -150,15 +171,15 @@ def _bands(labels: np.ndarray, removed: np.ndarray, probability: np.ndarray | No
         message += (
             " The ends of the range are being stripped: check that those labels are wrong, not just rare."
         )
-        return Check(name, "warning", message, {"bands": bands})
-    return Check(name, "pass", message, {"bands": bands})
+        return Check(name, Status.WARNING, message, {"bands": bands})
+    return Check(name, Status.PASS, message, {"bands": bands})
 
 
 def _sensitivity(labels: np.ndarray, scoring: Scoring, removed: np.ndarray, sample: np.ndarray) -> Check:
     """Each planted error is judged alone, by the models already fitted."""
-    name, rows = "Smallest mistake caught", sample[~removed[sample]][:500]
+    name, rows = CheckName.SENSITIVITY, sample[~removed[sample]][:500]
     if scoring.rescore is None or len(rows) < 20 or not (scoring.evidence or removed.any()):
-        return Check(name, "not run", "Errors could not be planted with this method, or on so few rows.")
+        return Check(name, Status.NOT_RUN, "Errors could not be planted with this method, or on so few rows.")
     cut = -np.log1p(-LIKELY) if scoring.evidence else scoring.score[removed].min()
     signs = np.where(np.arange(len(rows)) % 2, 1, -1)
     as_ratio = bool(scoring.evidence and scoring.evidence.uses_ratios and np.mean(labels[rows] > 0) > 0.95)
@@ -172,7 +193,7 @@ def _sensitivity(labels: np.ndarray, scoring: Scoring, removed: np.ndarray, samp
     if enough is None:
         return Check(
             name,
-            "warning",
+            Status.WARNING,
             f"Even mistakes of {mistake}, planted in a copy, were caught only {caught[-1]:.0%} of the time.",
             figures,
         )
@@ -180,7 +201,9 @@ def _sensitivity(labels: np.ndarray, scoring: Scoring, removed: np.ndarray, samp
         f"Mistakes of {mistake}, planted in a copy, were caught "
         f"{caught[enough]:.0%} of the time. Smaller ones often pass."
     )
-    return Check(name, "pass" if as_ratio or _PLANTED_SIZES[enough] <= 3 else "warning", message, figures)
+    return Check(
+        name, Status.PASS if as_ratio or _PLANTED_SIZES[enough] <= 3 else Status.WARNING, message, figures
+    )
 
 
 def _correlation(left: np.ndarray, right: np.ndarray) -> float:

@@ -9,14 +9,14 @@ import pandas as pd
 
 from rnf_core.base.labels import robust_spread
 from rnf_core.base.wording import shown
-from rnf_core.findings.slips import Explanation, name_slips, plausible_slips
+from rnf_core.findings.slips import Explanation, SlipKind, name_slips, plausible_slips
 from rnf_core.score.calibrated.placeholders import looks_like_code
 from rnf_core.score.contract import Evidence
 
 _MOST_SLIPS_TRIED = 20_000
 _MOST_TWINS = 6
 _MOST_ODD_BY_CHANCE = 0.02
-ODD_FEATURE = "odd feature"
+ODD_FEATURE = SlipKind.ODD_FEATURE
 Explained = Iterator[tuple[int, Explanation]]
 
 
@@ -34,16 +34,13 @@ class Suspects:
     step: float
     numbers: Mapping[str, np.ndarray]
     twins: np.ndarray  # a code shared by rows with the same picture, or the same features
-
-    @property
-    def believed(self) -> np.ndarray:
-        return np.delete(self.labels, self.rows) if len(self.rows) < len(self.labels) else self.labels
+    believed: np.ndarray
+    believed_numbers: Mapping[str, np.ndarray]
 
     def usual_ranges(self, tail: float) -> dict[str, tuple[float, float]]:
         """For each number column, the range of the other rows' cells, less this share at each end."""
         ranges = {}
-        for name, values in self.numbers.items():
-            others = np.delete(values, self.rows)
+        for name, others in self.believed_numbers.items():
             if (others := others[~np.isnan(others)]).size:
                 least, most = np.quantile(others, [tail, 1 - tail], method="nearest")
                 ranges[name] = float(least), float(most)
@@ -75,8 +72,7 @@ def explain(suspects: Suspects, evidence: Evidence) -> dict[int, Explanation]:
         _placeholders(suspects, evidence),
         _birth_years(suspects),
         _swapped_columns(suspects),
-        _twins(suspects),
-        _odd_cells(suspects),
+        *(() if evidence.is_batch else (_twins(suspects), _odd_cells(suspects))),
     ):
         for row, explanation in source:
             found.setdefault(row, explanation)
@@ -88,7 +84,7 @@ def explain(suspects: Suspects, evidence: Evidence) -> dict[int, Explanation]:
             f"{shown(suspects.labels[row])} lies between the steps that the other labels use: "
             f"rows like this one have about {shown(suspects.suggested[row])}."
         )
-        found.setdefault(int(row), Explanation("off the scale", sentence))
+        found.setdefault(int(row), Explanation(SlipKind.OFF_SCALE, sentence))
     return found
 
 
@@ -101,7 +97,7 @@ def _placeholders(suspects: Suspects, evidence: Evidence) -> Explained:
             yield (
                 row,
                 Explanation(
-                    "placeholder",
+                    SlipKind.PLACEHOLDER,
                     f"{shown(label)} looks like a placeholder for a missing value"
                     f"{f', used on {count:,} rows' if count > 1 else ''}: "
                     f"rows like this one have about {shown(suspects.suggested[row])}.",
@@ -124,12 +120,12 @@ def _birth_years(suspects: Suspects) -> Explained:
             f"{shown(suspects.labels[row])} looks like a birth year, not an age",
         )
         if age >= 0 and suspects.fits(row, age):
-            yield row, Explanation("birth year", f"{opening}: that makes {shown(age)} in {year}.", age)
+            yield row, Explanation(SlipKind.BIRTH_YEAR, f"{opening}: that makes {shown(age)} in {year}.", age)
         else:
             yield (
                 row,
                 Explanation(
-                    "birth year",
+                    SlipKind.BIRTH_YEAR,
                     f"{opening}: rows like this one have about {shown(suspects.suggested[row])}.",
                 ),
             )
@@ -150,7 +146,7 @@ def _swapped_columns(suspects: Suspects) -> Explained:
                 f"{shown(suspects.labels[row])} looks swapped with the column {name!r}, "
                 f"whose {shown(values[row])} would fit here."
             )
-            yield row, Explanation("swapped columns", sentence, float(values[row]))
+            yield row, Explanation(SlipKind.SWAPPED_COLUMNS, sentence, float(values[row]))
 
 
 def _twins(suspects: Suspects) -> Explained:
@@ -171,7 +167,7 @@ def _twins(suspects: Suspects) -> Explained:
                 f"This is a duplicate of row {suspects.input_rows[twin]}, whose label "
                 f"{shown(suspects.labels[twin])} fits better than {shown(suspects.labels[row])}."
             )
-            yield row, Explanation("duplicate", sentence, float(suspects.labels[twin]))
+            yield row, Explanation(SlipKind.DUPLICATE, sentence, float(suspects.labels[twin]))
 
 
 def _odd_cells(suspects: Suspects) -> Explained:

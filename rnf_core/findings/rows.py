@@ -21,18 +21,33 @@ def row_table(dataset: Dataset, problem: Problem, scoring: Scoring, rows: np.nda
 
 def _scored_rows(dataset: Dataset, problem: Problem, scoring: Scoring, rows: np.ndarray) -> pd.DataFrame:
     labels, removed, order, numbers = problem.labels, scoring.removed, scoring.order, problem.numbers
-    step = precision(labels[~removed]) or precision(labels, share=0.55)
+    evidence = scoring.evidence
+    believed = evidence.believed if evidence else labels[~removed]
+    step = precision(believed) or precision(
+        believed if evidence and evidence.is_batch else labels, share=0.55
+    )
     suggested, low, high = (
         round_to(values, step).copy() for values in (scoring.suggested, scoring.low, scoring.high)
     )
     slips, remarks = np.full(len(labels), "", dtype=object), np.full(len(labels), "", dtype=object)
     flagged = order[: 0 if scoring.probability is None else int((scoring.probability >= LIKELY).sum())]
-    if scoring.evidence is not None and flagged.size:
+    if evidence is not None and flagged.size:
         twins = _same_features(problem) if dataset.copies is None else dataset.copies[rows]
         suspects = Suspects(
-            flagged, rows, dataset.label_name, labels, suggested, low, high, step, numbers, twins
+            flagged,
+            rows,
+            dataset.label_name,
+            labels,
+            suggested,
+            low,
+            high,
+            step,
+            numbers,
+            twins,
+            believed,
+            evidence.believed_numbers,
         )
-        for row, explanation in explain(suspects, scoring.evidence).items():
+        for row, explanation in explain(suspects, evidence).items():
             slips[row], remarks[row] = explanation.kind, explanation.sentence
             if explanation.repair is not None:
                 suggested[row] = explanation.repair

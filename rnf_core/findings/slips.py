@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from enum import StrEnum
 
 import numpy as np
 
@@ -14,9 +15,23 @@ _CONVINCING = 0.8  # how probable a slip must be, against the other slips and pl
 _CHANCE_PRIOR = 4.0
 
 
+class SlipKind(StrEnum):
+    PLACEHOLDER = "placeholder"
+    BIRTH_YEAR = "birth year"
+    SWAPPED_COLUMNS = "swapped columns"
+    DUPLICATE = "duplicate"
+    OFF_SCALE = "off the scale"
+    POWER_OF_TEN = "×10 or ÷10"
+    DOUBLED = "doubled or halved"
+    SIGN = "lost sign"
+    SWAPPED_DIGITS = "swapped digits"
+    UNIT = "other unit"
+    ODD_FEATURE = "odd feature"
+
+
 @dataclass(frozen=True)
 class Explanation:
-    kind: str
+    kind: SlipKind
     sentence: str
     repair: float | None = None
 
@@ -25,20 +40,20 @@ class Explanation:
 class Slip:
     """`undo` gives candidate right values for the labels, and the slope of that mapping."""
 
-    kind: str
+    kind: SlipKind
     wording: str
     prior: float
     undo: Callable[[np.ndarray], tuple[np.ndarray, np.ndarray | float]]
 
 
-def _factor(kind: str, wording: str, prior: float, factor: float) -> Slip:
+def _factor(kind: SlipKind, wording: str, prior: float, factor: float) -> Slip:
     return Slip(kind, wording, prior, lambda labels: (labels / factor, 1 / abs(factor)))
 
 
 def _unit_pair(unit: str, other: str, others_per_unit: float) -> list[Slip]:
     return [
-        _factor("other unit", f"looks like {other} instead of {unit}", 0.1, others_per_unit),
-        _factor("other unit", f"looks like {unit} instead of {other}", 0.1, 1 / others_per_unit),
+        _factor(SlipKind.UNIT, f"looks like {other} instead of {unit}", 0.1, others_per_unit),
+        _factor(SlipKind.UNIT, f"looks like {unit} instead of {other}", 0.1, 1 / others_per_unit),
     ]
 
 
@@ -60,17 +75,17 @@ def _swapped_digits(place: int) -> Slip:
         is_slip = is_written & (first != second) & ((place > 0) | (first * second > 0))
         return np.where(is_slip, labels + np.sign(labels) * 9 * unit * (second - first), np.nan), 1.0
 
-    return Slip("swapped digits", "looks like two swapped digits", 0.05, swap)
+    return Slip(SlipKind.SWAPPED_DIGITS, "looks like two swapped digits", 0.05, swap)
 
 
 _ANY_LABEL = [
-    _factor("×10 or ÷10", "looks ten times too large (×10)", 0.3, 10),
-    _factor("×10 or ÷10", "looks ten times too small (÷10)", 0.3, 0.1),
-    *(_factor("×10 or ÷10", f"looks {f:,} times too large (×{f})", 0.1, f) for f in (100, 1000)),
-    *(_factor("×10 or ÷10", f"looks {f:,} times too small (÷{f})", 0.1, 1 / f) for f in (100, 1000)),
-    _factor("doubled or halved", "looks doubled", 0.01, 2),
-    _factor("doubled or halved", "looks halved", 0.01, 0.5),
-    _factor("lost sign", "looks like a lost or stray minus sign", 0.3, -1),
+    _factor(SlipKind.POWER_OF_TEN, "looks ten times too large (×10)", 0.3, 10),
+    _factor(SlipKind.POWER_OF_TEN, "looks ten times too small (÷10)", 0.3, 0.1),
+    *(_factor(SlipKind.POWER_OF_TEN, f"looks {f:,} times too large (×{f})", 0.1, f) for f in (100, 1000)),
+    *(_factor(SlipKind.POWER_OF_TEN, f"looks {f:,} times too small (÷{f})", 0.1, 1 / f) for f in (100, 1000)),
+    _factor(SlipKind.DOUBLED, "looks doubled", 0.01, 2),
+    _factor(SlipKind.DOUBLED, "looks halved", 0.01, 0.5),
+    _factor(SlipKind.SIGN, "looks like a lost or stray minus sign", 0.3, -1),
     *map(_swapped_digits, range(3)),
 ]
 
@@ -83,8 +98,8 @@ def plausible_slips(label_name: str, typical: float) -> list[Slip]:
     lengths = {"height", "length", "width", "depth", "size", "diameter", "waist", "cm", "inches", "in"}
     if words & lengths or (unnamed and (58 <= typical <= 76 or 150 <= typical <= 190)):
         slips += [*_unit_pair("inches", "centimetres", 2.54), *_unit_pair("feet", "inches", 12)]
-        slips += [_factor("other unit", "looks like metres instead of inches", 0.05, 0.0254)]
-        slips += [Slip("other unit", "looks like feet and inches instead of inches", 0.1, _feet_and_inches)]
+        slips += [_factor(SlipKind.UNIT, "looks like metres instead of inches", 0.05, 0.0254)]
+        slips += [Slip(SlipKind.UNIT, "looks like feet and inches instead of inches", 0.1, _feet_and_inches)]
     if words & {"weight", "mass", "kg", "lb", "lbs"} or (
         unnamed and (50 <= typical <= 95 or 120 <= typical <= 200)
     ):
@@ -95,8 +110,8 @@ def plausible_slips(label_name: str, typical: float) -> list[Slip]:
         slips += _unit_pair("metres", "feet", 3.28084)
     if words & {"temperature", "temp", "celsius", "fahrenheit"}:
         slips += [
-            Slip("other unit", "looks like °F instead of °C", 0.1, lambda f: ((f - 32) / 1.8, 1 / 1.8)),
-            Slip("other unit", "looks like °C instead of °F", 0.1, lambda c: (c * 1.8 + 32, 1.8)),
+            Slip(SlipKind.UNIT, "looks like °F instead of °C", 0.1, lambda f: ((f - 32) / 1.8, 1 / 1.8)),
+            Slip(SlipKind.UNIT, "looks like °C instead of °F", 0.1, lambda c: (c * 1.8 + 32, 1.8)),
         ]
     return slips
 
@@ -123,7 +138,7 @@ def name_slips(
         repairs[:, column], support[:, column] = repair, fits * np.exp(log_ratio.clip(-50, 50))
     prior = np.array([*(slip.prior for slip in slips), _CHANCE_PRIOR])
     belief = np.zeros(support.shape)
-    for _ in range(30):
+    for _ in range(1 if evidence.is_batch else 30):
         # A row's own belief is left out of the count, or a slip would vouch for itself.
         belief = support * (prior + belief.sum(axis=0) - belief)
         belief /= belief.sum(axis=1, keepdims=True)

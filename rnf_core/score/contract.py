@@ -86,6 +86,9 @@ class Evidence:
     placeholders: Mapping[float, int]
     off_scale: np.ndarray
     uses_ratios: bool
+    believed: np.ndarray  # the unflagged labels among those that the scorer was fitted to
+    believed_numbers: Mapping[str, np.ndarray]  # the number columns of the same rows
+    is_batch: bool = False  # the scored rows are new, and must not influence each other
 
 
 LIKELY = 0.4

@@ -3,9 +3,12 @@ import pandas as pd
 import pytest
 from helpers import linear
 from scipy.optimize import approx_fprime
+from sklearn.linear_model import Ridge
 
 from rnf_core import audit
 from rnf_core.report.figures import Overview
+from rnf_core.score.calibrated.detector import Detector
+from rnf_core.score.contract import Problem
 from rnf_core.score.models.kernel import KernelModel
 
 
@@ -134,3 +137,19 @@ def test_kernel_gradient():
     assert model._loss(at, *data)[1] == pytest.approx(
         approx_fprime(at, lambda p: model._loss(p, *data)[0]), abs=1e-4
     )
+
+
+@pytest.mark.parametrize(("rows", "model"), [(300, None), (2_100, None), (300, Ridge())])
+def test_new_rows_are_judged_alone(rows, model):
+    features, labels = linear(rows + 200)
+    labels[rows] += 15
+    detector = Detector.fit(Problem.of(features[:rows], labels[:rows]), model, trust=np.ones(rows))
+    before = detector.scoring().score
+    together = detector.score_new(Problem.of(features[rows:], labels[rows:]))
+    alone = detector.score_new(Problem.of(features[rows : rows + 1], labels[rows : rows + 1]))
+    assert together.probability[0] > 0.9 > np.quantile(together.probability[1:], 0.98)
+    assert alone.score[0] == pytest.approx(together.score[0], rel=1e-4)
+    assert alone.removed.all()
+    covered = (together.low <= labels[rows:]) & (labels[rows:] <= together.high)
+    assert covered.mean() == pytest.approx(0.9, abs=0.07)
+    assert np.array_equal(detector.scoring().score, before)

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from helpers import linear
 from hypothesis import given, settings
@@ -40,6 +41,9 @@ def test_awkward_numbers_give_a_ranking_or_a_message(rows, method):
     try:
         result = audit(data[:, :2], data[:, 2], method=method)
     except InputError:
+        # Only these excuse a refusal: too few labels, one label, or no column that varies among them.
+        known = pd.DataFrame(data[np.isfinite(data[:, 2])]).nunique()
+        assert np.isfinite(data[:, 2]).sum() < 6 or known[2] < 2 or known[:2].max() < 2
         return
     assert np.array_equal(np.isfinite(result.scores), np.isfinite(data[:, 2]))
     assert result.to_frame()["removed"].is_monotonic_decreasing

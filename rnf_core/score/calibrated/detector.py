@@ -38,28 +38,36 @@ class _Judgement:
 
 
 def score_calibrated(problem: Problem, *, model: Any) -> Scoring:
-    if len(np.unique(problem.groups)) < 2:
-        raise InputError("All rows are in one group, so nothing can judge them. Choose another group column.")
-    # On small matrices, NumPy's and SciPy's thread pools only get in each other's way.
-    is_heavy = problem.features.values.size > 1e6 and problem.features.values.shape[1] > 100
-    with threadpool_limits(None if is_heavy else 1, "blas"):
-        problem.progress(0, "Preparing the models")
-        detector = _Detector(problem, model)
-        for number in range(1, detector.passes + 1):
-            step = f"Predicting each label from the rest, pass {number} of {detector.passes}"
-            problem.progress((number - 0.7) / (detector.passes + 1), step)
-            judgement = detector.judge(first=number == 1, final=number == detector.passes)
-        problem.progress(0.9, "Weighing the evidence")
-        return detector.scoring(judgement)
+    return Detector.fit(problem, model).scoring()
 
 
-class _Detector:
+class Detector:
     """What stays the same from pass to pass, and the scale, trust and weights that each pass revises."""
 
-    def __init__(self, problem: Problem, model: Any) -> None:
+    @classmethod
+    def fit(cls, problem: Problem, model: Any = None, *, trust: np.ndarray | None = None) -> "Detector":
+        """`trust` is the chance that each label is right, if an earlier fit gave it. That saves a pass."""
+        if len(np.unique(problem.groups)) < 2:
+            raise InputError(
+                "All rows are in one group, so nothing can judge them. Choose another group column."
+            )
+        # On small matrices, NumPy's and SciPy's thread pools only get in each other's way.
+        is_heavy = problem.features.values.size > 1e6 and problem.features.values.shape[1] > 100
+        with threadpool_limits(None if is_heavy else 1, "blas"):
+            problem.progress(0, "Preparing the models")
+            detector = cls(problem, model, trust)
+            for number in range(1, detector.passes + 1):
+                step = f"Predicting each label from the rest, pass {number} of {detector.passes}"
+                problem.progress((number - 0.7) / (detector.passes + 1), step)
+                detector._last = detector._pass(first=number == 1, final=number == detector.passes)
+            problem.progress(0.9, "Weighing the evidence")
+            return detector
+
+    def __init__(self, problem: Problem, model: Any, trust: np.ndarray | None) -> None:
         labels, rng = problem.labels, np.random.default_rng(problem.seed)
         self._labels, self._ensemble = labels, Ensemble(problem, model, rng)
-        self.passes = self._ensemble.effort.passes
+        self._numbers = problem.numbers
+        self.passes = self._ensemble.effort.passes if trust is None else 2
         self._placeholders = find_placeholders(labels, self._ensemble.views.trees)
         self._trusted = np.zeros(len(labels), dtype=bool) if problem.trusted is None else problem.trusted
         self._coded = np.isin(labels, list(self._placeholders)) & ~self._trusted
@@ -71,50 +79,76 @@ class _Detector:
 
         self._scale = LabelScale.fitted(labels[~self._coded])
         is_wild = self._coded | (np.abs(self._scale.forward(labels)) > _WILD)
-        self._trust = self._weights = np.where(is_wild & ~self._trusted, 1e-6, 1.0)
+        start = np.where(is_wild, 1e-6, 1.0 if trust is None else trust + 1e-6)
+        self._trust = self._weights = np.where(self._trusted, 1.0, start)
+        self._last: _Judgement
 
-    def judge(self, *, first: bool, final: bool) -> _Judgement:
+    def scoring(self) -> Scoring:
+        """Of the rows that it was fitted to, each predicted without its group."""
+        return self._scoring(self._labels, self._last, self._rival_gaps(self._last))
+
+    def score_new(self, batch: Problem) -> Scoring:
+        """Of other rows, encoded alike. They influence neither the detector nor each other."""
+        labels = batch.labels
+        guess = Guess(*self._predict(batch), np.zeros(len(labels), dtype=bool))
+        judgement = self._judged(
+            labels, guess, self._last.mixture, np.isin(labels, self._labels[self._strays])
+        )
+        return self._scoring(labels, judgement, np.zeros(1))
+
+    def _pass(self, *, first: bool, final: bool) -> _Judgement:
         bounds = np.quantile(self._scale.forward(self._believed()), [0.01, 0.99] if first else [0, 1])
         target = self._scale.forward(self._labels).clip(*bounds)
         tune = not first or self.passes == 2  # the kernel is best tuned once the worst labels are known
-        guess = Guess(
-            *self._ensemble.predict(self._scale, target, self._weights, tune=tune, final=final),
-            self._off_scale,
+        predicted, self._predict = self._ensemble.fit(
+            self._scale, target, self._weights, tune=tune, final=final
         )
+        guess = Guess(*predicted, self._off_scale)
         if not final and not self._temper.repeats:
             guess = self._choose_scale(guess)
 
         mixture = self._mixture(guess, self._temper if final else replace(self._temper, iterations=15))
-        log_odds = _in_blocks(mixture.log_odds, self._labels, guess) + _STRAY_CODE * self._strays
-        log_odds[self._coded] = np.maximum(log_odds[self._coded], _CERTAIN)
-        log_odds[self._trusted] = -_CERTAIN
-        centre, width = mixture.scatter.centre_and_width(guess)
-        surprise = ((self._scale.forward(self._labels) - centre) / width).clip(-1e6, 1e6)
-
-        self._trust = expit(-log_odds) + 1e-6
-        in_the_tails = np.sqrt((self._temper.tails + 1) / (self._temper.tails + surprise**2))
+        judgement = self._judged(self._labels, guess, mixture, self._strays)
+        judgement.log_odds[self._trusted] = -_CERTAIN
+        self._trust = expit(-judgement.log_odds) + 1e-6
+        in_the_tails = np.sqrt((self._temper.tails + 1) / (self._temper.tails + judgement.surprise**2))
         self._weights = np.where(self._trusted, 1, self._trust * np.minimum(1, in_the_tails)) + 1e-6
+        return judgement
+
+    def _judged(self, labels: np.ndarray, guess: Guess, mixture: Mixture, strays: np.ndarray) -> _Judgement:
+        log_odds = _in_blocks(mixture.log_odds, labels, guess) + _STRAY_CODE * strays
+        coded = np.isin(labels, list(self._placeholders))
+        log_odds[coded] = np.maximum(log_odds[coded], _CERTAIN)
+        centre, width = mixture.scatter.centre_and_width(guess)
+        surprise = ((self._scale.forward(labels) - centre) / width).clip(-1e6, 1e6)
         return _Judgement(guess, mixture, log_odds, centre, width, surprise)
 
-    def scoring(self, last: _Judgement) -> Scoring:
+    def _scoring(self, labels: np.ndarray, last: _Judgement, rival_gaps: np.ndarray) -> Scoring:
         guess, mixture, probability, believed = (
             last.guess,
             last.mixture,
             expit(last.log_odds),
             self._believed(),
         )
-        below, above = np.quantile(last.surprise, [0.05, 0.95], weights=self._trust, method="inverted_cdf")
+        below, above = np.quantile(
+            self._last.surprise, [0.05, 0.95], weights=self._trust, method="inverted_cdf"
+        )
         low, suggested, high = (
             self._scale.inverse(value).clip(believed.min(), believed.max())
             for value in (last.centre + below * last.width, guess.mean, last.centre + above * last.width)
         )
+        kept = expit(self._last.log_odds) < LIKELY
+        kept |= not kept.any()
         evidence = Evidence(
             log_density_right=lambda rows, values: mixture.log_right(values, guess[rows]),
-            log_density_wrong=lambda rows: mixture.log_by_chance(self._labels[rows], guess[rows]),
-            error_interval=_error_interval(probability, self._rival_gaps(last)),
+            log_density_wrong=lambda rows: mixture.log_by_chance(labels[rows], guess[rows]),
+            error_interval=_error_interval(probability, rival_gaps),
             placeholders=self._placeholders,
-            off_scale=self._off_scale,
+            off_scale=guess.off_scale,
             uses_ratios=self._scale.knee is not None,
+            believed=self._labels[kept],
+            believed_numbers={name: values[kept] for name, values in self._numbers.items()},
+            is_batch=last is not self._last,
         )
         return Scoring(
             score=np.logaddexp(0, last.log_odds),
@@ -125,6 +159,7 @@ class _Detector:
             probability=probability,
             evidence=evidence,
             rescore=lambda rows, values: np.logaddexp(0, mixture.log_odds(values, guess[rows])),
+            count=None if last is self._last else int(np.sum(probability >= LIKELY)),
         )
 
     def _believed(self) -> np.ndarray:

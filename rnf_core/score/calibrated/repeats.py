@@ -1,27 +1,38 @@
 """What rows that share a category, such as a town or a flight, say about each other's labels."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
 
 _FEWEST_LEVELS = 10
+_SHRINKAGES = (np.inf, 30, 8, 2, 0.5, 0.1)
 
 
-def shared_offset(
+def random_effect(
     residual: np.ndarray, weights: np.ndarray, codes: np.ndarray, groups: np.ndarray
-) -> np.ndarray:
-    """The shrunken mean residual of the row's level, from other groups only: a random effect."""
+) -> tuple[np.ndarray, Callable[[np.ndarray], np.ndarray]]:
+    """The shrunken mean residual of each row's level, from other groups only; and of any other codes."""
     if codes.max() < _FEWEST_LEVELS:
-        return np.zeros(len(codes))
+        return np.zeros(len(codes)), np.zeros_like
     level, weights = codes + 1, weights * (codes >= 0)
     own = pd.factorize(groups.astype(np.int64) * (level.max() + 1) + level)[0]
-    total, mass = (
-        np.bincount(level, x)[level] - np.bincount(own, x)[own] for x in (weights * residual, weights)
-    )
-    candidates = [total / (mass + shrinkage) for shrinkage in (np.inf, 30, 8, 2, 0.5, 0.1)]
-    return min(candidates, key=lambda offset: float(weights @ np.abs(residual - offset)))
+    totals, masses = (np.bincount(level, x) for x in (weights * residual, weights))
+    total = totals[level] - np.bincount(own, weights * residual)[own]
+    mass = masses[level] - np.bincount(own, weights)[own]
+    shrinkage = min(_SHRINKAGES, key=lambda each: float(weights @ np.abs(residual - total / (mass + each))))
+    effects = np.r_[totals / (masses + shrinkage), 0]  # the last serves levels never seen
+    return total / (mass + shrinkage), lambda other: effects[np.minimum(other + 1, len(totals))]
 
 
-def consensus(labels: np.ndarray, categories: np.ndarray, groups: np.ndarray) -> np.ndarray | None:
+def level_consensus(agreed: np.ndarray, codes: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """The consensus for the levels of other rows, or NaN."""
+    return pd.Series(agreed).groupby(codes).quantile(0.5, "lower").reindex(other).to_numpy()
+
+
+def consensus(
+    labels: np.ndarray, categories: np.ndarray, groups: np.ndarray
+) -> tuple[np.ndarray | None, int]:
     """Where rows are repeated reports of one fact, the value that most other reports give; else NaN.
 
     A category counts as naming a fact when its rows repeat the very same label far above chance. Reports
@@ -36,7 +47,7 @@ def consensus(labels: np.ndarray, categories: np.ndarray, groups: np.ndarray) ->
         if agreement > best_agreement:
             best, best_agreement = column, agreement
     if best is None:
-        return None
+        return None, 0
     weights = own_weight
     for _ in range(3):
         agrees = _vote(labels, values, categories[:, best], weights) == labels
@@ -44,7 +55,7 @@ def consensus(labels: np.ndarray, categories: np.ndarray, groups: np.ndarray) ->
         for source in np.delete(categories, best, axis=1).T + 1:
             record = (np.bincount(source, agrees) + 2 * agrees.mean()) / (np.bincount(source) + 2)
             weights *= (record[source] / agrees.mean()) ** 2
-    return _vote(labels, values, categories[:, best], weights)
+    return _vote(labels, values, categories[:, best], weights), best
 
 
 def _vote(labels: np.ndarray, values: np.ndarray, codes: np.ndarray, weights: np.ndarray) -> np.ndarray:

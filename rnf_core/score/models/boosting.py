@@ -1,5 +1,8 @@
 """Gradient-boosted trees, out of fold. They carry large tables, where the other models only sample."""
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 from threadpoolctl import threadpool_limits
 
@@ -8,7 +11,8 @@ from rnf_core.base.parallel import run_tasks
 
 def boosted(
     values: np.ndarray, target: np.ndarray, weights: np.ndarray, folds: np.ndarray, seed: int
-) -> np.ndarray:
+) -> tuple[np.ndarray, Callable[[np.ndarray], np.ndarray]]:
+    """Each row's prediction, and the folds' mean prediction for other rows."""
     unseen = [folds == fold for fold in np.unique(folds)]
     # Passing weights would double the time, so a row takes part with a chance equal to its weight.
     taking_part = np.random.default_rng(seed).random(len(target)) < weights / weights.max()
@@ -17,16 +21,18 @@ def boosted(
     )
     results = run_tasks(_fit_fold, tasks)
     predictions = np.empty(len(target))
-    for rows, result in zip(unseen, results, strict=True):
+    for rows, (result, _) in zip(unseen, results, strict=True):
         predictions[rows] = result
-    return predictions
+    return predictions, lambda queries: np.mean([model.predict(queries) for _, model in results], axis=0)
 
 
-def _fit_fold(values: np.ndarray, target: np.ndarray, queries: np.ndarray, seed: int) -> np.ndarray:
+def _fit_fold(
+    values: np.ndarray, target: np.ndarray, queries: np.ndarray, seed: int
+) -> tuple[np.ndarray, Any]:
     from sklearn.ensemble import HistGradientBoostingRegressor
 
     if not len(target):
-        return np.zeros(len(queries))
+        values, target = np.zeros((2, values.shape[1])), np.zeros(2)
     model = HistGradientBoostingRegressor(
         learning_rate=0.14,
         max_iter=90,
@@ -37,4 +43,4 @@ def _fit_fold(values: np.ndarray, target: np.ndarray, queries: np.ndarray, seed:
     )
     # A fold to a core: threads inside one fit stall badly whenever anything else is running.
     with threadpool_limits(1, "openmp"):
-        return model.fit(values, target).predict(queries)
+        return model.fit(values, target).predict(queries), model

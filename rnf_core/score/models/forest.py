@@ -23,23 +23,22 @@ class Forest:
     ) -> None:
         from sklearn.tree import ExtraTreeRegressor
 
-        def grow(unseen: np.ndarray, seed: int) -> np.ndarray:
+        def grow(unseen: np.ndarray, seed: int) -> tuple[ExtraTreeRegressor, np.ndarray]:
             rows = np.flatnonzero(~unseen)
             if len(rows) > _MOST_GROWING_ROWS:
                 rows = np.random.default_rng(seed).choice(rows, _MOST_GROWING_ROWS, replace=False)
             tried = min(30, max(1, round(0.7 * values.shape[1])))
             tree = ExtraTreeRegressor(min_samples_leaf=leaf, max_features=tried, random_state=seed)
             tree.fit(values[rows], target[rows], weights[rows], check_input=False)
-            return tree.apply(values, check_input=False).astype(np.int32)
+            return tree, tree.apply(values, check_input=False).astype(np.int32)
 
         group_count = len(np.unique(groups))
         folds = min(_FOLDS, group_count)
         self._grouped = group_count < len(groups)
         deals = [assign_folds(groups, folds, rng) for _ in range(trees // folds)]
         unseen = [parts == fold for parts in deals for fold in range(folds)]
-        self._leaves = run_tasks(
-            grow, zip(unseen, rng.integers(2**31, size=len(unseen)), strict=True), local=True
-        )
+        grown = run_tasks(grow, zip(unseen, rng.integers(2**31, size=len(unseen)), strict=True), local=True)
+        self._trees, self._leaves = zip(*grown, strict=True)
         self._unseen = [np.flatnonzero(mask) for mask in unseen]
 
     def smooth(self, quantities: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -55,4 +54,14 @@ class Forest:
                 sums -= weighted[:, unseen]
             # A leaf that holds only distrusted rows has little say.
             totals[:, unseen] += sums / np.maximum(sums[0], 1)
+        return totals[1:] / totals[0]
+
+    def smooth_at(self, values: np.ndarray, quantities: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """The same means for rows that the forest has not seen."""
+        weighted = np.vstack([weights, weights * np.atleast_2d(quantities)])
+        totals = np.zeros((len(weighted), len(values)))
+        for tree, leaves in zip(self._trees, self._leaves, strict=True):
+            reached = tree.apply(values, check_input=False)
+            sums = np.array([np.bincount(leaves, line)[reached] for line in weighted])
+            totals += sums / np.maximum(sums[0], 1)
         return totals[1:] / totals[0]

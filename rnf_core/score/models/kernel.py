@@ -1,5 +1,7 @@
 """A Gaussian process that predicts each row, exactly, as if its group had been left out."""
 
+from collections.abc import Callable
+
 import numpy as np
 from scipy.linalg import cholesky, lapack, solve_triangular
 from scipy.optimize import minimize
@@ -9,6 +11,7 @@ from rnf_core.base.parallel import run_tasks
 
 _TUNING_ROWS = 600
 _BLOCK_ROWS = 2_048
+Posterior = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
 
 
 class KernelModel:
@@ -52,22 +55,29 @@ class KernelModel:
                 self._loss, self._parameters, sample, "L-BFGS-B", True, bounds=bounds, options=options
             ).x
 
-    def predict(self, target: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Each row's left-out mean, and the standard deviation of a label around it."""
+    def predict(self, target: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray, Posterior]:
+        """Each row's left-out mean, the standard deviation of a label around it, and a function that
+        gives both for other rows until the model is tuned again."""
         mean = np.average(target, weights=weights)
         noise = np.exp(self._parameters[-1])
         precision = np.maximum(weights, 1e-4) / noise
         solve = self._exact if len(target) <= self._basis_size else self._sparse
-        left_out, variance = solve(target - mean, precision)
+        left_out, variance, solved = solve(target - mean, precision)
         if self._blocks and self._blocks[-1].shape[1] > 0.01 * len(target):
             # A group this large would vouch for itself through the overall mean: swap in the others' mean.
             mass, total = (
                 x.sum() - np.bincount(self._groups, x)[self._groups] for x in (weights, weights * target)
             )
             left_out += (total / mass - mean) * (1 - solve(np.ones(len(target)), precision)[0])
-        return left_out + mean, np.sqrt(np.maximum(variance, 0) + noise)
 
-    def _exact(self, target: np.ndarray, precision: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        def posterior(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            blocks = np.array_split(values, -(-len(values) // _BLOCK_ROWS))
+            means, variances = np.hstack([solved(self._scaled(block)) for block in blocks])
+            return means + mean, np.sqrt(np.maximum(variances, 0) + noise)
+
+        return left_out + mean, np.sqrt(np.maximum(variance, 0) + noise), posterior
+
+    def _exact(self, target: np.ndarray, precision: np.ndarray) -> tuple[np.ndarray, np.ndarray, Posterior]:
         scaled = self._scaled(self._values)
         inverse = _inverse(self._covariance(scaled, scaled) + np.diag(1 / precision))[0]
         dual = inverse @ target
@@ -76,13 +86,17 @@ class KernelModel:
             block = np.linalg.inv(inverse[rows[:, :, None], rows[:, None, :]])
             residual[rows] = (block @ dual[rows][..., None])[..., 0]
             variance[rows] = np.einsum("gii->gi", block)
-        return target - residual, variance - 1 / precision
 
-    def _sparse(self, target: np.ndarray, precision: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        def solved(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            cross = self._covariance(points, scaled)
+            return cross @ dual, self._prior_variance(points) - np.einsum("ij,ij->i", cross @ inverse, cross)
+
+        return target - residual, variance - 1 / precision, solved
+
+    def _sparse(self, target: np.ndarray, precision: np.ndarray) -> tuple[np.ndarray, np.ndarray, Posterior]:
         basis = self._scaled(self._values[self._order[: self._basis_size]])
         among_basis, identity = self._covariance(basis, basis), np.eye(len(basis))
         whiten = _inverse_root(among_basis + 1e-6 * among_basis.diagonal().mean() * identity)
-        amplitude, linear = np.exp(self._parameters[-3:-1])
         blocks = [slice(start, start + _BLOCK_ROWS) for start in range(0, len(target), _BLOCK_ROWS)]
         mapped, root_precision = np.empty((len(target), len(basis)), np.float32), np.empty(len(target))
 
@@ -90,7 +104,7 @@ class KernelModel:
             scaled = self._scaled(self._values[rows])
             part = self._covariance(scaled, basis) @ whiten
             # What the inducing points cannot express counts as noise.
-            missed = amplitude * (1 + linear * _row_squares(scaled)) - _row_squares(part)
+            missed = self._prior_variance(scaled) - _row_squares(part)
             root_precision[rows] = 1 / np.sqrt(1 / precision[rows] + np.maximum(missed, 0))
             part *= root_precision[rows, None]
             mapped[rows] = part
@@ -119,7 +133,17 @@ class KernelModel:
                 through = np.linalg.solve((1 + 1e-6) * identity - part.T @ part, part.T).T
             residual[group] = misfit[group] + through @ (part.T @ misfit[group])
             variance[group] = 1 + np.einsum("ij,ij->i", through, part)
-        return target - residual / root_precision, variance / root_precision**2 - 1 / precision
+
+        def solved(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            part = self._covariance(points, basis) @ whiten
+            missed = np.maximum(self._prior_variance(points) - _row_squares(part), 0)
+            return part @ coefficients, missed + _row_squares(part @ to_leverage)
+
+        return target - residual / root_precision, variance / root_precision**2 - 1 / precision, solved
+
+    def _prior_variance(self, scaled: np.ndarray) -> np.ndarray:
+        amplitude, linear = np.exp(self._parameters[-3:-1])
+        return amplitude * (1 + linear * _row_squares(scaled))
 
     def _scaled(self, values: np.ndarray) -> np.ndarray:
         return values * np.exp(self._parameters[self._length_of])
