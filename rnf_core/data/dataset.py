@@ -9,31 +9,25 @@ import pandas as pd
 
 from rnf_core.base.errors import InputError, listed
 from rnf_core.data.encode import Encoder, Features
-from rnf_core.data.levels import category_codes
-from rnf_core.data.roles import (
-    COUNTER,
-    FEATURE_ROLES,
-    Column,
-    Role,
-    holds_vectors,
-    infer_role,
-)
-from rnf_core.read.numbers import NumberColumn, read_numbers
-from rnf_core.read.table import Table, find_column
+from rnf_core.data.levels import Levels, category_codes, read_levels
+from rnf_core.data.roles import FEATURE_ROLES, Column, Role
+from rnf_core.data.survey import Plan, Survey, assign_roles, group_notes, survey_columns
+from rnf_core.data.timeline import read_time
+from rnf_core.read.numbers import NumberColumn
+from rnf_core.read.table import Table
+
+__all__ = [
+    "Dataset",
+    "Plan",
+    "Survey",
+    "assemble",
+    "assign_roles",
+    "build_dataset",
+    "group_codes",
+    "survey_columns",
+]
 
 _LARGEST_LABEL = 1e100  # its square must still be a number
-
-
-@dataclass(frozen=True)
-class Plan:
-    """The user's choices about columns. Names may be typed loosely, or be positions."""
-
-    label: str
-    ignore: Sequence[str] = ()
-    group: str | None = None
-    roles: Mapping[str, str] = field(default_factory=dict)
-    decimal: str | None = None
-    predictions: str | None = None
 
 
 @dataclass(frozen=True)
@@ -63,6 +57,43 @@ class Dataset:
     def period(self) -> float | None:
         """Where the label wraps round, if it is an angle."""
         return 360.0 if any(c.role is Role.LABEL and c.is_angle for c in self.columns) else None
+
+    @cached_property
+    def sources(self) -> Mapping[str, np.ndarray]:
+        """For each source column, its rows' codes: from 0, and -1 where blank."""
+        return {c.name: self._levels[c.name][1] for c in self.columns if c.role is Role.SOURCE}
+
+    @property
+    def subject_name(self) -> str | None:
+        return next((column.name for column in self.columns if column.role is Role.SUBJECT), None)
+
+    @property
+    def subjects(self) -> np.ndarray | None:
+        """Each row's subject: from 0, and -1 where blank."""
+        return None if self.subject_name is None else self._levels[self.subject_name][1]
+
+    @property
+    def time_name(self) -> str | None:
+        return next((column.name for column in self.columns if column.is_time), None)
+
+    @cached_property
+    def time(self) -> np.ndarray | None:
+        """Days since 1970 for a date, else the column's own units; NaN where unknown."""
+        column = next((column for column in self.columns if column.is_time), None)
+        if column is None:
+            return None
+        dated = self.fitted if column.role is Role.DATE else None
+        day_first = dated.coder(column.name).day_first if dated else None
+        return read_time(self.cells, column, self.numbers, day_first)
+
+    def level_names(self, name: str) -> Sequence[str]:
+        """What each code of a source, subject or category stands for, as the file spells it."""
+        return (self._levels.get(name) or read_levels(self.cells[name]))[0].names
+
+    @cached_property
+    def _levels(self) -> Mapping[str, tuple[Levels, np.ndarray]]:
+        roles = (Role.SOURCE, Role.SUBJECT)
+        return {c.name: read_levels(self.cells[c.name]) for c in self.columns if c.role in roles}
 
     def features_without(self, names: Collection[str]) -> Features:
         return self.encoder.without(self.features, names) if names else self.features
@@ -95,83 +126,6 @@ class Dataset:
         return replace(self, predictions=predictions).without(dict.fromkeys(gaps, "It has no prediction."))
 
 
-@dataclass(frozen=True)
-class Survey:
-    """What each column holds. The Data page shows it before anything is encoded."""
-
-    columns: Sequence[Column]
-    numbers: Mapping[str, NumberColumn]
-    decimal: str
-    notes: Sequence[str]
-
-
-def survey_columns(table: Table, decimal: str | None = None) -> Survey:
-    cells = table.cells
-    vectors = {name for name in cells if holds_vectors(cells[name])}
-    numbers = {name: read_numbers(cells[name], decimal) for name in cells if name not in vectors}
-    marks = [column.decimal for column in numbers.values()]
-    # In a comma-separated file, quoted decimal commas in one column say little about the others.
-    commas_rule = marks.count(",") > marks.count(".") and table.reading.separator not in (",", None)
-    if commas_rule and not decimal:
-        for name in [name for name, column in numbers.items() if column.decimal is None]:
-            numbers[name] = read_numbers(cells[name], fallback=",")
-    columns = [
-        Column(name, Role.VECTOR, "Each cell is a list of numbers")
-        if name in vectors
-        else infer_role(name, cells[name], numbers[name])
-        for name in cells
-    ]
-    mark = decimal or ("," if commas_rule else ".")
-    notes = []
-    for name, column in numbers.items():
-        if column.doubt and column.unreadable.mean() < 0.5:
-            used = "comma" if (column.decimal or mark) == "," else "point"
-            notes.append(
-                f"{column.doubt!r} in {name!r} can be read two ways. A decimal {used} was assumed; "
-                "if that is wrong, set the decimal mark (--decimal)."
-            )
-    return Survey(columns, numbers, mark, notes)
-
-
-def assign_roles(survey: Survey, plan: Plan, *, has_matrix: bool = False) -> list[Column]:
-    """The surveyed roles, overruled by the user's choices."""
-    names = [column.name for column in survey.columns]
-    chosen = {find_column(names, name): _role(role) for name, role in plan.roles.items()}
-    chosen |= {find_column(names, name): Role.IGNORED for name in plan.ignore}
-    if plan.group is not None:
-        chosen[find_column(names, plan.group)] = Role.GROUP
-    if plan.predictions is not None:
-        chosen[find_column(names, plan.predictions)] = Role.PREDICTIONS
-    label = find_column(names, plan.label)
-    if chosen.get(label) in (Role.GROUP, Role.PREDICTIONS, Role.IMAGE):
-        raise InputError(
-            f"{label!r} cannot be both the label and the {chosen[label]}. Choose another column."
-        )
-    chosen[label] = Role.LABEL
-    reasons = {
-        Role.LABEL: "The values being audited",
-        Role.GROUP: "Rows that share a value never vouch for each other",
-        Role.IMAGE: "Names each row's picture",
-        Role.PREDICTIONS: "Your own out-of-fold predictions",
-    }
-    columns = []
-    for column in survey.columns:
-        role = chosen.get(column.name, column.role)
-        if (role is Role.VECTOR) != (column.role is Role.VECTOR) and role is not Role.IGNORED:
-            holds = "holds lists" if column.role is Role.VECTOR else "does not hold lists of numbers"
-            raise InputError(f"{column.name!r} {holds}, so it cannot be a {role}. Choose another column.")
-        if role is not column.role:
-            column = replace(column, role=role, reason=reasons.get(role, "Your choice"))
-        columns.append(column)
-    if not has_matrix and not any(column.role in FEATURE_ROLES for column in columns):
-        # With nothing else to go on, a counter is the position in a series.
-        columns = [
-            replace(c, role=Role.NUMBER, reason="The position in the series") if c.reason == COUNTER else c
-            for c in columns
-        ]
-    return columns
-
-
 def build_dataset(table: Table, plan: Plan, *, has_matrix: bool = False) -> Dataset:
     survey = survey_columns(table, plan.decimal)
     columns = assign_roles(survey, plan, has_matrix=has_matrix)
@@ -181,7 +135,13 @@ def build_dataset(table: Table, plan: Plan, *, has_matrix: bool = False) -> Data
         fix = f"Choose one of {listed(usable)}." if usable else "No column does: check the separator."
         raise InputError(f"The label {label!r} holds no numbers. {fix}")
     decimal = plan.decimal or survey.numbers[label].decimal or survey.decimal
-    return assemble(table, columns, survey.numbers, decimal, survey.notes)
+    read = {
+        column.name: survey.numbers[column.name]
+        for column, surveyed in zip(columns, survey.columns, strict=True)
+        if column.role in (Role.NUMBER, Role.LABEL, Role.PREDICTIONS)
+        or (column.role in (Role.SOURCE, Role.SUBJECT) and surveyed.role is Role.NUMBER)
+    }
+    return assemble(table, columns, read, decimal, [*survey.notes, *group_notes(survey, plan)])
 
 
 def assemble(
@@ -192,10 +152,13 @@ def assemble(
     notes: Sequence[str],
     encoder: Encoder | None = None,
 ) -> Dataset:
-    """The dataset of a table whose roles are settled. Without an encoder, one is fitted to it."""
+    """The dataset of a table whose roles are settled. Without an encoder, one is fitted to it.
+
+    `read` holds the columns that are used as numbers, and no others.
+    """
     label = next(column.name for column in columns if column.role is Role.LABEL)
     labels, unscored = _usable_labels(table.cells[label], read[label])
-    numbers = {c.name: read[c.name].values for c in columns if c.role is Role.NUMBER}
+    numbers = {c.name: read[c.name].values for c in columns if c.name in read and c.role in FEATURE_ROLES}
     if encoder is None:
         encoder, features = Encoder.fit(table.cells, columns, numbers)
     else:
@@ -234,10 +197,3 @@ def group_codes(cells: pd.Series) -> np.ndarray:
     """A code from 0 for each group. A row with a blank cell is a group of its own."""
     codes = category_codes(cells)
     return np.where(codes >= 0, codes, codes.max() + np.cumsum(codes < 0))
-
-
-def _role(name: str) -> Role:
-    allowed = (*FEATURE_ROLES, Role.IGNORED, Role.IMAGE)
-    if name not in allowed:
-        raise InputError(f"{name!r} is not a role. Choose one of {listed(allowed[:-1])}.")
-    return Role(name)

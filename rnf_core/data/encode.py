@@ -69,6 +69,8 @@ class Encoder:
         parts, blocks = [], []
         for column in sorted(columns, key=lambda column: column.role is Role.VECTOR):
             name, role = column.name, column.role
+            if role in (Role.SOURCE, Role.SUBJECT):
+                role = Role.NUMBER if name in numbers else Role.CATEGORY
             if role in _CODERS:
                 coder, block = _CODERS[role].fit(numbers.get(name, cells[name]))
                 width = len(coder.shares) if role is Role.CATEGORY else block.shape[1]
@@ -81,6 +83,9 @@ class Encoder:
     def width(self) -> int:
         """How many of the first columns of `Features.values` come from the table."""
         return sum(part.width for part in self.parts if part.role is not Role.TEXT)
+
+    def coder(self, name: str) -> Any:
+        return next(part.coder for part in self.parts if part.name == name)
 
     def encode(self, cells: pd.DataFrame, numbers: Mapping[str, np.ndarray]) -> Features:
         """The features of other rows. No row has any effect on another's."""

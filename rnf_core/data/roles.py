@@ -34,8 +34,9 @@ class Role(StrEnum):
     ANGLE = "angle"
 
 
-FEATURE_ROLES = (Role.NUMBER, Role.CATEGORY, Role.DATE, Role.TEXT, Role.VECTOR)
-COUNTER = "It counts the rows, so it identifies them"
+FEATURE_ROLES = (Role.NUMBER, Role.CATEGORY, Role.DATE, Role.TEXT, Role.VECTOR, Role.SOURCE, Role.SUBJECT)
+TIME = "time"  # set like a role, though the column stays a date or a number as well
+SETTABLE_ROLES = (*map(str, FEATURE_ROLES), TIME, str(Role.IGNORED))
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,11 @@ class Column:
     is_angle: bool = False  # a label that wraps at 360; a feature that does has the role ANGLE
     is_time: bool = False  # it says when each row was measured
     codes: Sequence[float] = ()  # values of a number column that stand for "unknown"
+
+    @property
+    def used_as(self) -> str:
+        """The role as it is shown and set."""
+        return TIME if self.is_time else str(self.role)
 
 
 def holds_vectors(cells: pd.Series) -> bool:
@@ -78,6 +84,14 @@ def infer_role(name: str, cells: pd.Series, numbers: NumberColumn) -> Column:
     return Column(name, Role.CATEGORY, f"{levels:,} different values")
 
 
+def counts_rows(name: str, values: np.ndarray) -> bool:
+    """Whether these are the rows' positions, under a name that does not call them identifiers."""
+    known = values[~np.isnan(values)]
+    if len(known) <= 10 or known.min() not in (0, 1) or np.ptp(known) != len(known) - 1:
+        return False
+    return not _ID_NAME.search(name) and bool((np.diff(np.sort(known)) == 1).all())
+
+
 def _number_role(name: str, values: np.ndarray, unreadable: int) -> Column:
     known = values[~np.isnan(values)]
     if known.min() == known.max() and len(known) == len(values):
@@ -88,8 +102,8 @@ def _number_role(name: str, values: np.ndarray, unreadable: int) -> Column:
         distinct = len(np.unique(known))
         if _ID_NAME.search(name) and distinct > 0.9 * len(known):
             return Column(name, Role.IGNORED, "Its name and its values say that it identifies rows")
-        if distinct == len(known) and np.ptp(known) == distinct - 1 and known.min() in (0, 1):
-            return Column(name, Role.IGNORED, COUNTER)
+        if counts_rows(name, values):
+            return Column(name, Role.IGNORED, "It counts the rows, so it identifies them")
         if _ID_NAME.search(name) and distinct > 2:
             return Column(name, Role.CATEGORY, f"A code with {distinct:,} different values")
     blanks = len(values) - len(known)

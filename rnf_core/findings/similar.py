@@ -21,9 +21,9 @@ def telling_columns(dataset: Dataset) -> list[str]:
     def strength(name: str, role: Role) -> float:
         if role is Role.TEXT:
             return 2.0
-        if role is Role.NUMBER:
+        if name in dataset.numbers:
             levels = pd.Series(dataset.numbers[name][rows]).rank(pct=True).mul(10).round().to_numpy()
-        elif role is Role.CATEGORY:
+        elif role in (Role.CATEGORY, Role.SOURCE, Role.SUBJECT):
             levels = dataset.cells[name].iloc[rows].astype("str").to_numpy()
         else:
             return -1.0

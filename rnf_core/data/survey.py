@@ -1,0 +1,176 @@
+"""What a table's columns hold, and the roles that they get once the user has had a say."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pandas as pd
+
+from rnf_core.base.errors import InputError, listed
+from rnf_core.data.roles import (
+    FEATURE_ROLES,
+    SETTABLE_ROLES,
+    TIME,
+    Column,
+    Role,
+    counts_rows,
+    holds_vectors,
+    infer_role,
+)
+from rnf_core.data.study_design import propose
+from rnf_core.data.timeline import read_time
+from rnf_core.read.numbers import NumberColumn, read_numbers
+from rnf_core.read.table import Table, find_column
+
+_CHOSEN = {
+    Role.LABEL: "The values being audited",
+    Role.GROUP: "Rows that share a value never vouch for each other",
+    Role.IMAGE: "Names each row's picture",
+    Role.PREDICTIONS: "Your own out-of-fold predictions",
+}
+_YOUR_CHOICE = "Your choice"
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The user's choices about columns. Names may be typed loosely, or be positions."""
+
+    label: str
+    ignore: Sequence[str] = ()
+    group: str | None = None
+    roles: Mapping[str, str] = field(default_factory=dict)
+    decimal: str | None = None
+    predictions: str | None = None
+
+
+@dataclass(frozen=True)
+class Survey:
+    """What each column holds. The Data page shows it before anything is encoded."""
+
+    columns: Sequence[Column]
+    numbers: Mapping[str, NumberColumn]
+    decimal: str
+    notes: Sequence[str]
+    cells: pd.DataFrame
+
+
+def survey_columns(table: Table, decimal: str | None = None) -> Survey:
+    cells = table.cells
+    vectors = {name for name in cells if holds_vectors(cells[name])}
+    numbers = {name: read_numbers(cells[name], decimal) for name in cells if name not in vectors}
+    marks = [column.decimal for column in numbers.values()]
+    # In a comma-separated file, quoted decimal commas in one column say little about the others.
+    commas_rule = marks.count(",") > marks.count(".") and table.reading.separator not in (",", None)
+    if commas_rule and not decimal:
+        for name in [name for name, column in numbers.items() if column.decimal is None]:
+            numbers[name] = read_numbers(cells[name], fallback=",")
+    columns = [
+        Column(name, Role.VECTOR, "Each cell is a list of numbers")
+        if name in vectors
+        else infer_role(name, cells[name], numbers[name])
+        for name in cells
+    ]
+    mark = decimal or ("," if commas_rule else ".")
+    notes = []
+    for name, column in numbers.items():
+        if column.doubt and column.unreadable.mean() < 0.5:
+            used = "comma" if (column.decimal or mark) == "," else "point"
+            notes.append(
+                f"{column.doubt!r} in {name!r} can be read two ways. A decimal {used} was assumed; "
+                "if that is wrong, set the decimal mark (--decimal)."
+            )
+    return Survey(columns, numbers, mark, notes, cells)
+
+
+def assign_roles(survey: Survey, plan: Plan, *, has_matrix: bool = False) -> list[Column]:
+    """The surveyed roles, overruled by the user's choices; and proposals for what those leave open."""
+    chosen = _choices([column.name for column in survey.columns], plan)
+    columns = [_as_chosen(column, chosen.get(column.name)) for column in survey.columns]
+    counters = {
+        c.name
+        for c in survey.columns
+        if c.role is Role.IGNORED and counts_rows(c.name, survey.numbers[c.name].values)
+        if chosen.get(c.name, TIME) == TIME
+    }
+    if not has_matrix and not any(column.role in FEATURE_ROLES for column in columns):
+        # With nothing else to go on, a counter is the position in a series.
+        columns = [
+            replace(c, role=Role.NUMBER, reason="The position in the series") if c.name in counters else c
+            for c in columns
+        ]
+    return _with_proposals(survey, columns, chosen)
+
+
+def group_notes(survey: Survey, plan: Plan) -> list[str]:
+    """A subject given as the group hides the very rows that could show its mistakes."""
+    if plan.group is None:
+        return []
+    name = find_column(survey.cells, plan.group)
+    ungrouped = assign_roles(survey, replace(plan, group=None))
+    if not any(column.name == name and column.role is Role.SUBJECT for column in ungrouped):
+        return []
+    return [
+        f"{name!r} is the group, so its rows are never compared with each other, but it looks like a subject "
+        "that was measured more than once. If each label was measured afresh, give it the role subject "
+        "(--role) in place of the group (--group). A group is for rows that would share one mistake, such "
+        "as copies."
+    ]
+
+
+def _choices(names: Sequence[str], plan: Plan) -> dict[str, str]:
+    chosen = {find_column(names, name): role for name, role in plan.roles.items()}
+    for role in chosen.values():
+        if role not in (*SETTABLE_ROLES, Role.IMAGE):
+            raise InputError(f"{role!r} is not a role. Choose one of {listed(SETTABLE_ROLES, 20)}.")
+    chosen |= {find_column(names, name): Role.IGNORED for name in plan.ignore}
+    if plan.group is not None:
+        chosen[find_column(names, plan.group)] = Role.GROUP
+    if plan.predictions is not None:
+        chosen[find_column(names, plan.predictions)] = Role.PREDICTIONS
+    label = find_column(names, plan.label)
+    if chosen.get(label) in (Role.GROUP, Role.PREDICTIONS, Role.IMAGE, Role.SOURCE, Role.SUBJECT, TIME):
+        raise InputError(
+            f"{label!r} cannot be both the label and the {chosen[label]}. Choose another column."
+        )
+    for role in (Role.SUBJECT, TIME):
+        if len(given := [repr(name) for name in chosen if chosen[name] == role]) > 1:
+            raise InputError(f"Only one column can be the {role}. Choose one of {listed(given)}.")
+    return chosen | {label: Role.LABEL}
+
+
+def _as_chosen(column: Column, choice: str | None) -> Column:
+    if choice is None:
+        return column
+    if (choice == Role.VECTOR) != (column.role is Role.VECTOR) and choice != Role.IGNORED:
+        holds = "holds lists" if column.role is Role.VECTOR else "does not hold lists of numbers"
+        raise InputError(f"{column.name!r} {holds}, so it cannot be a {choice}. Choose another column.")
+    if choice == TIME:
+        return replace(column, is_time=True, reason=_YOUR_CHOICE)
+    role = Role(choice)
+    return (
+        column if role is column.role else replace(column, role=role, reason=_CHOSEN.get(role, _YOUR_CHOICE))
+    )
+
+
+def _with_proposals(survey: Survey, columns: Sequence[Column], chosen: Mapping[str, str]) -> list[Column]:
+    numbers = {name: column.values for name, column in survey.numbers.items()}
+    time = next((column for column in columns if column.is_time), None)
+    if time and np.isnan(read_time(survey.cells, time, numbers)).all():
+        raise InputError(f"{time.name!r} holds no dates or numbers, so it cannot be the time.")
+    proposal = propose(
+        survey.cells,
+        [c for c in columns if chosen.get(c.name, Role.DATE) == Role.DATE and c.role is not Role.VECTOR],
+        numbers,
+        time=time,
+        sources=[column.name for column in columns if column.role is Role.SOURCE],
+    )
+    named = {column.name: column for column in columns}
+    for name, reason in proposal.sources.items():
+        named[name] = replace(named[name], role=Role.SOURCE, reason=reason)
+    if proposal.subject and Role.SUBJECT not in chosen.values():
+        name, reason = proposal.subject
+        named[name] = replace(named[name], role=Role.SUBJECT, reason=reason)
+    if proposal.time and not time:
+        name, reason = proposal.time
+        named[name] = replace(named[name], is_time=True, reason=reason)
+    return list(named.values())
