@@ -16,7 +16,8 @@ from rnf_core.export.tables import table_bytes
 from rnf_core.read.archive import gunzip, is_gzip
 from rnf_core.read.delimited import field_spans
 from rnf_core.read.json_records import split_array
-from rnf_core.read.numbers import is_number, plain_number, write_like
+from rnf_core.read.numbers import plain_number
+from rnf_core.read.spelling import Speller, write_like
 from rnf_core.read.table import Table, unique_names
 from rnf_core.read.text import split_lines
 
@@ -65,9 +66,7 @@ def _text(content: bytes, table: Table, changes: Changes) -> bytes:
         lines = split_array("".join(lines))
     cells = table.cells[changes.label].astype("str").fillna("")
     field = table.fields[list(table.cells.columns).index(changes.label)]
-    # A cell as large as the new value shows how that value should be grouped.
-    numbers = [cell for cell in cells.iloc[:500] if is_number(cell)]
-    longest = max(numbers, key=lambda cell: len(re.findall(r"[,.' \u00a0\u202f]\d", cell)), default="")
+    speller = Speller.of(cells, changes.decimal)
 
     def edit(row: int, record: str) -> None:
         start, end = table.spans[row]
@@ -75,9 +74,7 @@ def _text(content: bytes, table: Table, changes: Changes) -> bytes:
 
     for row, value in changes.corrections.items():
         record, old = "".join(lines[slice(*table.spans[row])]), cells.iloc[row]
-        spelt = write_like(
-            value, old if re.search(r"\d", old) else longest, changes.decimal, grouped_like=longest
-        )
+        spelt = speller.write(value, old)
         if is_json:
             edit(row, json_edits.with_value(record, changes.label, value, spelt))
         else:
