@@ -6,14 +6,14 @@ import numpy as np
 import pandas as pd
 
 from rnf_core.base.errors import InputError, listed
+from rnf_core.data.censored import OTHER_MARK, read_with_mark
 from rnf_core.data.coders import Centring
-from rnf_core.data.dataset import Dataset, assemble
+from rnf_core.data.dataset import Dataset, as_feature, assemble
 from rnf_core.data.encode import Features, with_matrix
-from rnf_core.data.roles import Role
-from rnf_core.read.numbers import NumberColumn, read_numbers
+from rnf_core.data.roles import MEASURED_ROLES, Role
+from rnf_core.read.numbers import read_numbers
 from rnf_core.read.table import Table, find_column
 
-_OTHER_MARK = {".": ",", ",": "."}
 _SAMPLE_ROWS = 2_000
 
 
@@ -36,7 +36,13 @@ def batch_dataset(
     columns = [column for column in reference.columns if column.name in cells]
     marks = {name: _decimal_mark(reference, name) for name in reference.numbers}
     marks |= {c.name: reference.decimal for c in columns if c.role in (Role.LABEL, Role.PREDICTIONS)}
-    read = {name: _read(cells[name], mark) for name, mark in marks.items()}
+    read = {name: read_with_mark(cells[name], mark) for name, mark in marks.items()}
+    for column in columns:
+        if column.role in MEASURED_ROLES:
+            name, measured = column.name, np.empty(0)
+            if read[name].unreadable.any():  # only a censored cell needs them
+                measured = read_with_mark(reference.cells[name], marks[name]).values
+            read[name] = as_feature(column, cells[name], read[name], marks[name], measured)
     batch = assemble(replace(table, cells=cells), columns, read, reference.decimal, (), reference.encoder)
     return replace(batch, features=_embedded(reference, batch.features, matrix, mirrored, reference_matrix))
 
@@ -68,18 +74,7 @@ def _decimal_mark(reference: Dataset, name: str) -> str:
     step = max(1, len(reference.cells) // _SAMPLE_ROWS)
     cells, values = reference.cells[name].iloc[::step], reference.numbers[name][::step]
     likely = read_numbers(cells).decimal or reference.decimal
-    return max(
-        likely, _OTHER_MARK[likely], key=lambda m: int((read_numbers(cells, m).values == values).sum())
-    )
-
-
-def _read(cells: pd.Series, mark: str) -> NumberColumn:
-    """The other mark serves only for cells that cannot be read with this one."""
-    read = read_numbers(cells, mark)
-    if not read.unreadable.any():
-        return read
-    other = read_numbers(cells, _OTHER_MARK[mark])
-    return replace(read, values=np.where(read.unreadable, other.values, read.values))
+    return max(likely, OTHER_MARK[likely], key=lambda m: int((read_numbers(cells, m).values == values).sum()))
 
 
 def _embedded(

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from rnf_core.base.errors import InputError
+from rnf_core.data.angles import FULL_TURN
 from rnf_core.data.dates import parse_dates, read_dates
 from rnf_core.data.levels import Levels, read_levels
 from rnf_core.read.matrix import is_vector, read_vectors
@@ -76,6 +77,19 @@ class NumberCoder:
 
     def _with_gaps(self, scaled: np.ndarray, values: np.ndarray) -> np.ndarray:
         return np.column_stack([scaled, np.isnan(values)]).astype(np.float32) if self.marks_gaps else scaled
+
+
+@dataclass(frozen=True)
+class AngleCoder:
+    centring: Centring
+
+    @classmethod
+    def fit(cls, degrees: np.ndarray) -> tuple[Self, np.ndarray]:
+        centring, block = Centring.fit(_on_circle(degrees))
+        return cls(centring), block
+
+    def __call__(self, degrees: np.ndarray) -> np.ndarray:
+        return self.centring(_on_circle(degrees))
 
 
 @dataclass(frozen=True)
@@ -175,6 +189,11 @@ class VectorCoder:
                 f"had {width}. Make them in the same way."
             )
         return self.centring(matrix)
+
+
+def _on_circle(degrees: np.ndarray) -> np.ndarray:
+    radians = np.radians(degrees % FULL_TURN)
+    return np.column_stack([np.sin(radians), np.cos(radians)])
 
 
 def _no_columns(rows: np.ndarray | pd.Series) -> np.ndarray:

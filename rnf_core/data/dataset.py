@@ -8,10 +8,12 @@ import numpy as np
 import pandas as pd
 
 from rnf_core.base.errors import InputError, listed
+from rnf_core.data.angles import FULL_TURN
+from rnf_core.data.censored import with_limits
 from rnf_core.data.encode import Encoder, Features
 from rnf_core.data.levels import Levels, category_codes, read_levels
-from rnf_core.data.roles import FEATURE_ROLES, Column, Role
-from rnf_core.data.survey import Plan, Survey, assign_roles, group_notes, survey_columns
+from rnf_core.data.roles import FEATURE_ROLES, MEASURED_ROLES, Column, Role
+from rnf_core.data.survey import Plan, Survey, assign_roles, code_notes, group_notes, survey_columns
 from rnf_core.data.timeline import read_time
 from rnf_core.read.numbers import NumberColumn
 from rnf_core.read.table import Table
@@ -28,6 +30,7 @@ __all__ = [
 ]
 
 _LARGEST_LABEL = 1e100  # its square must still be a number
+_PAST_THE_CAP = "beyond ±1e100, the largest label that can be scored"
 
 
 @dataclass(frozen=True)
@@ -56,7 +59,7 @@ class Dataset:
     @property
     def period(self) -> float | None:
         """Where the label wraps round, if it is an angle."""
-        return 360.0 if any(c.role is Role.LABEL and c.is_angle for c in self.columns) else None
+        return FULL_TURN if any(c.role is Role.LABEL and c.is_angle for c in self.columns) else None
 
     @cached_property
     def sources(self) -> Mapping[str, np.ndarray]:
@@ -84,7 +87,7 @@ class Dataset:
             return None
         dated = self.fitted if column.role is Role.DATE else None
         day_first = dated.coder(column.name).day_first if dated else None
-        return read_time(self.cells, column, self.numbers, day_first)
+        return read_time(self.cells.drop(columns=self.label_name), column, self.numbers, day_first)
 
     def level_names(self, name: str) -> Sequence[str]:
         """What each code of a source, subject or category stands for, as the file spells it."""
@@ -134,14 +137,34 @@ def build_dataset(table: Table, plan: Plan, *, has_matrix: bool = False) -> Data
         usable = [repr(column.name) for column in survey.columns if column.role is Role.NUMBER]
         fix = f"Choose one of {listed(usable)}." if usable else "No column does: check the separator."
         raise InputError(f"The label {label!r} holds no numbers. {fix}")
+    if not (np.abs(survey.numbers[label].values) <= _LARGEST_LABEL).any():
+        raise InputError(f"Every value of {label!r} is {_PAST_THE_CAP}. Give the labels in a larger unit.")
     decimal = plan.decimal or survey.numbers[label].decimal or survey.decimal
     read = {
         column.name: survey.numbers[column.name]
         for column, surveyed in zip(columns, survey.columns, strict=True)
-        if column.role in (Role.NUMBER, Role.LABEL, Role.PREDICTIONS)
+        if column.role in (*MEASURED_ROLES, Role.LABEL, Role.PREDICTIONS)
         or (column.role in (Role.SOURCE, Role.SUBJECT) and surveyed.role is Role.NUMBER)
     }
-    return assemble(table, columns, read, decimal, [*survey.notes, *group_notes(survey, plan)])
+    for column in columns:
+        if column.role in MEASURED_ROLES:
+            own = read[column.name]
+            mark = plan.decimal or own.decimal or survey.decimal
+            read[column.name] = as_feature(column, table.cells[column.name], own, mark, own.values)
+    notes = [*survey.notes, *code_notes(columns), *group_notes(survey, plan)]
+    return assemble(table, columns, read, decimal, notes)
+
+
+def as_feature(
+    column: Column, cells: pd.Series, read: NumberColumn, mark: str, measured: np.ndarray
+) -> NumberColumn:
+    """With codes blank and censored cells valued. `measured` are the audited data's values, as read."""
+    values = column.without_codes(read.values)
+    if read.unreadable.any():
+        values = np.where(
+            read.unreadable, with_limits(cells, read, mark, column.without_codes(measured)), values
+        )
+    return replace(read, values=values)
 
 
 def assemble(
@@ -189,7 +212,8 @@ def _usable_labels(cells: pd.Series, numbers: NumberColumn) -> tuple[np.ndarray,
     unscored = dict.fromkeys(np.flatnonzero(numbers.blank).tolist(), "The label is blank.")
     rows = np.flatnonzero(np.isnan(labels) & ~numbers.blank)
     for row, text in zip(rows.tolist(), cells.iloc[rows], strict=True):
-        unscored[row] = f"The label {str(text)[:60]!r} is not a usable number."
+        why = "not a usable number" if np.isnan(numbers.values[row]) else _PAST_THE_CAP
+        unscored[row] = f"The label {str(text)[:60]!r} is {why}."
     return labels, unscored
 
 

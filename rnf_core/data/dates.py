@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 _SPREADSHEET_1970 = 25_569
+_REAL_DAYS = (-354_285, 106_000)  # the years 1000 to 2260: 0001-01-01 and 9999-12-31 stand for "none"
 _DOTTED = r"\d{1,2}\.\d"  # always day first
 
 
@@ -31,8 +32,10 @@ def parse_dates(cells: pd.Series, day_first: bool | None = None) -> tuple[np.nda
             with warnings.catch_warnings(action="ignore"):  # pandas warns of each spelling it has to guess
                 dates = pd.to_datetime(texts[part], format="mixed", dayfirst=first, errors="coerce", utc=True)
             days[part] = _days(dates)
+    days[(days < _REAL_DAYS[0]) | (days > _REAL_DAYS[1])] = np.nan
     return days[codes], day_first
 
 
 def _days(dates: pd.Series) -> np.ndarray:
-    return (dates - pd.Timestamp(0, tz="UTC")).dt.total_seconds().to_numpy() / 86_400
+    epoch = pd.Timestamp(0, tz="UTC").as_unit("s")  # in nanoseconds, a far date would overflow
+    return (dates - epoch).dt.total_seconds().to_numpy() / 86_400

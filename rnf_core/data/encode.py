@@ -7,11 +7,20 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from rnf_core.data.coders import CategoryCoder, Centring, DateCoder, NumberCoder, TextCoder, VectorCoder
+from rnf_core.data.coders import (
+    AngleCoder,
+    CategoryCoder,
+    Centring,
+    DateCoder,
+    NumberCoder,
+    TextCoder,
+    VectorCoder,
+)
 from rnf_core.data.roles import Column, Role
 
 _CODERS: dict[Role, Any] = {
     Role.NUMBER: NumberCoder,
+    Role.ANGLE: AngleCoder,
     Role.CATEGORY: CategoryCoder,
     Role.DATE: DateCoder,
     Role.TEXT: TextCoder,

@@ -15,6 +15,15 @@ _IDENTIFYING = vocabulary("id uid uuid guid no nr num number nummer code name ke
 # After one of these a noun is only talked about: `cost_per_day`, `distance_to_clinic`, `is_patient`.
 _MEASURING = vocabulary("per to from since until in at for with is has n count total mean avg max min")
 _COUNTING = vocabulary("num number no nr")
+_DATES = re.compile(
+    r"(start|end|birth|order|ship|visit|sale|due|entry|event|test|obs)?dates?|\w*datum|fecha|datetime|timestamp"
+)
+
+
+def speaks_of_dates(name: str) -> bool:
+    """`start date` does; `candidate_salary` and `sales_to_date` do not."""
+    parts = words(name)
+    return any(_DATES.fullmatch(word) and _MEASURING.isdisjoint(parts[:at]) for at, word in enumerate(parts))
 
 
 def words(name: str) -> list[str]:

@@ -2,19 +2,28 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 import numpy as np
 import pandas as pd
 
+from rnf_core.base.errors import listed
+from rnf_core.data.censored import censored_sides
 from rnf_core.data.dates import read_dates
 from rnf_core.data.levels import category_codes
+from rnf_core.data.missing_codes import find_codes
+from rnf_core.data.names import speaks_of_dates
 from rnf_core.read.matrix import is_vector
-from rnf_core.read.numbers import NumberColumn, is_missing
+from rnf_core.read.numbers import NumberColumn, is_missing, plain_number
 
-_ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid|index|key|no|nr)\W*$|^unnamed: ?0$|^row)|[a-z](Id|ID)$")
-_DATE_NAME = re.compile(r"date|datum|fecha|timestamp", re.IGNORECASE)
+_ID_NAME = re.compile(
+    r"(?i:(^|[\W_])(id|uuid|guid|index|key|no|nr)\W*$|^unnamed: ?0$|"
+    r"^row([\W_]|$|id|num|no|name|index))|[a-z](Id|ID)$"
+)
+_SPREADSHEET_DAYS = (15_000, 70_000)  # 1941 to 2091
+_SPREADSHEET_NEVER = 2_958_465  # 9999-12-31
+_NEVER = re.compile(r"\b(9999|0001)\b")
 _DATE_LIKE = re.compile(r"\d+\D{1,2}\d+\D{1,2}\d+|\d+\W*[^\W\d]{3,}\W*\d+|[^\W\d]{3,}\W+\d+\w*\W+\d+")
 
 
@@ -34,7 +43,17 @@ class Role(StrEnum):
     ANGLE = "angle"
 
 
-FEATURE_ROLES = (Role.NUMBER, Role.CATEGORY, Role.DATE, Role.TEXT, Role.VECTOR, Role.SOURCE, Role.SUBJECT)
+FEATURE_ROLES = (
+    Role.NUMBER,
+    Role.CATEGORY,
+    Role.DATE,
+    Role.TEXT,
+    Role.VECTOR,
+    Role.ANGLE,
+    Role.SOURCE,
+    Role.SUBJECT,
+)
+MEASURED_ROLES = (Role.NUMBER, Role.ANGLE)
 TIME = "time"  # set like a role, though the column stays a date or a number as well
 SETTABLE_ROLES = (*map(str, FEATURE_ROLES), TIME, str(Role.IGNORED))
 
@@ -54,6 +73,25 @@ class Column:
         """The role as it is shown and set."""
         return TIME if self.is_time else str(self.role)
 
+    @property
+    def listed_codes(self) -> str:
+        return listed(plain_number(round(code, 3)) for code in self.codes)
+
+    def because(self, reason: str) -> "Column":
+        """With another reason, which still names the codes."""
+        codes = f". Taken as codes for unknown, and so as blank: {self.listed_codes}" if self.codes else ""
+        return replace(self, reason=reason + codes)
+
+    def used_for(self, role: Role, reason: str) -> "Column":
+        """In another role. Only a measurement has codes: site 99 is a site."""
+        return replace(self, role=role, codes=self.codes if role in MEASURED_ROLES else ()).because(reason)
+
+    def without_codes(self, values: np.ndarray) -> np.ndarray:
+        if not self.codes:
+            return values
+        coded = np.isin(values.clip(-1e12, 1e12).round(3), np.round(self.codes, 3))  # float32 or not
+        return np.where(coded, np.nan, values)
+
 
 def holds_vectors(cells: pd.Series) -> bool:
     if pd.api.types.is_numeric_dtype(cells):
@@ -67,15 +105,16 @@ def infer_role(name: str, cells: pd.Series, numbers: NumberColumn) -> Column:
     unreadable = int(numbers.unreadable.sum())
     if not present or (present < 3 and len(cells) > 10):
         return Column(name, Role.IGNORED, "Blank, or nearly so")
-    if unreadable <= 0.2 * present and not pd.api.types.is_bool_dtype(cells):
-        return _number_role(name, numbers.values, unreadable)
+    censored = np.count_nonzero(censored_sides(cells, numbers)) if present - unreadable >= 3 else 0
+    if unreadable - censored <= 0.2 * present and not pd.api.types.is_bool_dtype(cells):
+        return _number_role(name, numbers.values, unreadable - int(censored), int(censored))
     codes = category_codes(cells)
     levels = int(codes.max()) + 1
     if levels == 1 and present == len(cells):
         return Column(name, Role.IGNORED, "The same in every row")
     sample = cells[~numbers.blank].iloc[:: max(1, present // 200)].astype("str")
     date_like = sample.map(lambda text: len(text) < 40 and bool(_DATE_LIKE.search(text))).mean() > 0.8
-    if date_like and np.isfinite(read_dates(sample)).mean() > 0.8:
+    if date_like and (np.isfinite(read_dates(sample)) | sample.map(_NEVER.search).notna()).mean() > 0.8:
         return Column(name, Role.DATE, "Used as time passed, season, weekday and hour")
     if levels > present / 2 and sample.str.count(r"\s+\S").mean() >= 1.5:
         return Column(name, Role.TEXT, "Free text: the calibrated detector reads its words")
@@ -92,11 +131,12 @@ def counts_rows(name: str, values: np.ndarray) -> bool:
     return not _ID_NAME.search(name) and bool((np.diff(np.sort(known)) == 1).all())
 
 
-def _number_role(name: str, values: np.ndarray, unreadable: int) -> Column:
+def _number_role(name: str, values: np.ndarray, unreadable: int, censored: int) -> Column:
     known = values[~np.isnan(values)]
     if known.min() == known.max() and len(known) == len(values):
         return Column(name, Role.IGNORED, "The same in every row")
-    if _DATE_NAME.search(name) and known.min() > 15_000 and known.max() < 70_000:
+    days = known[known != _SPREADSHEET_NEVER] if speaks_of_dates(name) else known[:0]
+    if days.size and _SPREADSHEET_DAYS[0] < days.min() and days.max() < _SPREADSHEET_DAYS[1]:
         return Column(name, Role.DATE, "A spreadsheet's day numbers")
     if len(known) > 10 and (known == np.round(known)).all():
         distinct = len(np.unique(known))
@@ -106,5 +146,8 @@ def _number_role(name: str, values: np.ndarray, unreadable: int) -> Column:
             return Column(name, Role.IGNORED, "It counts the rows, so it identifies them")
         if _ID_NAME.search(name) and distinct > 2:
             return Column(name, Role.CATEGORY, f"A code with {distinct:,} different values")
-    blanks = len(values) - len(known)
-    return Column(name, Role.NUMBER, f"{blanks:,} gaps take the median" if blanks else "Scaled", unreadable)
+    blanks = len(values) - len(known) - censored
+    reason = f"{blanks:,} gaps take the median" if blanks else "Scaled"
+    if censored:
+        reason += f". Cells that give only a limit ({censored:,}) count as a little past it"
+    return Column(name, Role.NUMBER, reason, unreadable, codes=find_codes(known)).because(reason)

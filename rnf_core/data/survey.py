@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from rnf_core.base.errors import InputError, listed
+from rnf_core.data.angles import is_angle
 from rnf_core.data.roles import (
     FEATURE_ROLES,
     SETTABLE_ROLES,
@@ -29,6 +30,7 @@ _CHOSEN = {
     Role.PREDICTIONS: "Your own out-of-fold predictions",
 }
 _YOUR_CHOICE = "Your choice"
+_MOST_NAMED = 8
 
 
 @dataclass(frozen=True)
@@ -85,7 +87,10 @@ def survey_columns(table: Table, decimal: str | None = None) -> Survey:
 def assign_roles(survey: Survey, plan: Plan, *, has_matrix: bool = False) -> list[Column]:
     """The surveyed roles, overruled by the user's choices; and proposals for what those leave open."""
     chosen = _choices([column.name for column in survey.columns], plan)
-    columns = [_as_chosen(column, chosen.get(column.name)) for column in survey.columns]
+    typed = {find_column(survey.cells, name): role for name, role in plan.roles.items()}
+    columns = [
+        _with_angle(_as_chosen(c, chosen.get(c.name)), c, survey, typed.get(c.name)) for c in survey.columns
+    ]
     counters = {
         c.name
         for c in survey.columns
@@ -117,6 +122,16 @@ def group_notes(survey: Survey, plan: Plan) -> list[str]:
     ]
 
 
+def code_notes(columns: Sequence[Column]) -> list[str]:
+    found = [f"{column.listed_codes} in {column.name!r}" for column in columns if column.codes]
+    more = f"; and others in {len(found) - _MOST_NAMED:,} more columns" if len(found) > _MOST_NAMED else ""
+    return (
+        [f"Taken as codes for unknown, and so as blank: {'; '.join(found[:_MOST_NAMED])}{more}."]
+        if found
+        else []
+    )
+
+
 def _choices(names: Sequence[str], plan: Plan) -> dict[str, str]:
     chosen = {find_column(names, name): role for name, role in plan.roles.items()}
     for role in chosen.values():
@@ -145,11 +160,21 @@ def _as_chosen(column: Column, choice: str | None) -> Column:
         holds = "holds lists" if column.role is Role.VECTOR else "does not hold lists of numbers"
         raise InputError(f"{column.name!r} {holds}, so it cannot be a {choice}. Choose another column.")
     if choice == TIME:
-        return replace(column, is_time=True, reason=_YOUR_CHOICE)
+        return replace(column, is_time=True).because(_YOUR_CHOICE)
     role = Role(choice)
-    return (
-        column if role is column.role else replace(column, role=role, reason=_CHOSEN.get(role, _YOUR_CHOICE))
-    )
+    return column if role is column.role else column.used_for(role, _CHOSEN.get(role, _YOUR_CHOICE))
+
+
+def _with_angle(column: Column, surveyed: Column, survey: Survey, choice: str | None) -> Column:
+    """`choice` is the role that the user gave it: for the label, angle or number."""
+    if column.role is not Role.LABEL and (choice or column.role is not Role.NUMBER):
+        return column
+    values = surveyed.without_codes(survey.numbers[column.name].values)
+    if not (choice == Role.ANGLE or (choice != Role.NUMBER and is_angle(column.name, values))):
+        return column
+    if column.role is Role.LABEL:
+        return replace(column, is_angle=True).because(f"{column.reason}: an angle, so 359 is next to 1")
+    return column.used_for(Role.ANGLE, "A direction in degrees, so 359 is next to 1")
 
 
 def _with_proposals(survey: Survey, columns: Sequence[Column], chosen: Mapping[str, str]) -> list[Column]:
@@ -166,11 +191,11 @@ def _with_proposals(survey: Survey, columns: Sequence[Column], chosen: Mapping[s
     )
     named = {column.name: column for column in columns}
     for name, reason in proposal.sources.items():
-        named[name] = replace(named[name], role=Role.SOURCE, reason=reason)
+        named[name] = named[name].used_for(Role.SOURCE, reason)
     if proposal.subject and Role.SUBJECT not in chosen.values():
         name, reason = proposal.subject
-        named[name] = replace(named[name], role=Role.SUBJECT, reason=reason)
+        named[name] = named[name].used_for(Role.SUBJECT, reason)
     if proposal.time and not time:
         name, reason = proposal.time
-        named[name] = replace(named[name], is_time=True, reason=reason)
+        named[name] = replace(named[name], is_time=True).because(reason)
     return list(named.values())
