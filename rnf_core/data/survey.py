@@ -75,6 +75,8 @@ def survey_columns(table: Table, decimal: str | None = None) -> Survey:
     mark = decimal or ("," if commas_rule else ".")
     notes = []
     for name, column in numbers.items():
+        if column.remark and column.unreadable.mean() < 0.5:
+            notes.append(f"In {name!r}, {column.remark}.")
         if column.doubt and column.unreadable.mean() < 0.5:
             used = "comma" if (column.decimal or mark) == "," else "point"
             notes.append(
