@@ -108,7 +108,9 @@ class Encoder:
 
     def without(self, features: Features, names: Collection[str]) -> Features:
         """Features that this encoder made, less those of some columns. A matrix beside them stays."""
-        values, words, categories = [], [], []
+        values: list[bool] = []
+        words: list[bool] = []
+        categories = []
         embedded = features.embedded
         for part in self.parts:
             kept = part.name not in names

@@ -26,7 +26,7 @@ class Levels:
         exact = {key: code for code, key in enumerate(self.keys)}
         by_value = {_value(key): code for key, code in reversed(exact.items())}
         rows, distinct = pd.factorize(cells.astype("str").fillna(""))
-        keys = map(_key, distinct.tolist())
+        keys = map(level_key, distinct.tolist())
         found = [-1 if key is None else exact.get(key, by_value.get(_value(key), -1)) for key in keys]
         return np.array(found, dtype=int)[rows]
 
@@ -34,7 +34,7 @@ class Levels:
 def read_levels(cells: pd.Series) -> tuple[Levels, np.ndarray]:
     rows, distinct = pd.factorize(cells.astype("str").fillna(""))
     texts = distinct.tolist()
-    merged, keys = pd.factorize(np.array([_key(text) for text in texts], dtype=object))
+    merged, keys = pd.factorize(np.array([level_key(text) for text in texts], dtype=object))
     codes = merged[rows]
     order = np.argsort(-np.bincount(codes[codes >= 0]), kind="stable")
     first = np.flatnonzero(merged >= 0)[np.unique(merged[merged >= 0], return_index=True)[1]]
@@ -48,7 +48,8 @@ def category_codes(cells: pd.Series) -> np.ndarray:
     return read_levels(cells)[1]
 
 
-def _key(text: str) -> str | None:
+def level_key(text: str) -> str | None:
+    """The cell without the differences that people do not mean, or None for a blank."""
     if is_missing(text):
         return None
     simple = folded(text).removesuffix(".")

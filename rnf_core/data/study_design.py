@@ -144,7 +144,7 @@ def propose(
     return Proposal(
         found,
         (subject.column.name, reason) if subject and claim else None,
-        time and (time.name, "Looks like when each row was measured: labels are followed along it"),
+        (time.name, "Looks like when each row was measured: labels are followed along it") if time else None,
     )
 
 

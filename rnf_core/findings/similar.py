@@ -1,4 +1,4 @@
-"""Context for judging a row: its telling columns, its look-alikes, and copies that disagree."""
+"""Context for judging a row: the columns to show, its look-alikes, and copies that disagree."""
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,7 @@ _MOST_COLUMNS = 30
 _MOST_SEARCHED = 100_000
 
 
-def telling_columns(dataset: Dataset) -> list[str]:
+def context_columns(dataset: Dataset) -> list[str]:
     """The columns to show with a row: a name if there is one, then those that say most about the label."""
     rows = np.flatnonzero(~np.isnan(dataset.labels))
     rows = rows[:: max(1, len(rows) // _SAMPLE_ROWS)]
@@ -35,6 +35,9 @@ def telling_columns(dataset: Dataset) -> list[str]:
     return [column.name for column in sorted(columns, key=lambda c: -strength(c.name, c.role))][
         :_MOST_COLUMNS
     ]
+
+
+telling_columns = context_columns
 
 
 def look_alikes(dataset: Dataset, rows: list[int], count: int = 5) -> list[list[int]]:
