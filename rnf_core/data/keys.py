@@ -31,7 +31,7 @@ def propose_key(cells: pd.DataFrame, columns: Sequence[Column]) -> str | None:
 
 def is_key(cells: pd.Series) -> bool:
     """Whether every row has a value of its own, spelling aside."""
-    return cells.is_unique and (keys := pd.Series(key_texts(cells))).is_unique and bool((keys != "").all())
+    return (keys := pd.Series(key_texts(cells))).is_unique and bool((keys != "").all())
 
 
 def key_texts(cells: pd.Series) -> np.ndarray:
