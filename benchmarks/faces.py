@@ -15,10 +15,11 @@ from sklearn.linear_model import RidgeCV
 from sklearn.metrics import average_precision_score
 from sklearn.neighbors import KNeighborsRegressor
 
-from rnf_core.audits.request import Request, prepare
 from rnf_core.base.progress import silent
 from rnf_core.bench.noise import corrupt
+from rnf_core.data.dataset import Plan
 from rnf_core.data.encode import Features, with_matrix
+from rnf_core.data.inputs import Inputs, PictureOptions, prepare
 from rnf_core.data.pictures.album import CLASSICAL, embed_album, open_album
 from rnf_core.data.pictures.network import DEFAULT_MODEL
 from rnf_core.findings.similar import copy_groups
@@ -33,7 +34,7 @@ Faces = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 def load(path: Path, model: str = DEFAULT_MODEL) -> Faces:
     """Embeddings, ages and groups of copies. The table's other columns are not used."""
-    source = Request(str(path)).open()
+    source = Inputs(str(path)).open()
     album = open_album(source.files, source.pictures, CACHE, silent)
     vectors = embed_album(album, source.files, source.pictures, model, flips=False, progress=silent).vectors
     return vectors, source.table.cells["age"].to_numpy(float), album.copies
@@ -90,7 +91,7 @@ def copies_found(folder: Path) -> None:
             lines.append({"file": f"{len(lines)}.jpg", "age": age, "family": family, "kind": kind})
 
         for name in ("utkface_conflicts", "utkface"):
-            source = Request(str(folder / f"{name}.zip")).open()
+            source = Inputs(str(folder / f"{name}.zip")).open()
             for number, row in enumerate(source.table.cells.itertuples()):
                 content = source.files.read(row.file)
                 add(content, row.age, row.duplicate_group if name != "utkface" else row.file, name)
@@ -101,7 +102,9 @@ def copies_found(folder: Path) -> None:
                         add(buffer.getvalue(), row.age, row.file, kind)
         table = pd.DataFrame(lines)
         table[["file", "age"]].to_csv(Path(scratch, "labels.csv"), index=False)
-        dataset = prepare(Request(scratch, "age", image_model=CLASSICAL), CACHE).dataset
+        dataset = prepare(
+            Inputs(scratch, Plan("age"), pictures=PictureOptions(model=CLASSICAL)), CACHE
+        ).dataset
     table["copy"] = dataset.copies
     table["shown"] = table.index.isin(
         [row for group in copy_groups(dataset, conflicting=True) for row in group]

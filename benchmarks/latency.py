@@ -15,8 +15,11 @@ from sklearn.datasets import make_friedman1
 
 from rnf_core.base.progress import silent
 from rnf_core.bench.noise import corrupt
+from rnf_core.data.dataset import Plan
+from rnf_core.data.inputs import Inputs
+from rnf_core.score.settings import Settings
 from rnf_core.server.jobs import cancel_job, find_job, start_job
-from rnf_core.server.tasks import new_audit, new_demo
+from rnf_core.server.tasks import as_request, new_audit, new_demo
 
 # From the key to the first frame painted after the screen shows its effect.
 _TIME_A_KEY = """async ([key, selector, attribute]) => {
@@ -75,7 +78,12 @@ def dashboard_latency() -> dict[str, float]:
                 path := Path(scratch, "table.parquet")
             )
             names.append(
-                new_audit(server.workspace, silent, {"data": str(path), "label": "y"}, f"{rows:,} rows")
+                new_audit(
+                    server.workspace,
+                    silent,
+                    as_request(Inputs(str(path), Plan("y")), Settings()),
+                    f"{rows:,} rows",
+                )
             )
         page = playwright.chromium.launch(executable_path=find_chromium()).new_page(
             viewport={"width": 1440, "height": 900}

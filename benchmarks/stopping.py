@@ -1,5 +1,6 @@
 """A truthful reviewer on tables with planted errors: is "about N remain" right, and does learning help?"""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -65,7 +66,9 @@ def simulate(
         for multiple in RESCORE_AFTER:
             reviewed = order[: round(multiple * wrong.sum())]
             if reviews_to_find_most(order) > len(reviewed):
-                learnt = rank_with_verdicts(dataset, Settings(), verdicts(reviewed)).order
+                learnt = rank_with_verdicts(
+                    dataset, verdicts(reviewed), partial(rank, settings=Settings())
+                ).order
                 order = np.r_[reviewed, learnt[~np.isin(learnt, reviewed)]]
     lines[0] |= {
         "errors": wrong.sum(),

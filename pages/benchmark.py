@@ -1,7 +1,6 @@
 """Compare the filters, on the open audit's data or a demo, or from a results.csv."""
 
 import hashlib
-import re
 from collections.abc import Callable
 from dataclasses import asdict
 from typing import Any
@@ -12,23 +11,24 @@ import streamlit as st
 from pages.widgets import jobs, session
 from pages.widgets.charts import draw
 from pages.widgets.text import literal
+from rnf_core.audits.audit import Audit
 from rnf_core.bench import report, statistics
 from rnf_core.bench.runner import Protocol
 from rnf_core.bench.titles import title, titled
 from rnf_core.demos.catalogue import DEMOS
-from rnf_core.store.workspace import Workspace
+from rnf_core.server.stores import benchmark_results
 
 FULL = Protocol()
 
 
 def offer_run() -> None:
     sources: dict[str, tuple[str | None, str | None]] = {
-        f"Audit: {name}": (name, None) for name in Workspace().created()
+        f"Audit: {audit.name}": (audit.id, None) for audit in Audit.all()
     }
     sources |= {f"Demo: {demo.title}": (None, name) for name, demo in reversed(DEMOS.items())}
     default = list(sources).index(opened) if (opened := f"Audit: {session.recall('audit')}") in sources else 0
     left, right = st.columns(2)
-    name, demo = sources[left.selectbox("Data", list(sources), default)]
+    audit, demo = sources[left.selectbox("Data", list(sources), default)]
     noises = left.multiselect(
         "Noises",
         FULL.noises,
@@ -56,14 +56,8 @@ def offer_run() -> None:
     ):
         protocol = asdict(Protocol(noises, rates, repeats, methods, models, rows, sweep_noises=()))
         # The same choices lead to the same folder, so a cancelled run resumes.
-        folder = hashlib.sha256(repr((protocol, name, demo)).encode()).hexdigest()[:16]
-        jobs.start("benchmark", protocol=protocol, name=name, demo=demo, folder=folder)
-
-
-def latest_results() -> bytes | None:
-    folder = session.recall("results") or ""
-    path = Workspace().root / "benchmarks" / folder / "results.csv"
-    return path.read_bytes() if re.fullmatch("[0-9a-f]{16}", folder) and path.exists() else None
+        folder = hashlib.sha256(repr((protocol, audit, demo)).encode()).hexdigest()[:16]
+        jobs.start("benchmark", protocol=protocol, audit=audit, demo=demo, folder=folder)
 
 
 @st.cache_data(max_entries=4, show_spinner="Reading the results")
@@ -148,7 +142,7 @@ with st.container(key="narrow"):
     run_tab, open_tab = st.tabs(["Run one", "Open a results.csv"])
     with run_tab:
         offer_run()
-        if (latest := latest_results()) is not None:
+        if (latest := benchmark_results(session.recall("results") or "")) is not None:
             show_results(latest, "run")
     with open_tab:
         if uploaded := st.file_uploader("A results.csv written by `rnf bench`"):

@@ -2,7 +2,7 @@
 
 import os
 import re
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -13,27 +13,28 @@ from pages.widgets.method import choose_method
 from pages.widgets.reading import choose_reading, describe_reading
 from pages.widgets.text import literal
 from pages.widgets.uploads import upload
-from rnf_core.audits.request import Request
 from rnf_core.base.errors import InputError, listed
 from rnf_core.data.dataset import Survey, assign_roles, survey_columns
+from rnf_core.data.inputs import Inputs, PictureOptions
 from rnf_core.data.pictures import network
 from rnf_core.data.pictures.album import CLASSICAL
 from rnf_core.data.roles import Role
 from rnf_core.read.source import Source
+from rnf_core.score.settings import Settings
 from rnf_core.server.access import DATA_ROOT, server_path
+from rnf_core.server.tasks import as_request
 
 PREVIEW_ROWS, PREVIEW_COLUMNS = 100, 60
 
 
 @st.cache_resource(max_entries=3, ttl=1800, show_spinner="Reading the file…")
-def inspect(fields: dict, changed: float) -> tuple[Source, Survey]:
+def inspect(inputs: Inputs, changed: float) -> tuple[Source, Survey]:
     """`changed` is the file's time stamp, so that an edited server file is read again."""
-    request = Request(**fields)
-    source = request.open()
-    return source, survey_columns(source.table, request.decimal)
+    source = inputs.open()
+    return source, survey_columns(source.table, inputs.plan.decimal)
 
 
-def choose_files() -> Request | None:
+def choose_files() -> Inputs | None:
     data = upload(
         "A table (CSV, TSV, Excel, Parquet, JSON, ARFF, LIBSVM), features (NPY, NPZ), or a zip of photos",
         "data file",
@@ -50,10 +51,10 @@ def choose_files() -> Request | None:
             features = upload(
                 "Features from your own network, a row for each row of the table", "features file"
             )
-    return None if data is None else Request(data, images=images, features=features)
+    return None if data is None else Inputs(data, pictures=PictureOptions(images), features=features)
 
 
-def choose_columns(request: Request, source: Source, survey: Survey) -> Request:
+def choose_columns(inputs: Inputs, source: Source, survey: Survey) -> Inputs:
     names = [name for name in source.table.cells.columns if name != source.image_column]
     numeric = [
         name for name in names if name in survey.numbers and (~pd.isna(survey.numbers[name].values)).any()
@@ -80,12 +81,12 @@ def choose_columns(request: Request, source: Source, survey: Survey) -> Request:
         placeholder="None",
         help="Rows of one person or item never vouch for each other.",
     )
-    return replace(request, label=label, ignore=ignore, group=group)
+    return replace(inputs, plan=replace(inputs.plan, label=label, ignore=ignore, group=group))
 
 
-def choose_roles(request: Request, source: Source, survey: Survey) -> Request:
-    has_matrix = source.files is not None or request.features is not None
-    columns = assign_roles(survey, request.plan(source), has_matrix=has_matrix)
+def choose_roles(inputs: Inputs, source: Source, survey: Survey) -> Inputs:
+    has_matrix = source.files is not None or inputs.features is not None
+    columns = assign_roles(survey, inputs.plan_for(source), has_matrix=has_matrix)
     fixed = (Role.LABEL, Role.GROUP, Role.IMAGE)
 
     def strays(name: str, role: Role) -> str:
@@ -118,11 +119,16 @@ def choose_roles(request: Request, source: Source, survey: Survey) -> Request:
     }
     predictions = next((name for name, role in changed.items() if role == Role.PREDICTIONS), None)
     return replace(
-        request, roles={n: r for n, r in changed.items() if r != Role.PREDICTIONS}, predictions=predictions
+        inputs,
+        plan=replace(
+            inputs.plan,
+            roles={n: r for n, r in changed.items() if r != Role.PREDICTIONS},
+            predictions=predictions,
+        ),
     )
 
 
-def choose_picture_options(request: Request) -> Request:
+def choose_picture_options(inputs: Inputs, method: str) -> Inputs:
     typed = st.text_input(
         "Image model",
         placeholder=network.DEFAULT_MODEL,
@@ -131,35 +137,35 @@ def choose_picture_options(request: Request) -> Request:
     is_name = typed == CLASSICAL or re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", typed)
     in_data_folder = typed and os.environ.get(DATA_ROOT) and server_path(typed).is_dir()
     model = str(server_path(typed)) if in_data_folder or (typed and not is_name) else typed or None
-    flips = request.method in ("rnf", "cdf") and st.checkbox(
+    flips = method in ("rnf", "cdf") and st.checkbox(
         "Add mirror images, as the paper does (twice the embedding time)"
     )
-    return replace(request, image_model=model, flips=flips)
+    return replace(inputs, pictures=replace(inputs.pictures, model=model, flips=flips))
 
 
-def prepare_audit(request: Request) -> None:
+def prepare_audit(inputs: Inputs) -> None:
     summary = st.container()
-    request, reading_form = choose_reading(request)
-    changed = Path(request.data).stat().st_mtime if Path(request.data).exists() else 0
+    inputs, reading_form = choose_reading(inputs)
+    changed = Path(inputs.data).stat().st_mtime if Path(inputs.data).exists() else 0
     try:
-        source, survey = inspect(asdict(request), changed)
+        source, survey = inspect(inputs, changed)
     except InputError:
         reading_form(None)
         raise
     reading_form(source)
     with summary:
         describe_reading(source, survey)
-    request = choose_columns(request, source, survey)
+    inputs = choose_columns(inputs, source, survey)
     launch = st.container(horizontal=True, vertical_alignment="bottom")
 
     roles_tab, preview_tab, method_tab = st.tabs(["How each column will be used", "Preview", "Method"])
     with roles_tab:
-        request = choose_roles(request, source, survey)
+        inputs = choose_roles(inputs, source, survey)
     preview_tab.dataframe(source.table.cells.iloc[:PREVIEW_ROWS, :PREVIEW_COLUMNS].astype("str"))
     with method_tab:
-        request = replace(request, **choose_method(request, has_pictures=source.files is not None))
-        if source.files is not None and request.features is None:
-            request = choose_picture_options(request)
+        settings = choose_method(Settings())
+        if source.files is not None and inputs.features is None:
+            inputs = choose_picture_options(inputs, settings.method)
             if not network.is_installed():
                 summary.warning(
                     literal(
@@ -169,7 +175,7 @@ def prepare_audit(request: Request) -> None:
                     )
                 )
     name = launch.text_input(
-        "Save as", Path(request.data).name.partition(".")[0] or "audit", max_chars=110, width=340
+        "Save as", Path(inputs.data).name.partition(".")[0] or "audit", max_chars=110, width=340
     )
     if launch.button(
         "Run the audit",
@@ -177,7 +183,7 @@ def prepare_audit(request: Request) -> None:
         icon=":material/play_arrow:",
         disabled=jobs.is_running() or not name.strip(),
     ):
-        jobs.start("new_audit", request=asdict(request), name=name)
+        jobs.start("new_audit", request=as_request(inputs, settings), name=name)
 
 
 with st.container(key="narrow"):

@@ -6,11 +6,10 @@ import streamlit as st
 
 from pages.widgets import session
 from pages.widgets.text import literal
-from rnf_core.audits.outputs import export
-from rnf_core.export.cleaned import cleaned_name, plan_cleaning
+from rnf_core.audits.audit import Audit
+from rnf_core.export.cleaned import cleaned_name
 from rnf_core.export.patch import check_patchable
 from rnf_core.export.tables import FORMATS, fits_a_sheet
-from rnf_core.store.saved import SavedAudit
 
 UNREVIEWED = {
     "leave": "Leave them as they are",
@@ -21,12 +20,12 @@ UNREVIEWED = {
 
 
 def download(
-    audit: SavedAudit, label: str, what: str, file_name: str, *, primary: bool = False, **options: str
+    audit: Audit, label: str, what: str, file_name: str, *, primary: bool = False, **options: str
 ) -> None:
     """The file is made at the click, so it holds every decision up to then."""
 
     def content() -> bytes:
-        return export(SavedAudit.at(audit.name, audit.folder), what, **options)
+        return audit.export(what, **options)
 
     st.download_button(
         label,
@@ -39,7 +38,7 @@ def download(
 
 
 opened = session.require_audit()
-stem = PurePath(opened.settings["file"]).name.partition(".")[0] or "audit"
+stem = PurePath(opened.origin.file).name.partition(".")[0] or "audit"
 with st.container(key="narrow"):
     st.header("Export")
     with st.container(border=True):
@@ -51,7 +50,7 @@ with st.container(key="narrow"):
             format_func=UNREVIEWED.__getitem__,
             horizontal=True,
         )
-        cleaning = plan_cleaning(opened, unreviewed)
+        cleaning = opened.cleaning(unreviewed)
         check_patchable(opened.table, cleaning.changes)
         (st.warning if cleaning.disputed else st.info)(literal(cleaning.summary()))
         with st.container(horizontal=True):
@@ -67,7 +66,7 @@ with st.container(key="narrow"):
     with tables:
         st.subheader("Tables")
         st.write("Every row with its rank, score and reason; and who decided what, and when.")
-        formats = [each for each in FORMATS if each != "xlsx" or fits_a_sheet(opened.dataset.cells)]
+        formats = [each for each in FORMATS if each != "xlsx" or fits_a_sheet(opened.cells)]
         kind = (
             st.segmented_control(
                 "Format", formats, default="csv", required=True, label_visibility="collapsed"
@@ -85,7 +84,7 @@ with st.container(key="narrow"):
             download(opened, "Whole audit", "audit", f"{stem}.rnf")
             if opened.has_pictures:
                 download(opened, "Contact sheet of the top 60", "contact-sheet", f"{stem}-top-60.jpg")
-        if unlabelled := opened.settings["unlabelled"]:
+        if unlabelled := opened.origin.unlabelled:
             st.download_button(
                 f"List of the {len(unlabelled):,} unlabelled pictures",
                 "\n".join(unlabelled),

@@ -7,9 +7,9 @@ import streamlit as st
 from PIL import Image
 
 from pages.widgets import jobs, session
-from rnf_core.audits.cards import data_uri
 from rnf_core.demos.catalogue import DEMOS
 from rnf_core.demos.portraits import draw_portrait
+from rnf_core.report.html import data_uri
 
 
 @st.cache_resource(show_spinner=False)

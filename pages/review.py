@@ -7,26 +7,22 @@ from pages.widgets import jobs, session
 from pages.widgets.charts import draw
 from pages.widgets.desk import review_screen
 from pages.widgets.text import literal
+from rnf_core.audits.audit import Audit
 from rnf_core.findings.feature_map import MAP_ROWS
 from rnf_core.report import figures
-from rnf_core.review.stopping import SPOT_CHECK_ROWS, spot_check_rows
-from rnf_core.store.saved import SavedAudit
+from rnf_core.review.stopping import SPOT_CHECK_ROWS
 
 
-def add_spot_check(audit: SavedAudit) -> None:
-    sampled = audit.store.setting("spot_check")
-    taken = np.r_[sampled, audit.store.log()["row"]]
-    audit.store.update(
-        {"spot_check": sampled + spot_check_rows(audit.ranking, taken, seed=len(sampled)).tolist()}
-    )
-    st.session_state[f"list {audit.folder.name}"] = ("spot check", len(sampled))
+def add_spot_check(audit: Audit) -> None:
+    audit.add_spot_check()
+    st.session_state[f"list {audit.id}"] = ("spot check", len(audit.state.spot_check))
 
 
-def lassoed_rows(audit: SavedAudit) -> list[int] | None:
+def lassoed_rows(audit: Audit) -> list[int] | None:
     points = audit.study("map")
     if points is None:
         if st.button("Draw the map", type="primary", disabled=jobs.is_running()):
-            jobs.start("study", name=audit.name, question="map")
+            jobs.start("study", audit=audit.id, question="map")
         return None
     ranking = audit.chosen_ranking()
     points = points.set_index("row").join(ranking.rows)
@@ -41,7 +37,7 @@ def lassoed_rows(audit: SavedAudit) -> list[int] | None:
     )
     event = draw(
         figures.feature_map(points),
-        key=f"map {audit.settings['run']}",
+        key=f"map {audit.state.run}",
         on_select="rerun",
         selection_mode=("lasso", "box"),
     )
@@ -67,7 +63,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
         disabled=jobs.is_running(),
         help="Score again with corrected labels in place and kept ones trusted.",
     ):
-        jobs.start("rescore", name=opened.name, changes={}, learn=True)
+        jobs.start("rescore", audit=opened.id, learn=True)
     st.session_state["reviewer name"] = session.reviewer()
     st.text_input(
         "Reviewer",
@@ -81,6 +77,4 @@ with st.container(horizontal=True, vertical_alignment="center"):
     )
 with st.container():
     only = lassoed_rows(opened) if shows_map else None
-review_screen(
-    opened, session.reviewer(), only, st.session_state.get(f"list {opened.folder.name}", ("ranked", 0))
-)
+review_screen(opened, session.reviewer(), only, st.session_state.get(f"list {opened.id}", ("ranked", 0)))

@@ -1,23 +1,22 @@
 """How a team shares the queue, how far it agrees, and its disputes."""
 
 import uuid
-from dataclasses import asdict
 
 import pandas as pd
 import streamlit as st
 
 from pages.widgets import session
 from pages.widgets.text import literal
-from rnf_core.audits.cards import cards, described
+from rnf_core.audits.audit import Audit
+from rnf_core.audits.cards import cards
 from rnf_core.base.wording import shown
 from rnf_core.review.agreement import Team, agreement, outcomes, reviewer_table
-from rnf_core.review.decisions import Decision, standing
-from rnf_core.store.saved import SavedAudit
+from rnf_core.review.decisions import Decision, described, standing
 
 DISPUTES_SHOWN = 10
 
 
-def choose_rules(audit: SavedAudit) -> None:
+def choose_rules(audit: Audit) -> None:
     team = audit.team
     with st.form("rules"):
         first, second, third = st.columns(3, gap="large")
@@ -38,16 +37,16 @@ def choose_rules(audit: SavedAudit) -> None:
             "Two values agree within", 0.0, value=float(team.tolerance), format="%g"
         )
         if st.form_submit_button("Save for everyone"):
-            audit.store.update({"team": asdict(Team(tolerance, overlap / 100 if is_split else None, blind))})
+            audit.set_team(Team(tolerance, overlap / 100 if is_split else None, blind))
             st.rerun()
 
 
-def settle(audit: SavedAudit, row: int, action: str, value: float | None) -> None:
-    audit.store.record([Decision(uuid.uuid4().hex, row, session.reviewer(), action, value, settles=True)])
+def settle(audit: Audit, row: int, action: str, value: float | None) -> None:
+    audit.record([Decision(uuid.uuid4().hex, row, session.reviewer(), action, value, settles=True)])
     st.rerun()
 
 
-def show_dispute(audit: SavedAudit, row: int, verdicts: pd.DataFrame) -> None:
+def show_dispute(audit: Audit, row: int, verdicts: pd.DataFrame) -> None:
     card = cards(audit, audit.ranking, [row])[0]
     with st.container(border=True, horizontal=True, key=f"dispute-{row}"):
         if card["picture"]:
@@ -88,7 +87,7 @@ def show_dispute(audit: SavedAudit, row: int, verdicts: pd.DataFrame) -> None:
 
 
 opened = session.require_audit()
-log, labels = opened.store.log(), opened.dataset.labels
+log, labels = opened.log(), opened.dataset.labels
 verdicts_now = standing(log)
 with st.container(key="narrow"):
     st.header("Team")

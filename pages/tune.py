@@ -8,19 +8,20 @@ from pages.widgets.charts import draw
 from pages.widgets.checks import show_checks
 from pages.widgets.method import choose_method
 from pages.widgets.text import literal
+from rnf_core.audits.audit import Audit
 from rnf_core.audits.studies import STUDY_ROWS
 from rnf_core.base.wording import percent
 from rnf_core.report import figures
 from rnf_core.score.methods import METHODS
-from rnf_core.store.saved import SavedAudit
+from rnf_core.server.tasks import as_request
 
 
 @st.cache_resource(max_entries=8, show_spinner=False)
-def overview_of(run: str, _audit: SavedAudit) -> figures.Overview:
+def overview_of(run: str, _audit: Audit) -> figures.Overview:
     return figures.Overview.of(_audit.chosen_ranking())
 
 
-def show_findings(audit: SavedAudit) -> None:
+def show_findings(audit: Audit) -> None:
     ranking = audit.chosen_ranking()
     with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
         st.header(literal(audit.name), anchor=False, width="content")
@@ -32,7 +33,7 @@ def show_findings(audit: SavedAudit) -> None:
         )
     finding = (
         f"{METHODS[ranking.method].title} scored {ranking.scored:,} labels "
-        f"in {literal(repr(audit.settings['label']))}. "
+        f"in {literal(repr(audit.origin.label))}. "
     )
     if ranking.error_interval:
         low, high = ranking.error_interval
@@ -43,29 +44,29 @@ def show_findings(audit: SavedAudit) -> None:
     else:
         finding += "It ranks them, but does not say how many are wrong; the calibrated detector does."
     st.markdown(finding)
-    if demo := audit.settings.get("demo"):
-        caught = np.isin(demo["planted"], ranking.order[: ranking.suspects]).sum()
+    if demo := audit.origin.planted:
+        caught = np.isin(demo.rows, ranking.order[: ranking.suspects]).sum()
         st.success(
-            f"**{caught} of the {len(demo['planted'])} errors planted for this demo "
-            f"are among the suspects.** {literal(demo['origin'])}",
+            f"**{caught} of the {len(demo.rows)} errors planted for this demo "
+            f"are among the suspects.** {literal(demo.credit)}",
             icon=":material/science:",
         )
-    show_checks(ranking, audit.settings["label"])
+    show_checks(ranking, audit.origin.label)
 
 
 @st.fragment
-def tune_gamma(audit: SavedAudit) -> None:
-    chosen, stored = audit.chosen_ranking(), audit.store.setting("gamma")
-    ranking, overview = chosen.at(stored), overview_of(audit.settings["run"], audit)
+def tune_gamma(audit: Audit) -> None:
+    chosen, stored = audit.chosen_ranking(), audit.state.gamma
+    ranking, overview = chosen.at(stored), overview_of(audit.state.run, audit)
     most = min(99.0, max(50.0, np.ceil(150 * chosen.gamma), np.ceil(100 * (stored or 0))))
-    key = f"gamma {audit.settings['run']} {most}"  # to Streamlit, another range is another slider
+    key = f"gamma {audit.state.run} {most}"  # to Streamlit, another range is another slider
     # The slider keeps the γ asked for. Snapped to whole rows, it would undo every step smaller than a row.
     position = min(most, 100 * (chosen.gamma if stored is None else stored))
     if not np.isclose(st.session_state.get(key, np.nan), position):
         st.session_state[key] = position
 
     def move_to(percent: float | None) -> None:
-        audit.store.update({"gamma": None if percent is None else min(percent, most) / 100})
+        audit.set_gamma(None if percent is None else min(percent, most) / 100)
 
     def follow_click() -> None:
         if points := st.session_state[f"{key} chart"].selection.points:
@@ -118,16 +119,16 @@ def tune_gamma(audit: SavedAudit) -> None:
             "**Labels before and after**",
             help="Each whole bar is before; its kept part is after. Wild labels are counted in the end bars.",
         )
-        draw(figures.histogram(overview, ranking.count, audit.settings["label"]))
+        draw(figures.histogram(overview, ranking.count, audit.origin.label))
     with right:
         st.markdown(
             "**Label against prediction**",
             help="The top 500 suspects and an even sample of the rest. Wild labels sit on the edge.",
         )
-        draw(figures.label_against_prediction(overview, ranking.count, audit.settings["label"]))
+        draw(figures.label_against_prediction(overview, ranking.count, audit.origin.label))
 
 
-def offer_studies(audit: SavedAudit) -> None:
+def offer_studies(audit: Audit) -> None:
     methods, held_out, again = st.tabs(["Compare methods", "Held-out error against γ", "Score again"])
     with methods:
         st.caption(
@@ -150,7 +151,7 @@ def offer_studies(audit: SavedAudit) -> None:
                 column_config=config | {"method": "Method", "seconds": "Seconds"},
             )
         elif st.button("Compare the methods", disabled=jobs.is_running()):
-            jobs.start("study", name=audit.name, question="methods")
+            jobs.start("study", audit=audit.id, question="methods")
     with held_out:
         st.caption(
             f"Models train on the filtered part of up to {STUDY_ROWS:,} rows. Held-out rows are "
@@ -159,11 +160,11 @@ def offer_studies(audit: SavedAudit) -> None:
         if (table := audit.study("held out")) is not None:
             draw(figures.held_out_error(table, audit.chosen_ranking().gamma))
         elif st.button("Measure held-out error", disabled=jobs.is_running()):
-            jobs.start("study", name=audit.name, question="held out")
+            jobs.start("study", audit=audit.id, question="held out")
     with again:
-        changes = choose_method(audit.request, has_pictures=audit.has_pictures)
+        settings = choose_method(audit.run.settings)
         if st.button("Score again", help="Every decision is kept.", disabled=jobs.is_running()):
-            jobs.start("rescore", name=audit.name, changes=changes, learn=False)
+            jobs.start("rescore", audit=audit.id, request=as_request(audit.run.inputs, settings))
 
 
 opened = session.require_audit()

@@ -4,13 +4,16 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from rnf_core.api import AuditResult, NoiseFilter, audit
+    from rnf_core.api import NoiseFilter, audit
+    from rnf_core.audits.audit import Audit
+    from rnf_core.audits.result import AuditResult
     from rnf_core.base.errors import InputError
     from rnf_core.score.selection import select_ratio
 
-__all__ = ["AuditResult", "InputError", "NoiseFilter", "audit", "select_ratio"]
+__all__ = ["Audit", "AuditResult", "InputError", "NoiseFilter", "audit", "select_ratio"]
 _HOMES = {
-    "AuditResult": "api",
+    "Audit": "audits.audit",
+    "AuditResult": "audits.result",
     "InputError": "base.errors",
     "NoiseFilter": "api",
     "audit": "api",

@@ -1,63 +1,26 @@
-"""The Python interface: `audit` and its result."""
+"""The Python interface: `audit`, and the same as a step in a pipeline."""
 
 import warnings
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.sparse import issparse
 from sklearn.base import BaseEstimator
 
-from rnf_core.base.errors import InputError
-from rnf_core.base.limits import Limit
-from rnf_core.data.dataset import Dataset, Plan, build_dataset, group_codes
-from rnf_core.data.encode import with_matrix
-from rnf_core.findings.checks import Check
+from rnf_core.audits.audit import Audit
+from rnf_core.audits.result import AuditResult
+from rnf_core.audits.scored import Scored
+from rnf_core.data.frames import Frames
 from rnf_core.findings.pipeline import rank
-from rnf_core.findings.ranking import Ranking
-from rnf_core.read.matrix import WIDEST_AS_COLUMNS
-from rnf_core.read.table import Reading, Table, unique_names
+from rnf_core.score.methods import METHODS
 from rnf_core.score.selection import check_gamma
 from rnf_core.score.settings import Settings
 
-
-class AuditResult:
-    """What `audit` found. Arrays are in the input's order, with NaN or False for unscored rows."""
-
-    def __init__(self, ranking: Ranking, cells: pd.DataFrame) -> None:
-        self._ranking, self._cells = ranking, cells
-        self.method: str = ranking.method
-        self.gamma: float = ranking.gamma
-        self.scores: np.ndarray = ranking.column("score")
-        self.removed: np.ndarray = ranking.removed
-        self.suggested: np.ndarray = ranking.column("suggested")
-        self.low: np.ndarray = ranking.column("low")
-        self.high: np.ndarray = ranking.column("high")
-        self.probability: np.ndarray | None = ranking.probability
-        self.likely_error: np.ndarray | None = ranking.likely_error
-        self.estimated_errors: float | None = ranking.estimated_errors
-        self.error_interval: Sequence[float] | None = ranking.error_interval
-        self.checks: Sequence[Check] = ranking.checks
-        self.warnings: Sequence[str] = ranking.warnings
-
-    @property
-    def curve(self) -> pd.DataFrame:
-        """One line for each possible cut: gamma, sample_size, noise_level, objective."""
-        return self._ranking.curve.copy()
-
-    def to_frame(self) -> pd.DataFrame:
-        """The ranked table, most suspect first, under the input's index."""
-        return self._ranking.table(self._cells)
-
-    def __repr__(self) -> str:
-        ranking = self._ranking
-        return (
-            f"<AuditResult {self.method}: γ = {self.gamma:.3f} removes "
-            f"{ranking.count} of {ranking.scored} rows>"
-        )
+_WARNED_CHECKS = ("Size", "Predictability", "Leak")
 
 
 def audit(
@@ -75,6 +38,7 @@ def audit(
     rounds: int | None = None,
     threshold: float | None = None,
     grid: Mapping[str, Sequence[Any]] | None = None,
+    roles: Mapping[Any, str] | None = None,
 ) -> AuditResult:
     """Score every label in `y` against the features `X`, and choose how many rows to remove.
 
@@ -87,6 +51,7 @@ def audit(
     parts, neighbours, rounds: the paper's J and k, and how often to repeat the split (rnf and cdf).
     threshold: RegENN's α, or MI's threshold.
     grid: values to try for those four options; the framework picks the best setting.
+    roles: by column, a role in place of the proposed one, such as "category", "source" or "subject".
 
     Raises `InputError`, a `ValueError`, for input that cannot be audited.
     """
@@ -103,18 +68,20 @@ def audit(
         "threshold": threshold,
         "model": model,
     }
-    settings = Settings(method, seed, options | {"parts": None if parts == 5 else parts}, grid)
-    dataset, cells = _dataset(X, _series(y, "y"))
-    if groups is not None:
-        dataset = replace(dataset, groups=group_codes(_series(groups, "groups", len(cells))))
-    if predictions is not None:
-        given = pd.to_numeric(_series(predictions, "predictions", len(cells)), errors="coerce")
-        dataset = dataset.with_predictions(given.to_numpy(dtype=float, na_value=np.nan))
-    ranking = rank(dataset, settings).at(gamma)
-    for check in ranking.checks:
-        if check.status == "warning" and check.name in ("Size", "Predictability", "Leak"):
-            warnings.warn(check.message, stacklevel=2)
-    return AuditResult(ranking, cells)
+    if parts == METHODS["rnf"].defaults["parts"]:  # the signature's default, so it was not asked for
+        del options["parts"]
+    settings, frames = Settings(method, seed, options, grid), Frames.of(X, y)
+    dataset, plan = frames.dataset(roles, groups, predictions)
+    chosen = rank(dataset, settings)
+    doubts = [c.message for c in chosen.checks if c.status == "warning" and c.name in _WARNED_CHECKS]
+    for message in (*frames.warnings, *settings.unused_note(), *doubts):
+        warnings.warn(message, stacklevel=2)
+    scored = partial(Scored.of_frames, frames, dataset, plan, settings, chosen, gamma)
+    return AuditResult(chosen.at(gamma), frames.features, partial(_save, scored))
+
+
+def _save(scored: Callable[[], Scored], name: str, workspace: str | Path | None) -> Audit:
+    return Audit.create(scored(), name, workspace=workspace)
 
 
 class NoiseFilter(BaseEstimator):
@@ -135,6 +102,7 @@ class NoiseFilter(BaseEstimator):
         rounds: int | None = None,
         threshold: float | None = None,
         grid: Mapping[str, Sequence[Any]] | None = None,
+        roles: Mapping[Any, str] | None = None,
     ) -> None:
         self.method = method
         self.random_state = random_state
@@ -145,6 +113,7 @@ class NoiseFilter(BaseEstimator):
         self.rounds = rounds
         self.threshold = threshold
         self.grid = grid
+        self.roles = roles
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> "NoiseFilter":
         self.result_ = audit(X, y, groups=groups, **self.get_params(deep=False))
@@ -163,49 +132,3 @@ def _take(data: Any, rows: np.ndarray) -> Any:
     if issparse(data):
         return data.tocsr()[rows]
     return getattr(data, "iloc", data)[rows]
-
-
-def _series(values: Any, name: str, length: int | None = None) -> pd.Series:
-    if isinstance(values, pd.DataFrame) and values.shape[1] == 1:
-        values = values.iloc[:, 0]
-    if not isinstance(values, pd.Series):
-        array = np.asarray(values, dtype=None if hasattr(values, "dtype") else object)
-        if array.ndim == 0 or array.size != len(array):
-            raise InputError(f"{name} must hold one value for each row.")
-        values = pd.Series(array.ravel()).infer_objects()
-    if length is not None and len(values) != length:
-        raise InputError(f"{name} has {len(values):,} values for {length:,} rows. Give one for each row.")
-    return values
-
-
-def _dataset(features: Any, labels: pd.Series) -> tuple[Dataset, pd.DataFrame]:
-    """The dataset, and the user's own columns for the ranked table."""
-    matrix = None
-    if features is None:
-        cells = pd.DataFrame(index=labels.index)
-    elif isinstance(features, pd.DataFrame | pd.Series):
-        cells = pd.DataFrame(features)
-    else:
-        if issparse(features):
-            Limit.RNF_MAX_CELLS.check(features.shape[0] * features.shape[1], "X")
-            features = features.toarray()
-        array = np.asarray(features, dtype=None if hasattr(features, "dtype") else object)
-        if array.ndim == 0 or not array.size:
-            raise InputError("X is empty. Give a data frame or an array with a row for each label.")
-        array = array.reshape(len(array), -1)
-        names = getattr(features, "columns", [f"x{j}" for j in range(array.shape[1])])
-        cells = pd.DataFrame(array, columns=list(names), copy=False).infer_objects()
-        if len(cells) == len(labels):
-            cells.index = labels.index
-        if array.shape[1] > WIDEST_AS_COLUMNS and all(kind.kind in "fiub" for kind in set(cells.dtypes)):
-            matrix = cells.to_numpy()
-    if len(cells) != len(labels) or not len(labels):
-        raise InputError(f"X has {len(cells):,} rows and y has {len(labels):,}. Give one label for each row.")
-
-    table = (cells if matrix is None else cells.iloc[:, :0]).reset_index(drop=True)
-    *names, label = unique_names([*table.columns, "label" if labels.name is None else labels.name])
-    table = table.set_axis(names, axis=1).assign(**{label: labels.array})
-    dataset = build_dataset(Table(table, Reading("frame")), Plan(label), has_matrix=matrix is not None)
-    return (
-        dataset if matrix is None else replace(dataset, features=with_matrix(dataset.features, matrix))
-    ), cells

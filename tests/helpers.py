@@ -13,13 +13,13 @@ import numpy as np
 import pandas as pd
 from PIL import Image
 
+from rnf_core import Audit
 from rnf_core.cli import main
 from rnf_core.data.dataset import Plan, build_dataset
 from rnf_core.export.patch import Changes, patched
 from rnf_core.read.formats import read_table
 from rnf_core.read.table import ReadOptions
 from rnf_core.review.decisions import Decision
-from rnf_core.store.workspace import Workspace
 
 ROOT = Path(__file__).resolve().parent.parent
 RNF = [sys.executable, "-m", "rnf_core"]
@@ -67,12 +67,12 @@ def save(path, content=None, *options, label="age", name="people", method="rnf")
     content = people().to_csv(index=False) if content is None else content
     path.write_bytes(content.encode() if isinstance(content, str) else content)
     summary(path, "--label", label, "--method", method, "--save", name, *options)
-    return Workspace().open(name)
+    return Audit.open(name)
 
 
 def decide(audit, row, action, value=None, reviewer="ann", **more):
     decision = Decision(uuid.uuid4().hex, row, reviewer, action, value, **more)
-    audit.store.record([decision])
+    audit.record([decision])
     return decision
 
 

@@ -1,6 +1,15 @@
 // The focus view: one row, and what is needed to judge it.
 
-function subjectView(screen, card, verdict) {
+import { button, count, direction, el, headline, pairs, picture, rangeBar, similarRows, verdictText } from "./parts.js";
+
+export const REMOVAL_REASONS = [
+  "No face or subject",
+  "Unusable picture or row",
+  "Duplicate",
+  "Label cannot be known",
+];
+
+export function subjectView(screen, card, verdict) {
   const { opened, finished } = screen.queue;
   if (opened?.total === 0) return el("p", {}, "No rows are in this list. Change the filters to see others.");
   if (!card) return el("p.muted", {}, "Loading…");
@@ -34,7 +43,7 @@ function subjectView(screen, card, verdict) {
   ];
 }
 
-function actionButtons(screen) {
+export function actionButtons(screen) {
   const { targets, queue } = screen;
   const none = !targets.length;
   const accept =
@@ -64,7 +73,7 @@ function actionButtons(screen) {
   ];
 }
 
-function lastDecision(screen, { verdicts }) {
+export function lastDecision(screen, { verdicts }) {
   const [first] = verdicts;
   const card = [...screen.queue.pages.values()].flat().find((each) => each.row === first.row);
   const was = verdicts.length === 1 && card?.text?.label ? `; its label was ${card.text.label}` : "";
@@ -82,7 +91,7 @@ function lastDecision(screen, { verdicts }) {
   ].flat(2);
 }
 
-function contextView(screen, card, detail) {
+export function contextView(screen, card, detail) {
   return [
     [...detail.others, ...detail.notes].map((line) => el("p.remark", {}, line)),
     similarRows(card, detail, screen.settings.label),

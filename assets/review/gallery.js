@@ -1,5 +1,8 @@
 // The gallery, its filters and its pages.
 
+import { button, count, direction, el, headline, pairs, picture, verdictText } from "./parts.js";
+import { PAGE } from "./queue.js";
+
 const LISTS = {
   ranked: "Most suspect first",
   "spot check": "Spot check",
@@ -8,7 +11,7 @@ const LISTS = {
   unscored: "Not scored",
 };
 
-function filterChoices(screen) {
+export function filterChoices(screen) {
   const { opened, filters, blind } = screen.queue;
   const choice = (name, title, options) =>
     el(
@@ -48,7 +51,7 @@ function filterChoices(screen) {
   ];
 }
 
-function pager(screen) {
+export function pager(screen) {
   const { queue } = screen;
   const pages = Math.ceil(queue.opened.total / PAGE);
   const selectPage = () => {
@@ -70,7 +73,7 @@ function pager(screen) {
   ];
 }
 
-function galleryCards(screen) {
+export function galleryCards(screen) {
   const { queue } = screen;
   const nodes = (queue.pages.get(queue.page) ?? []).map((card, place) => [
     card,
@@ -142,7 +145,7 @@ function galleryCard(screen, card, index) {
   );
 }
 
-function markCards(screen) {
+export function markCards(screen) {
   const { queue } = screen;
   for (const node of screen.parts.cards.querySelectorAll(".card")) {
     const index = Number(node.dataset.index);

@@ -1,15 +1,9 @@
 // The keyboard, and the component's entry point.
 
-function parseNumber(text, decimal) {
-  const typed = text.replace(/\s/g, "");
-  const isGrouped = decimal === "." && /^-?[1-9]\d{0,2}(,\d{3})+(\.\d*)?$/.test(typed);
-  const plain = isGrouped ? typed.replaceAll(",", "") : typed.replace(",", ".");
-  return /^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i.test(plain) && Number.isFinite(Number(plain))
-    ? Number(plain)
-    : null;
-}
+import { keyList } from "./parts.js";
+import { PAGE } from "./queue.js";
+import { Screen } from "./screen.js";
 
-// Returns what the key should do, or nothing to leave it to the browser.
 function keyAction(screen, event) {
   const { queue, value, note, dialog } = screen;
   const target = event.composedPath()[0];
@@ -70,7 +64,8 @@ function keyAction(screen, event) {
 
 export default function ({ data, parentElement, setTriggerValue }) {
   // This runs again whenever `data` changes, so the screen lives on the element.
-  const screen = (parentElement.rnfScreen ??= new Screen(parentElement, data));
+  parentElement.rnfScreen ??= new Screen(parentElement, data);
+  const screen = parentElement.rnfScreen;
   const onKey = (event) => {
     if (!screen.node.isConnected || event.ctrlKey || event.metaKey || event.altKey || event.isComposing)
       return;

@@ -6,7 +6,7 @@ const MOST_EVENTS = 200;
 
 const newId = () => Array.from(crypto.getRandomValues(new Uint32Array(3)), (n) => n.toString(36)).join("");
 
-class Outbox {
+export class Outbox {
   // Decisions wait in localStorage, one key each, so that they outlive the tab and two tabs never clash.
   constructor(owner) {
     this.prefix = `rnf-outbox ${owner} `;
@@ -31,7 +31,7 @@ class Outbox {
   }
 }
 
-class Line {
+export class Line {
   // `questions()` gives what the screen needs now; `onReply(reply, request)` takes the answer.
   constructor(outbox, questions, onReply, onSilence) {
     Object.assign(this, { outbox, questions, onReply, onSilence, flying: null, timer: null, send: null });

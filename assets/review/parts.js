@@ -1,6 +1,6 @@
 // The pieces of the screen. All text goes in as text nodes, never as HTML.
 
-function el(tag, attributes = {}, ...children) {
+export function el(tag, attributes = {}, ...children) {
   const [name, ...classes] = tag.split(".");
   const node = document.createElement(name);
   node.classList.add(...classes);
@@ -12,23 +12,23 @@ function el(tag, attributes = {}, ...children) {
   return node;
 }
 
-const count = (number) => Math.round(number).toLocaleString("en");
+export const count = (number) => Math.round(number).toLocaleString("en");
 
-function button(text, key, onclick, attributes = {}) {
+export function button(text, key, onclick, attributes = {}) {
   return el("button", { type: "button", onclick, ...attributes }, text, key && el("kbd", {}, key));
 }
 
-function verdictText({ action, value }) {
+export function verdictText({ action, value }) {
   return { keep: "✓ Kept", correct: `✎ Set to ${value}`, remove: "✕ Removed", unsure: "? Unsure" }[action];
 }
 
-function direction(card) {
+export function direction(card) {
   if (card.tooHigh === undefined || card.label === card.suggested) return null;
   const isSuspect = card.label < card.low || card.label > card.high;
   return el(isSuspect ? "span.direction" : "span.muted", {}, card.tooHigh ? "▲ too high" : "▼ too low");
 }
 
-function headline(card) {
+export function headline(card) {
   if (!card.text) return el("div.headline", {}, el("b.muted", {}, "hidden"));
   const { label = "no label", suggested } = card.text;
   return el(
@@ -40,7 +40,7 @@ function headline(card) {
   );
 }
 
-function pairs(values) {
+export function pairs(values) {
   return el(
     "dl",
     {},
@@ -48,12 +48,12 @@ function pairs(values) {
   );
 }
 
-function picture(card, attributes = {}) {
+export function picture(card, attributes = {}) {
   return card.picture && el("img", { src: card.picture, alt: `Row ${card.row}`, ...attributes });
 }
 
 // The label against its plausible range. A wild label is pinned to the edge, so the range stays visible.
-function rangeBar(card) {
+export function rangeBar(card) {
   if (card.suggested === undefined) return null;
   const width = card.high - card.low || Math.abs(card.label - card.low) / 4 || 1;
   const label = Math.max(card.low - 4 * width, Math.min(card.high + 4 * width, card.label));
@@ -79,7 +79,7 @@ function rangeBar(card) {
   );
 }
 
-function similarRows(card, detail, labelName) {
+export function similarRows(card, detail, labelName) {
   if (!detail.similar.length) return null;
   if (card.picture) {
     const figures = detail.similar.map((row) =>
@@ -112,7 +112,7 @@ function similarRows(card, detail, labelName) {
   ];
 }
 
-function keyList() {
+export function keyList() {
   const keys = [
     ["K", "Keep: the label is right"],
     ["A", "Accept the suggested value"],

@@ -1,10 +1,10 @@
 // The reviewer's queue and verdicts. The browser moves on by itself, without waiting for the server.
 
-const PAGE = 60;
+export const PAGE = 60;
 const STATUS_AFTER_MS = 1200;
 const STATUS_EVERY_MS = 15000;
 
-class Queue {
+export class Queue {
   constructor(outbox, show, changed) {
     Object.assign(this, { outbox, changed, opened: null, status: null, statusDue: 0, error: "", times: [] });
     this.reopen({ show });
@@ -138,7 +138,10 @@ class Queue {
     if (this.claimed) {
       const mine = this.claimed.filter(([, row]) => open(row)).map(([index]) => index);
       next = mine.find((index) => index >= this.index) ?? mine[0];
-      if (next === undefined && this.outbox.events.length) return void (this.seeking = true);
+      if (next === undefined && this.outbox.events.length) {
+        this.seeking = true;
+        return;
+      }
     } else {
       while (this.at(next) && !open(this.at(next).row)) next += 1;
     }

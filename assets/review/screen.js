@@ -1,13 +1,14 @@
 // The review screen: it turns keys and clicks into decisions, and redraws the parts that changed.
 
-const REMOVAL_REASONS = [
-  "No face or subject",
-  "Unusable picture or row",
-  "Duplicate",
-  "Label cannot be known",
-];
+import { actionButtons, contextView, lastDecision, REMOVAL_REASONS, subjectView } from "./focus.js";
+import { filterChoices, galleryCards, markCards, pager } from "./gallery.js";
+import { parseNumber } from "./numbers.js";
+import { Line, Outbox } from "./outbox.js";
+import { button, el, headline, picture } from "./parts.js";
+import { Queue } from "./queue.js";
+import { statusStrip } from "./strip.js";
 
-class Screen {
+export class Screen {
   constructor(root, settings) {
     this.settings = settings;
     this.outbox = new Outbox(settings.owner);

@@ -1,6 +1,8 @@
 // Progress, what remains, and what is not yet saved.
 
-function statusStrip(screen) {
+import { button, count, el, keyList } from "./parts.js";
+
+export function statusStrip(screen) {
   const { opened, verdicts, status, pace, error } = screen.queue;
   const unsaved = screen.outbox.events.length;
   const trouble = error || (screen.isSilent && "Waiting for the server.");

@@ -7,13 +7,13 @@ import streamlit as st
 
 from pages.widgets import session
 from pages.widgets.text import literal
+from rnf_core.audits.audit import Audit
 from rnf_core.base.progress import time_left
 from rnf_core.server.jobs import Job, cancel_job, find_job, start_job
-from rnf_core.store.workspace import Workspace
 
 
 def start(kind: str, **arguments: Any) -> None:
-    session.remember("job", start_job(Workspace(), kind, arguments))
+    session.remember("job", start_job(kind, arguments))
     st.rerun()
 
 
@@ -29,8 +29,10 @@ def show_current() -> None:
         _follow()
     elif job.state == "done":
         session.remember("job", None)
-        session.remember("results" if job.kind == "benchmark" else "audit", job.result)
+        if job.kind == "benchmark":
+            session.remember("results", job.result)
         if job.kind in ("new_audit", "new_demo"):
+            session.remember("audit", Audit.with_id(job.result).name)
             st.switch_page(session.page_path("tune"))
     else:
         with st.container(horizontal=True, vertical_alignment="center"):
@@ -41,7 +43,7 @@ def show_current() -> None:
 
 
 def _current() -> Job | None:
-    return find_job(Workspace(), job_id) if (job_id := session.recall("job")) else None
+    return find_job(job_id) if (job_id := session.recall("job")) else None
 
 
 @st.fragment(run_every=0.5)
@@ -53,4 +55,4 @@ def _follow() -> None:
         st.progress(
             min(1.0, job.share), literal(job.message + time_left(job.share, time.time() - job.started))
         )
-        st.button("Cancel", on_click=cancel_job, args=(Workspace(), job))
+        st.button("Cancel", on_click=cancel_job, args=(job,))

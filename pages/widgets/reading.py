@@ -1,26 +1,26 @@
 """Showing how a file was read, and letting the user overrule it."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import fields, replace
 from pathlib import Path
 
 import streamlit as st
 
 from pages.widgets.text import literal
-from rnf_core.audits.request import Request
 from rnf_core.base.errors import listed
 from rnf_core.data.dataset import Survey
+from rnf_core.data.inputs import Inputs
 from rnf_core.read.source import Source
-from rnf_core.read.table import SEPARATORS
+from rnf_core.read.table import SEPARATORS, ReadOptions
 
 _FIELDS = ("encoding", "separator", "decimal", "header_row", "sheet", "image_column")
 _MARKS = {".": "point", ",": "comma"}
 
 
-def choose_reading(request: Request) -> tuple[Request, Callable[[Source | None], None]]:
-    """The request with the user's choices, and a function that draws the form once the file has been
+def choose_reading(inputs: Inputs) -> tuple[Inputs, Callable[[Source | None], None]]:
+    """The inputs with the user's choices, and a function that draws the form once the file has been
     read with them: some of its options come from the file, and it is needed most when reading fails."""
-    keys = {field: f"reading {field} {Path(request.data).parent.name}" for field in _FIELDS}
+    keys = {field: f"reading {field} {Path(inputs.data).parent.name}" for field in _FIELDS}
     chosen = {
         field: value for field, key in keys.items() if (value := st.session_state.get(key)) not in (None, "")
     }
@@ -63,7 +63,10 @@ def choose_reading(request: Request) -> tuple[Request, Callable[[Source | None],
                     placeholder="Detect",
                 )
 
-    return replace(request, **chosen), form
+    plan = replace(inputs.plan, decimal=chosen.get("decimal"))
+    pictures = replace(inputs.pictures, column=chosen.get("image_column"))
+    reading = ReadOptions(**{field.name: chosen.get(field.name) for field in fields(ReadOptions)})
+    return replace(inputs, plan=plan, reading=reading, pictures=pictures), form
 
 
 def describe_reading(source: Source, survey: Survey) -> None:

@@ -5,9 +5,8 @@ from pathlib import Path
 import streamlit as st
 
 from pages.widgets.text import literal
+from rnf_core.audits.audit import Audit
 from rnf_core.base.errors import InputError
-from rnf_core.store.saved import SavedAudit
-from rnf_core.store.workspace import Workspace
 
 PAGES = Path(__file__).resolve().parent.parent
 ASSETS = PAGES.parent / "assets"
@@ -58,11 +57,11 @@ def next_step(page: str, label: str, *, primary: bool = True) -> None:
         st.switch_page(page_path(page))
 
 
-def require_audit() -> SavedAudit:
+def require_audit() -> Audit:
     """The open audit. Without one, the page says what to do next, and stops."""
     if name := recall("audit"):
         try:
-            return Workspace().open(name)
+            return Audit.open(name)
         except InputError as error:
             st.error(literal(error))
             remember("audit", None)

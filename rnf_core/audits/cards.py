@@ -1,6 +1,5 @@
 """What a reviewer is shown about a row, as plain JSON values."""
 
-import base64
 from collections.abc import Collection
 from typing import Any
 
@@ -8,17 +7,15 @@ import numpy as np
 import pandas as pd
 
 from rnf_core.base.wording import shown
+from rnf_core.data.roles import Role
 from rnf_core.findings.ranking import Ranking
 from rnf_core.findings.similar import look_alikes
-from rnf_core.review.decisions import standing
+from rnf_core.report.html import data_uri
+from rnf_core.review.decisions import described, standing
 from rnf_core.store.saved import SavedAudit
 
 _ON_A_CARD, _LONGEST_CELL = 4, 400
 Card = dict[str, Any]
-
-
-def data_uri(jpeg: bytes | None) -> str | None:
-    return None if jpeg is None else "data:image/jpeg;base64," + base64.b64encode(jpeg).decode()
 
 
 def cards(audit: SavedAudit, ranking: Ranking, rows: list[int], hidden: Collection[int] = ()) -> list[Card]:
@@ -56,7 +53,7 @@ def cards(audit: SavedAudit, ranking: Ranking, rows: list[int], hidden: Collecti
 
 def details(audit: SavedAudit, rows: list[int], reviewer: str, hidden: Collection[int] = ()) -> list[Card]:
     """Others' verdicts appear only once the reviewer has given their own."""
-    log, labels, result = audit.store.log(rows), audit.dataset.labels, []
+    log, labels, result = audit.log(rows), audit.dataset.labels, []
     verdicts, notes = standing(log), log[(log["note"] != "") & ~log["undone"]]
     for row, alike in zip(rows, look_alikes(audit.dataset, rows), strict=True):
         given = verdicts[verdicts["row"] == row]
@@ -87,14 +84,10 @@ def details(audit: SavedAudit, rows: list[int], reviewer: str, hidden: Collectio
     return result
 
 
-def described(action: str, value: float) -> str:
-    return f"correct to {shown(value)}" if action == "correct" else action
-
-
 def _cells(audit: SavedAudit, rows: list[int], most: int | None, *, blind: bool) -> list[list[list[str]]]:
     """The telling columns' names and values. A file's name often holds its label: blind cards lack it."""
-    leaks = {c.name for c in audit.dataset.columns if c.role in ("image", "predictions", "ignored")}
-    names = [name for name in audit.settings["telling"] if not (blind and name in leaks)][:most]
+    leaks = {c.name for c in audit.dataset.columns if c.role in (Role.IMAGE, Role.PREDICTIONS, Role.IGNORED)}
+    names = [name for name in audit.encoding.shown_columns if not (blind and name in leaks)][:most]
     part = audit.dataset.cells.iloc[rows][names].astype(object)
     return [[[name, _text(cell)] for name, cell in zip(names, line, strict=True)] for line in part.to_numpy()]
 

@@ -9,13 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from rnf_core.audits.cards import cards, data_uri, details
+from rnf_core.audits.audit import Audit
+from rnf_core.audits.cards import cards, details
 from rnf_core.audits.queue import View, claim, view_rows
 from rnf_core.base.errors import InputError
 from rnf_core.findings.checks import band_name
-from rnf_core.review.decisions import VERDICTS, Decision, standing
+from rnf_core.report.html import data_uri
+from rnf_core.review.decisions import VERDICTS, Action, Decision, Via, standing
 from rnf_core.review.stopping import remaining_errors
-from rnf_core.store.saved import SavedAudit
 
 PAGE = 60
 Message = dict[str, Any]
@@ -23,7 +24,7 @@ Message = dict[str, Any]
 
 @dataclass(frozen=True)
 class Desk:
-    audit: SavedAudit
+    audit: Audit
     reviewer: str
     only: Sequence[int] | None = None
 
@@ -33,7 +34,7 @@ class Desk:
         try:
             events = request.get("events", ())
             if events:
-                self.audit.store.record([decision for event in events for decision in self._decisions(event)])
+                self.audit.record([decision for event in events for decision in self._decisions(event)])
             reply["stored"] = [event["id"] for event in events]
             return reply | self._questions(request)
         except InputError as error:
@@ -45,8 +46,8 @@ class Desk:
             if not 0 <= row < len(labels):
                 raise InputError(f"There is no row {row}. Reload the page.")
             action, blind = event["action"], bool(event.get("blind"))
-            if action == "correct" and blind and abs(value - labels[row]) <= self.audit.team.tolerance:
-                action = "keep"  # an independent answer this close confirms the label
+            if action == Action.CORRECT and blind and abs(value - labels[row]) <= self.audit.team.tolerance:
+                action = Action.KEEP  # an independent answer this close confirms the label
             decisions.append(
                 Decision(
                     event["id"],
@@ -57,6 +58,7 @@ class Desk:
                     event.get("note", ""),
                     blind,
                     undoes=event.get("undoes"),
+                    via=Via.QUEUE,
                 )
             )
         return decisions
@@ -76,7 +78,7 @@ class Desk:
             rows = view_rows(audit, view, self.reviewer, self.only)
             if audit.team.overlap is not None:
                 reply["claimed"] = [
-                    [p, int(rows[p])] for p in claim(audit.store, rows, self.reviewer, audit.team.overlap)
+                    [p, int(rows[p])] for p in claim(audit.database, rows, self.reviewer, audit.team.overlap)
                 ]
             paged = {number: rows[number * PAGE : (number + 1) * PAGE].tolist() for number in pages}
             reply["pages"] = [
@@ -95,14 +97,14 @@ class Desk:
             remaining = remaining_errors(audit.ranking, outcomes)
             reply["status"] = asdict(remaining) | {
                 "reviewed": len(outcomes),
-                "rescored": view.run != audit.settings["run"],
+                "rescored": view.run != audit.state.run,
                 "team": asdict(audit.team),
             }
         return reply
 
     def _open(self, filters: Mapping[str, Any]) -> tuple[View, Message]:
-        audit, log = self.audit, self.audit.store.log()
-        view = View(audit.settings["run"], int(log["seq"].max()) if len(log) else 0, **filters)
+        audit, log = self.audit, self.audit.log()
+        view = View(audit.state.run, int(log["seq"].max()) if len(log) else 0, **filters)
         rows, ranking = view_rows(audit, view, self.reviewer, self.only), audit.ranking
         mine = log[
             (log["reviewer"] == self.reviewer)
@@ -130,7 +132,7 @@ class Desk:
                 set(ranking.rows["slip"].iloc[ranking.order[: min(ranking.suspects, 5_000)]]) - {""}
             ),
             "lists": {
-                "spot check": bool(audit.settings["spot_check"]),
+                "spot check": bool(audit.state.spot_check),
                 "conflicts": audit.has_pictures,
                 "copies": audit.has_pictures,
                 "unscored": ranking.scored < len(places),
@@ -140,7 +142,9 @@ class Desk:
     def _hidden(self, rows: list[int]) -> set[int]:
         if not self.audit.team.blind:
             return set()
-        verdicts = standing(self.audit.store.log(rows))
+        verdicts = standing(self.audit.log(rows))
         return set(rows) - set(
-            verdicts.loc[(verdicts["reviewer"] == self.reviewer) & (verdicts["action"] != "unsure"), "row"]
+            verdicts.loc[
+                (verdicts["reviewer"] == self.reviewer) & (verdicts["action"] != Action.UNSURE), "row"
+            ]
         )

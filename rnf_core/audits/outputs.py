@@ -2,23 +2,28 @@
 
 import io
 
+from rnf_core.export.choices import Output, Unreviewed
 from rnf_core.export.cleaned import cleaned_bytes, plan_cleaning
-from rnf_core.export.tables import decision_table, table_bytes
+from rnf_core.export.log import decision_table
+from rnf_core.export.tables import table_bytes
 from rnf_core.report.audit_report import report_bytes
 from rnf_core.report.contact_sheet import contact_sheet
 from rnf_core.store.bundle import write_bundle
 from rnf_core.store.saved import SavedAudit
 
 
-def export(audit: SavedAudit, what: str, *, kind: str = "csv", unreviewed: str = "leave") -> bytes:
-    """`kind` is the format of the ranked table or the decision log."""
-    if what == "cleaned":
-        return cleaned_bytes(audit, plan_cleaning(audit, unreviewed))
-    if what == "ranked":
-        return table_bytes(audit.ranking.table(audit.dataset.cells), kind)
-    if what == "decisions":
-        return table_bytes(decision_table(audit), kind)
-    if what == "audit":
-        write_bundle(audit, buffer := io.BytesIO())
-        return buffer.getvalue()
-    return {"report": report_bytes, "contact-sheet": contact_sheet}[what](audit)
+def output_bytes(audit: SavedAudit, what: Output, kind: str, unreviewed: Unreviewed) -> bytes:
+    match what:
+        case Output.CLEANED:
+            return cleaned_bytes(audit, plan_cleaning(audit, unreviewed))
+        case Output.RANKED:
+            return table_bytes(audit.ranking.table(audit.cells), kind)
+        case Output.DECISIONS:
+            return table_bytes(decision_table(audit), kind)
+        case Output.REPORT:
+            return report_bytes(audit)
+        case Output.CONTACT_SHEET:
+            return contact_sheet(audit)
+        case Output.AUDIT:
+            write_bundle(audit, buffer := io.BytesIO())
+            return buffer.getvalue()

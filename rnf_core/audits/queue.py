@@ -9,7 +9,8 @@ import numpy as np
 
 from rnf_core.findings.ranking import Ranking
 from rnf_core.findings.similar import copy_groups
-from rnf_core.review.decisions import AuditStore, read_log, standing
+from rnf_core.review.decisions import standing
+from rnf_core.store.audit_database import AuditDatabase, read_log
 from rnf_core.store.saved import SavedAudit
 
 _CLAIMED_AHEAD = 15
@@ -43,7 +44,7 @@ def view_rows(audit: SavedAudit, view: View, reviewer: str, only: Sequence[int] 
     if view.reason:
         rows = rows[(ranking.rows["slip"] == view.reason).to_numpy()[rows]]
     if view.decision:
-        log = audit.store.log()
+        log = audit.log()
         log = log[(log["seq"] <= view.as_of) & (log["reviewer"] == reviewer)]
         mine = standing(log.assign(undone=log["id"].isin(log["undoes"])))
         if view.decision == "undecided":
@@ -52,12 +53,12 @@ def view_rows(audit: SavedAudit, view: View, reviewer: str, only: Sequence[int] 
     return rows
 
 
-def claim(store: AuditStore, rows: np.ndarray, reviewer: str, overlap: float) -> list[int]:
+def claim(database: AuditDatabase, rows: np.ndarray, reviewer: str, overlap: float) -> list[int]:
     """Reserve the reviewer's next few rows, and return their positions in `rows`.
 
     A row needs one reviewer, or two for the overlapping share. A claim lapses if its reviewer goes away.
     """
-    with store.transaction(write=True) as db:
+    with database.transaction(write=True) as db:
         db.execute("DELETE FROM claims WHERE expires < ?", (time.time(),))
         verdicts = standing(read_log(db))
         takers: dict[int, set[str]] = {}
@@ -86,7 +87,7 @@ def claim(store: AuditStore, rows: np.ndarray, reviewer: str, overlap: float) ->
 
 def _shown(audit: SavedAudit, ranking: Ranking, show: str) -> np.ndarray:
     if show == "spot check":
-        return np.array(audit.settings["spot_check"], dtype=int)
+        return np.array(audit.state.spot_check, dtype=int)
     if show in ("conflicts", "copies"):
         groups = copy_groups(audit.dataset, conflicting=show == "conflicts")
         return np.array([row for group in groups for row in group], dtype=int)

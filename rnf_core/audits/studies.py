@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import average_precision_score
 
+from rnf_core.audits.audit import Audit
 from rnf_core.base.errors import InputError
 from rnf_core.base.labels import precision, robust_spread, round_to
 from rnf_core.base.progress import Progress
@@ -15,6 +16,7 @@ from rnf_core.bench.noise import corrupt
 from rnf_core.bench.runner import FEWEST_ROWS
 from rnf_core.data.dataset import Dataset
 from rnf_core.data.encode import principal_components
+from rnf_core.findings.feature_map import map_points
 from rnf_core.findings.pipeline import scored_problem
 from rnf_core.score.contract import Problem, assign_folds
 from rnf_core.score.methods import METHODS, scorer
@@ -22,6 +24,19 @@ from rnf_core.score.settings import Settings
 
 STUDY_ROWS = 2_000
 _GAMMAS = (0, 0.01, 0.02, 0.04, 0.06, 0.08, 0.1, 0.13, 0.16, 0.2, 0.25, 0.3, 0.4, 0.5)
+
+
+def run_study(audit: Audit, question: str, progress: Progress) -> None:
+    """The answer is saved with the scoring that it is about."""
+    run = audit.run
+    if question == "map":
+        progress(0, "Laying out the map")
+        table = map_points(audit.dataset, audit.ranking)
+    else:
+        table = {"methods": compare_methods, "held out": held_out_errors}[question](
+            audit.dataset, run.settings, progress
+        )
+    audit.save_study(run.id, question, table)
 
 
 def compare_methods(dataset: Dataset, settings: Settings, progress: Progress) -> pd.DataFrame:

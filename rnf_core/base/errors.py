@@ -1,6 +1,10 @@
 """The one error that users are meant to see."""
 
 from collections.abc import Iterable
+from enum import Enum
+from typing import TypeVar
+
+Choice = TypeVar("Choice", bound=Enum)
 
 
 class InputError(ValueError):
@@ -12,3 +16,10 @@ def listed(items: Iterable[object], most: int = 8) -> str:
     texts = [str(item) for item in items]
     more = f" and {len(texts) - most:,} more" if len(texts) > most else ""
     return ", ".join(texts[:most]) + more
+
+
+def one_of(choices: type[Choice], value: object, name: str) -> Choice:
+    """The member that a user's value stands for."""
+    if value not in list(choices):
+        raise InputError(f"{name} must be one of {listed(choices)}, not {value!r}.")
+    return choices(value)

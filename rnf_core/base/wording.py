@@ -15,3 +15,8 @@ def shown(value: float) -> str:
     if abs(value) >= 10_000:
         return f"{value:,.2f}".removesuffix(".00")
     return np.format_float_positional(value + 0.0, precision=7, fractional=False, trim="-")
+
+
+def counted(number: int, one: str, several: str | None = None) -> str:
+    """Such as "1 row", "2 rows", or with both forms given, "1 is" and "2 are"."""
+    return f"{number:,} {one if number == 1 else several or f'{one}s'}"

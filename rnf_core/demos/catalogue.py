@@ -9,7 +9,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from rnf_core.audits.request import Request
+from rnf_core.data.dataset import Plan
+from rnf_core.data.inputs import Inputs, PictureOptions
 from rnf_core.data.pictures.album import CLASSICAL
 from rnf_core.demos.portraits import draw_portrait
 
@@ -21,11 +22,11 @@ class Demo:
     title: str
     blurb: str
     origin: str
-    make: Callable[[Path, np.random.Generator], tuple[Request, np.ndarray]]
-    """Writes the data into a folder; returns its request and the rows with planted errors."""
+    make: Callable[[Path, np.random.Generator], tuple[Inputs, np.ndarray]]
+    """Writes the data into a folder; returns its inputs and the rows with planted errors."""
 
 
-def _portraits(folder: Path, rng: np.random.Generator) -> tuple[Request, np.ndarray]:
+def _portraits(folder: Path, rng: np.random.Generator) -> tuple[Inputs, np.ndarray]:
     ages = rng.integers(3, 90, _PORTRAITS)
     labels, planted = ages.copy(), rng.choice(_PORTRAITS, 36, replace=False)
     for row in planted[:32]:
@@ -38,10 +39,12 @@ def _portraits(folder: Path, rng: np.random.Generator) -> tuple[Request, np.ndar
         for name, age in zip(names, ages, strict=True):
             draw_portrait(age, rng).save(buffer := io.BytesIO(), "JPEG", quality=90)
             archive.writestr(name, buffer.getvalue())
-    return Request(str(folder / "portraits.zip"), "age", image_model=CLASSICAL), planted
+    return Inputs(
+        str(folder / "portraits.zip"), Plan("age"), pictures=PictureOptions(model=CLASSICAL)
+    ), planted
 
 
-def _life_expectancy(folder: Path, rng: np.random.Generator) -> tuple[Request, np.ndarray]:
+def _life_expectancy(folder: Path, rng: np.random.Generator) -> tuple[Inputs, np.ndarray]:
     from plotly.data import gapminder
 
     table = gapminder()[["country", "continent", "year", "pop", "gdpPercap", "lifeExp"]].round(
@@ -55,10 +58,10 @@ def _life_expectancy(folder: Path, rng: np.random.Generator) -> tuple[Request, n
     table.assign(**{"life expectancy": labels.round(1)}).astype({"income": int}).to_csv(
         folder / "gapminder.csv", index=False
     )
-    return Request(str(folder / "gapminder.csv"), "life expectancy"), planted
+    return Inputs(str(folder / "gapminder.csv"), Plan("life expectancy")), planted
 
 
-def _nuclei(folder: Path, rng: np.random.Generator) -> tuple[Request, np.ndarray]:
+def _nuclei(folder: Path, rng: np.random.Generator) -> tuple[Inputs, np.ndarray]:
     from sklearn.datasets import load_breast_cancer
 
     table = (
@@ -72,7 +75,7 @@ def _nuclei(folder: Path, rng: np.random.Generator) -> tuple[Request, np.ndarray
     labels, planted = table["area"].to_numpy(copy=True), rng.choice(len(table), 28, replace=False)
     labels[planted] *= rng.choice([0.1, 0.5, 2, 10, -1], len(planted))
     table.assign(area=labels.round(1)).to_csv(folder / "cell-nuclei.csv", index=False)
-    return Request(str(folder / "cell-nuclei.csv"), "area"), planted
+    return Inputs(str(folder / "cell-nuclei.csv"), Plan("area")), planted
 
 
 DEMOS = {

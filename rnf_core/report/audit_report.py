@@ -3,10 +3,10 @@
 import datetime
 from importlib.metadata import version
 
-from rnf_core.audits.cards import data_uri, described
 from rnf_core.export.cleaned import plan_cleaning
 from rnf_core.report import figures
-from rnf_core.report.html import render
+from rnf_core.report.html import data_uri, render
+from rnf_core.review.decisions import described
 from rnf_core.review.stopping import remaining_errors
 from rnf_core.score.methods import METHODS
 from rnf_core.store.saved import SavedAudit
@@ -15,7 +15,7 @@ _TOP = 30
 
 
 def report_bytes(audit: SavedAudit) -> bytes:
-    ranking, outcomes, label = audit.ranking, audit.outcomes(), audit.settings["label"]
+    ranking, outcomes, label = audit.ranking, audit.outcomes(), audit.origin.label
     overview = figures.Overview.of(audit.chosen_ranking())
     top = ranking.table(audit.dataset.cells.iloc[:, :0], min(_TOP, ranking.scored))
     decided = {row: described(action, value) for row, action, value in outcomes.itertuples()}
@@ -25,20 +25,17 @@ def report_bytes(audit: SavedAudit) -> bytes:
         f"Columns used as {role}": ", ".join(c.name for c in audit.dataset.columns if c.role == role)
         for role in ("number", "category", "date", "text", "vector", "group", "ignored")
     }
-    request = audit.request
-    options = {
-        name: getattr(request, name) for name in ("parts", "neighbours", "rounds", "threshold", "flips")
-    }
+    run = audit.run
+    options = {**run.settings.used_options, "flips": run.inputs.pictures.flips}
     settings = {
         "Method": METHODS[ranking.method].title,
-        "Options": ranking.method != "auto"
-        and ", ".join(f"{name} = {value}" for name, value in options.items() if value),
-        "Seed": str(request.seed),
+        "Options": ", ".join(f"{name} = {value}" for name, value in options.items() if value),
+        "Seed": str(run.settings.seed),
         "γ": f"{ranking.gamma:.4f}, "
-        + ("chosen by the method" if audit.settings["gamma"] is None else "set by hand"),
-        "Image model": audit.settings["image_model"],
+        + ("chosen by the method" if audit.state.gamma is None else "set by hand"),
+        "Image model": audit.origin.image_model,
         **roles,
-        "Data hash (SHA-256)": audit.settings["hash"],
+        "Data hash (SHA-256)": audit.origin.hash,
         "RNF Audit version": version("rnf-audit"),
     }
     return render(

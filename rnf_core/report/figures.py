@@ -86,9 +86,13 @@ def curves(curve: pd.DataFrame, chosen: float, current: float | None = None, hei
     cut = chosen if current is None else current
     figure.add_vrect(x0=0, x1=cut, fillcolor=REMOVED, opacity=0.1, line_width=0)
     figure.add_vline(x=cut, line={"color": NEUTRAL, "width": 1.5})
-    reach = max(cut, chosen)
-    end = min(1.0, max(0.05, min(0.5, 5 * reach), 1.5 * reach))
+    end = gamma_span(max(cut, chosen))
     return figure.update_xaxes(range=[-0.02 * end, end]).update_yaxes(range=[min(-0.03, peak), 1.05])
+
+
+def gamma_span(gamma: float) -> float:
+    """How far the γ axis goes, so that this cut is neither at its edge nor lost in a corner."""
+    return min(1.0, max(0.05, min(0.5, 5 * gamma), 1.5 * gamma))
 
 
 def histogram(overview: Overview, count: int, label: str) -> go.Figure:

@@ -1,16 +1,21 @@
 """Self-contained HTML pages: they load nothing, and every value is escaped."""
 
+import base64
 from typing import Any
 
 import plotly.graph_objects as go
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
 from rnf_core.base.wording import percent, shown
 
 
-def render(template: str, **values: Any) -> bytes:
+def render(name: str, **values: Any) -> bytes:
+    return template(name).render(plotly=Markup(get_plotlyjs()), **values).encode()
+
+
+def template(name: str) -> Template:
     environment = Environment(
         loader=PackageLoader("rnf_core.report"), autoescape=True, undefined=StrictUndefined, trim_blocks=True
     )
@@ -20,7 +25,11 @@ def render(template: str, **values: Any) -> bytes:
         "count": "{:,.0f}".format,
         "share": percent,
     }
-    return environment.get_template(template).render(plotly=Markup(get_plotlyjs()), **values).encode()
+    return environment.get_template(name)
+
+
+def data_uri(jpeg: bytes | None) -> str | None:
+    return None if jpeg is None else "data:image/jpeg;base64," + base64.b64encode(jpeg).decode()
 
 
 def _plot(figure: go.Figure) -> Markup:

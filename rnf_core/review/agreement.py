@@ -6,7 +6,8 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from rnf_core.review.decisions import standing
+from rnf_core.base.labels import precision, robust_spread, round_to
+from rnf_core.review.decisions import Action, standing
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,12 @@ class Team:
     overlap: float | None = None
     blind: bool = False
 
+    @classmethod
+    def for_labels(cls, labels: np.ndarray) -> "Team":
+        """At first, values agree within a round tenth of the labels' spread."""
+        known = labels[~np.isnan(labels)]
+        return cls(float(round_to(np.array(float(f"{0.1 * robust_spread(known):.1g}")), precision(known))))
+
 
 def outcomes(log: pd.DataFrame, tolerance: float) -> pd.DataFrame:
     """By row: `action` (keep, correct, remove, unsure or disputed) and the corrected `value`.
@@ -26,21 +33,21 @@ def outcomes(log: pd.DataFrame, tolerance: float) -> pd.DataFrame:
     verdicts = standing(log)
     rulings = verdicts[verdicts["settles"]].drop_duplicates("row", keep="last")
     verdicts = verdicts[~verdicts["row"].isin(rulings["row"])]
-    firm = verdicts[verdicts["action"] != "unsure"]
+    firm = verdicts[verdicts["action"] != Action.UNSURE]
     unsure = verdicts[~verdicts["row"].isin(firm["row"])].drop_duplicates("row")
 
     by_row = firm.groupby("row")
     gap = by_row["value"].transform("max") - by_row["value"].transform("min")
-    apart = (firm["action"] == "correct") & (gap > tolerance * (1 + 1e-9))
+    apart = (firm["action"] == Action.CORRECT) & (gap > tolerance * (1 + 1e-9))
     disputed = (by_row["action"].transform("nunique") > 1) | apart
     # Of corrections that agree, the one nearest their middle: a value that someone really gave.
     off_centre = (firm["value"] - by_row["value"].transform("median")).abs().round(9)
-    agreed = firm.assign(action=firm["action"].mask(disputed, "disputed"), off_centre=off_centre)
+    agreed = firm.assign(action=firm["action"].mask(disputed, Action.DISPUTED), off_centre=off_centre)
     agreed = agreed.sort_values("off_centre", kind="stable").drop_duplicates("row")
     result = pd.concat([part[["row", "action", "value"]] for part in (rulings, agreed, unsure)]).set_index(
         "row"
     )
-    return result.assign(value=result["value"].where(result["action"] == "correct")).sort_index()
+    return result.assign(value=result["value"].where(result["action"] == Action.CORRECT)).sort_index()
 
 
 def agreement(log: pd.DataFrame, labels: np.ndarray, tolerance: float) -> tuple[int, float]:
@@ -71,6 +78,6 @@ def reviewer_table(log: pd.DataFrame, labels: np.ndarray) -> pd.DataFrame:
 def _answers(log: pd.DataFrame, labels: np.ndarray) -> pd.DataFrame:
     """The value that each verdict stands for: NaN for a removal."""
     verdicts = standing(log)
-    verdicts = verdicts[(verdicts["action"] != "unsure") & ~verdicts["settles"]]
+    verdicts = verdicts[(verdicts["action"] != Action.UNSURE) & ~verdicts["settles"]]
     label = pd.Series(labels[verdicts["row"]], index=verdicts.index)
-    return verdicts.assign(answer=verdicts["value"].fillna(label).mask(verdicts["action"] == "remove"))
+    return verdicts.assign(answer=verdicts["value"].fillna(label).mask(verdicts["action"] == Action.REMOVE))

@@ -14,6 +14,7 @@ import pandas as pd
 from scipy.special import expit, logit
 
 from rnf_core.findings.ranking import Ranking
+from rnf_core.review.decisions import FIRM, Action
 
 _BINS = np.linspace(-12, 12, 97)
 _CANDIDATES, _DRAWS = 8_000, 2_000
@@ -31,7 +32,7 @@ class Remaining:
 
 def remaining_errors(ranking: Ranking, outcomes: pd.DataFrame) -> Remaining:
     """Among the rows with no firm outcome. A correction or a removal counts as an error found."""
-    firm = outcomes[outcomes["action"].isin(["keep", "correct", "remove"])]
+    firm = outcomes[outcomes["action"].isin(FIRM)]
     places = ranking.column("place")[firm.index]
     starts = _bin_starts(ranking)
     sizes, reviewed = starts[:-1] - starts[1:], places[places < ranking.scored]
@@ -41,7 +42,7 @@ def remaining_errors(ranking: Ranking, outcomes: pd.DataFrame) -> Remaining:
 
     # A ranking that has learnt from a verdict already knows it, so that verdict cannot test the ranking.
     is_news = (places < ranking.scored) & ~np.isin(firm.index, ranking.learnt_rows)
-    wrong, seen = (firm["action"] != "keep").to_numpy()[is_news], bins(places[is_news])
+    wrong, seen = (firm["action"] != Action.KEEP).to_numpy()[is_news], bins(places[is_news])
     found, cleared = (np.bincount(seen[verdict], minlength=len(_BINS)) for verdict in (wrong, ~wrong))
 
     # The more rows the score is unsure of, the more errors there usually are that it cannot see.

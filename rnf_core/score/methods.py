@@ -29,9 +29,12 @@ class Option:
     most: float
     help: str
 
-    def check(self, name: str, value: object) -> None:
+    def allows(self, value: Any) -> bool:
         is_number = isinstance(value, Integral if self.kind is int else Real)
-        if not (is_number and self.least <= value <= self.most):  # type: ignore[operator]
+        return is_number and self.least <= value <= self.most
+
+    def check(self, name: str, value: object) -> None:
+        if not self.allows(value):
             kind = "a whole number" if self.kind is int else "a number"
             raise InputError(f"{name} must be {kind} from {self.least:,} to {self.most:,}, not {value!r}.")
 

@@ -34,8 +34,8 @@ class Job:
     started: float
 
 
-def start_job(workspace: Workspace, kind: str, arguments: Mapping[str, Any]) -> str:
-    job_id = uuid.uuid4().hex
+def start_job(kind: str, arguments: Mapping[str, Any]) -> str:
+    workspace, job_id = Workspace(), uuid.uuid4().hex
     with workspace.transaction(write=True) as db:
         # The worker's first read waits for this transaction, so it always finds its job.
         command = [sys.executable, "-m", "rnf_core.server.worker", str(workspace.root), job_id]
@@ -48,7 +48,8 @@ def start_job(workspace: Workspace, kind: str, arguments: Mapping[str, Any]) -> 
     return job_id
 
 
-def find_job(workspace: Workspace, job_id: str) -> Job | None:
+def find_job(job_id: str) -> Job | None:
+    workspace = Workspace()
     with workspace.transaction() as db:
         row = db.execute("SELECT * FROM jobs WHERE id = ?", (job_id,)).fetchone()
     if row is None:
@@ -56,7 +57,7 @@ def find_job(workspace: Workspace, job_id: str) -> Job | None:
     job = Job(**dict(row) | {name: json.loads(row[name]) for name in ("arguments", "result")})
     if job.state == "running" and _worker(job) is None:
         update_job(workspace, job_id, "failed", _DIED)
-        return find_job(workspace, job_id)
+        return find_job(job_id)
     return job
 
 
@@ -73,8 +74,8 @@ def update_job(
         )
 
 
-def cancel_job(workspace: Workspace, job: Job) -> None:
-    update_job(workspace, job.id, "cancelled", "Cancelled.")
+def cancel_job(job: Job) -> None:
+    update_job(Workspace(), job.id, "cancelled", "Cancelled.")
     if worker := _worker(job):
         with suppress(psutil.NoSuchProcess):
             for process in (worker, *worker.children(recursive=True)):

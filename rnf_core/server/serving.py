@@ -17,7 +17,7 @@ _LOCAL_NAMES = ("localhost", "127.0.0.1", "[::1]")
 
 def serve(arguments: Namespace) -> None:
     workspace = Workspace(arguments.workspace)
-    workspace.created()
+    workspace.names()
     os.environ["RNF_WORKSPACE"] = str(workspace.root)
     if arguments.data_root:
         if not Path(arguments.data_root).is_dir():

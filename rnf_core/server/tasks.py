@@ -1,4 +1,7 @@
-"""The long pieces of work. Each takes a workspace, a progress callback and JSON arguments."""
+"""The long pieces of work. Each takes a workspace, a progress callback and JSON arguments.
+
+Audits are named by id, and those that work on one return its id.
+"""
 
 import tempfile
 from collections.abc import Callable, Mapping
@@ -8,100 +11,80 @@ from typing import Any
 
 import numpy as np
 
-from rnf_core.audits.request import Prepared, Request, prepare
+from rnf_core.audits.audit import Audit
+from rnf_core.audits.scored import Scored
 from rnf_core.base.progress import Progress, portion
+from rnf_core.data.inputs import Inputs, prepare
 from rnf_core.demos.catalogue import DEMOS
-from rnf_core.findings.pipeline import rank
-from rnf_core.findings.ranking import Ranking
-from rnf_core.review.learning import rank_with_verdicts
-from rnf_core.store.saved import write_audit
+from rnf_core.score.settings import Settings
+from rnf_core.store import codec
+from rnf_core.store.manifest import Planted
 from rnf_core.store.workspace import Workspace
 
-
-def score_request(workspace: Workspace, progress: Progress, request: Request) -> tuple[Prepared, Ranking]:
-    settings = request.settings
-    reached = 0.0
-
-    def preparing(share: float, step: str) -> None:
-        nonlocal reached
-        reached = 0.85 * share  # pictures take most of the time, and a table next to none
-        progress(reached, step)
-
-    prepared = prepare(request, workspace.picture_cache, preparing)
-    return prepared, rank(prepared.dataset, settings, progress=portion(progress, reached, 0.97))
+Request = Mapping[str, Any]
 
 
-def new_audit(
-    workspace: Workspace,
-    progress: Progress,
-    request: Mapping[str, Any],
-    name: str,
-    extras: Mapping[str, Any] | None = None,
-) -> str:
-    asked = Request(**request)
-    prepared, ranking = score_request(workspace, progress, asked)
+def as_request(inputs: Inputs, settings: Settings) -> Request:
+    """What the user asked for, in the form in which it travels to a worker."""
+    return codec.encode_inputs(inputs) | codec.encode_settings(settings)
+
+
+def from_request(request: Request) -> tuple[Inputs, Settings]:
+    return codec.decode_inputs(request), codec.decode_settings(request)
+
+
+def new_audit(workspace: Workspace, progress: Progress, request: Request, name: str) -> str:
+    scored = Scored.of_files(*from_request(request), workspace=workspace, progress=progress)
     progress(0.97, "Saving the audit")
-    return workspace.add(
-        name, lambda folder: write_audit(folder, prepared, asked, ranking, extras or {}), numbered=True
-    ).name
+    return Audit.create(scored, name, workspace=workspace, numbered=True).id
 
 
 def new_demo(workspace: Workspace, progress: Progress, demo: str) -> str:
     progress(0, "Making the demo's data")
     with tempfile.TemporaryDirectory(dir=workspace.folder("uploads")) as folder:
-        request, planted = DEMOS[demo].make(Path(folder), np.random.default_rng(0))
-        extras = {"demo": {"origin": DEMOS[demo].origin, "planted": planted.tolist()}}
-        return new_audit(workspace, portion(progress, 0.2, 1), vars(request), DEMOS[demo].title, extras)
+        inputs, rows = DEMOS[demo].make(Path(folder), np.random.default_rng(0))
+        scored = Scored.of_files(inputs, Settings(), workspace=workspace, progress=portion(progress, 0.2, 1))
+    planted = Planted(DEMOS[demo].origin, rows.tolist())
+    return Audit.create(scored, DEMOS[demo].title, workspace=workspace, numbered=True, planted=planted).id
 
 
 def rescore(
-    workspace: Workspace, progress: Progress, name: str, changes: Mapping[str, Any], learn: bool
+    workspace: Workspace, progress: Progress, audit: str, request: Request | None = None, learn: bool = False
 ) -> str:
-    audit = workspace.open(name)
-    request = replace(audit.request, **changes)
-    dataset = audit.dataset if request.method == "auto" else replace(audit.dataset, predictions=None)
-    if learn:
-        ranking = rank_with_verdicts(dataset, request.settings, audit.outcomes(), progress)
-    else:
-        ranking = rank(dataset, request.settings, progress=progress)
-    audit.add_run(ranking, request)
-    return name
+    """Of the request, only the settings and the columns' roles can change."""
+    settings = None if request is None else codec.decode_settings(request)
+    plan = None if request is None else codec.decode_inputs(request).plan
+    Audit.with_id(audit, workspace=workspace).rescore(settings, plan, learn=learn, progress=progress)
+    return audit
 
 
-def study(workspace: Workspace, progress: Progress, name: str, question: str) -> str:
-    from rnf_core.audits.studies import compare_methods, held_out_errors
-    from rnf_core.findings.feature_map import map_points
+def study(workspace: Workspace, progress: Progress, audit: str, question: str) -> str:
+    from rnf_core.audits.studies import run_study
 
-    audit = workspace.open(name)
-    if question == "map":
-        progress(0, "Laying out the map")
-        table = map_points(audit.dataset, audit.ranking)
-    else:
-        table = {"methods": compare_methods, "held out": held_out_errors}[question](
-            audit.dataset, audit.request.settings, progress
-        )
-    audit.save_study(question, table)
-    return name
+    run_study(Audit.with_id(audit, workspace=workspace), question, progress)
+    return audit
 
 
 def benchmark(
     workspace: Workspace,
     progress: Progress,
     protocol: Mapping[str, Any],
-    name: str | None,
+    audit: str | None,
     demo: str | None,
     folder: str,
 ) -> str:
     from rnf_core.bench.runner import Protocol, bench_table, run_bench
 
-    if name is not None:
-        dataset = workspace.open(name).dataset
+    if audit is not None:
+        opened = Audit.with_id(audit, workspace=workspace)
+        name, dataset = opened.name, opened.dataset
     else:
         with tempfile.TemporaryDirectory(dir=workspace.folder("uploads")) as scratch:
-            request, planted = DEMOS[str(demo)].make(Path(scratch), np.random.default_rng(0))
+            inputs, planted = DEMOS[str(demo)].make(Path(scratch), np.random.default_rng(0))
             # The benchmark adds errors of its own, and tests on right labels.
-            dataset = prepare(request, workspace.picture_cache).dataset.without(dict.fromkeys(planted, ""))
-    tables = {str(name or demo): bench_table(replace(dataset, predictions=None))}
+            dataset = prepare(inputs, workspace.picture_cache).dataset.without(dict.fromkeys(planted, ""))
+        name = DEMOS[str(demo)].title
+    tables = {name: bench_table(replace(dataset, predictions=None))}
     run_bench(tables, Protocol(**protocol), workspace.folder("benchmarks", folder), progress)
     return folder
 

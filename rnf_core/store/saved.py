@@ -1,220 +1,205 @@
-"""One saved audit: a folder of plain files. docs/architecture.md describes them."""
+"""Reading one saved audit: a folder of plain files. docs/architecture.md describes them.
+
+Each file is read when first needed and checked against its hash, so damage to one spares the rest.
+"""
 
 import hashlib
-import uuid
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass, fields, replace
-from functools import lru_cache
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
-import pyarrow.parquet as pq
 
-from rnf_core.audits.request import Prepared, Request
-from rnf_core.base.files import whole_file, write_whole
-from rnf_core.base.labels import precision, robust_spread, round_to
+from rnf_core.base.errors import InputError
 from rnf_core.data.dataset import Dataset
-from rnf_core.data.encode import Features
 from rnf_core.data.pictures.album import LARGE, SMALL
 from rnf_core.data.pictures.cache import PictureCache
-from rnf_core.data.roles import Column, Role
-from rnf_core.findings.checks import Check
 from rnf_core.findings.ranking import Ranking
-from rnf_core.findings.similar import telling_columns
-from rnf_core.read.structured import to_cells
-from rnf_core.read.table import Reading, Table
+from rnf_core.read.table import Table
 from rnf_core.review.agreement import Team, outcomes
-from rnf_core.review.decisions import AuditStore
+from rnf_core.store import codec, contents
+from rnf_core.store.audit_database import AuditDatabase
+from rnf_core.store.damage import DamageError, reading
+from rnf_core.store.manifest import Encoding, Origin, Run, State
 
-DATABASE = "audit.sqlite"
-_PICTURES_AT_ONCE = 500
+T = TypeVar("T")
 
 
-@dataclass(frozen=True)
 class SavedAudit:
-    """A snapshot of the settings, with the files behind it. Open it again to see later changes."""
+    """Always up to date: what users can change is read from the database each time."""
 
-    name: str
-    folder: Path
-    settings: Mapping[str, Any]
-
-    @classmethod
-    def at(cls, name: str, folder: Path) -> "SavedAudit":
-        return cls(name, folder, AuditStore(folder / DATABASE).settings())
+    def __init__(self, name: str, folder: Path) -> None:
+        self.name, self.folder, self.database = name, folder, AuditDatabase(folder)
+        self._runs: dict[str, Run] = {}
+        self._encodings: dict[str, Encoding] = {}
 
     @property
-    def store(self) -> AuditStore:
-        return AuditStore(self.folder / DATABASE)
+    def id(self) -> str:
+        """Unlike the name, it never changes and is never used again."""
+        return self.folder.name
+
+    @cached_property
+    def origin(self) -> Origin:
+        return self._decoded(codec.ORIGIN_KEYS, codec.decode_origin)
 
     @property
-    def dataset(self) -> Dataset:
-        return _load(self.folder).dataset
-
-    @property
-    def table(self) -> Table:
-        return _load(self.folder).table
-
-    @property
-    def source(self) -> bytes:
-        return (self.folder / "source").read_bytes()
-
-    @property
-    def request(self) -> Request:
-        return Request(**self.run["request"])
-
-    @property
-    def run(self) -> Mapping[str, Any]:
-        return self.settings[f"run {self.settings['run']}"]
+    def state(self) -> State:
+        return self._decoded(codec.STATE_KEYS, codec.decode_state)
 
     @property
     def team(self) -> Team:
-        return Team(**self.settings["team"])
+        return self.state.team
+
+    @property
+    def run(self) -> Run:
+        return self._run(self.state.run)
+
+    @property
+    def encoding(self) -> Encoding:
+        if (name := self.run.encoding) not in self._encodings:
+            keys = codec.encoding_keys(name)
+            self._encodings[name] = self._decoded(keys, lambda stored: codec.decode_encoding(name, stored))
+        return self._encodings[name]
+
+    @property
+    def cells(self) -> pd.DataFrame:
+        return self._read(contents.CELLS, contents.read_cells)
+
+    @property
+    def labels(self) -> np.ndarray:
+        """As the file has them, and NaN where a row could not be scored."""
+        return self._arrays["labels"]
+
+    @property
+    def table(self) -> Table:
+        return Table(self.cells, self.origin.reading, self._arrays["spans"], self.origin.fields)
+
+    @property
+    def dataset(self) -> Dataset:
+        encoding = self.encoding
+        stamps = tuple(self._stamp(name) for name in (contents.CELLS, *contents.encoded_files(encoding.id)))
+        return _dataset(self.folder, encoding.id, stamps)
+
+    @property
+    def source(self) -> bytes:
+        path = self.folder / contents.SOURCE
+        with reading(path, self._hashes.get(path.name)):
+            content = path.read_bytes()
+        if path.name not in self._hashes:  # format 1 hashed the file together with its pictures
+            digest = hashlib.sha256(content + b"".join(self._arrays.get("hashes", ())))
+            if digest.hexdigest() != self.origin.hash:
+                raise DamageError(path)
+        return content
 
     @property
     def has_pictures(self) -> bool:
-        return _load(self.folder).hashes is not None
-
-    def chosen_ranking(self, run: str | None = None) -> Ranking:
-        """At the γ that the method chose. `run` names an earlier scoring that someone is still reviewing."""
-        return _load_ranking(self.folder, run if f"run {run}" in self.settings else self.settings["run"])
+        return "hashes" in self._arrays
 
     @property
     def ranking(self) -> Ranking:
         """At the γ that the user set, if any."""
-        return self.chosen_ranking().at(self.settings["gamma"])
+        state = self.state
+        return self.chosen_ranking(state.run).at(state.gamma)
+
+    def chosen_ranking(self, run: str | None = None) -> Ranking:
+        """At the γ that the method chose. `run` names an earlier scoring that someone is still reviewing."""
+        if run is None or not (run in self._runs or self.database.values(codec.run_key(run))):
+            run = self.state.run
+        return _ranking(self.folder, run, self._stamp(contents.ranking_file(run)))
+
+    def log(self, rows: Iterable[int] | None = None) -> pd.DataFrame:
+        return self.database.log(rows)
 
     def outcomes(self) -> pd.DataFrame:
-        return outcomes(self.store.log(), self.team.tolerance)
+        return outcomes(self.log(), self.team.tolerance)
 
     def pictures(self, rows: list[int], *, large: bool = False) -> list[bytes | None]:
         """JPEG thumbnails; None for a row that has no picture."""
-        if (hashes := _load(self.folder).hashes) is None:
+        if not self.has_pictures:
             return [None] * len(rows)
-        digests, cache = [hashes[row].decode() for row in rows], PictureCache(self.folder / "pictures.sqlite")
-        found = cache.get(SMALL, digests) | (cache.get(LARGE, digests) if large else {})
+        hashes, cache = self._arrays["hashes"], self._read(contents.PICTURES, PictureCache)
+        digests = [hashes[row].decode() for row in rows]
+        with reading(cache.path, None):
+            found = cache.get(SMALL, digests) | (cache.get(LARGE, digests) if large else {})
+        if not found.keys() >= set(digests) - {""}:
+            raise DamageError(cache.path)
         return [found.get(digest) for digest in digests]
 
     def study(self, question: str) -> pd.DataFrame | None:
         """The answer, if the question was studied for the current scoring."""
-        columns = self.store.setting(f"study {self.settings['run']} {question}")
-        return None if columns is None else pd.DataFrame(columns)
+        found = self.database.values(codec.study_key(self.state.run, question))
+        return pd.DataFrame(*found.values()) if found else None
 
-    def save_study(self, question: str, table: pd.DataFrame) -> None:
-        self.store.update({f"study {self.settings['run']} {question}": table.to_dict("list")})
+    def damage(self) -> list[InputError]:
+        """An error for each stored file that is not as it was written. It reads them all."""
+        parts: list[Callable[[], object]] = [
+            self.log,
+            lambda: self.source,
+            lambda: self.table,
+            lambda: self.dataset,
+            lambda: self.ranking,
+            lambda: self.pictures([0, self.run.rows - 1]),
+        ]
+        found = {}
+        for read in parts:
+            try:
+                read()
+            except InputError as error:
+                found[str(error)] = error
+        return list(found.values())
 
-    def add_run(self, ranking: Ranking, request: Request) -> None:
-        """Make this the current ranking. Decisions belong to rows, so all of them carry over."""
-        run = uuid.uuid4().hex[:12]
-        with whole_file(self.folder / f"ranking-{run}.parquet") as file:
-            ranking.rows.to_parquet(file)
-        facts = {f.name: getattr(ranking, f.name) for f in fields(ranking) if f.name != "rows"}
-        facts["checks"] = [asdict(check) for check in ranking.checks]
-        details = {
-            "ranking": facts,
-            "request": asdict(request),
-            "rows": len(ranking.rows),
-            "suspects": ranking.suspects,
-        }
-        self.store.update({f"run {run}": details, "run": run, "gamma": None})
+    @property
+    def _arrays(self) -> dict[str, np.ndarray]:
+        return self._read(contents.encoded_files("")[0], contents.read_row_arrays)
 
+    @cached_property
+    def _hashes(self) -> dict[str, str]:
+        return self.database.hashes()
 
-def write_audit(
-    folder: Path, prepared: Prepared, request: Request, ranking: Ranking, extras: Mapping[str, Any]
-) -> None:
-    source, dataset, album = prepared.source, prepared.dataset, prepared.album
-    write_whole(folder / "source", source.content)
-    unscored = pd.Series(dataset.unscored, name="why", dtype="str").to_frame()
-    for name, frame in (
-        ("cells", dataset.cells),
-        ("numbers", pd.DataFrame(dataset.numbers)),
-        ("unscored", unscored),
-    ):
-        with whole_file(folder / f"{name}.parquet") as file:
-            frame.to_parquet(file)
-    arrays = {name: getattr(dataset, name) for name in ("labels", "groups", "copies", "predictions")}
-    arrays |= {
-        name: getattr(dataset.features, name) for name in ("values", "words", "categories", "mirrored")
-    }
-    arrays |= {"spans": source.table.spans, "hashes": album and np.array(album.hashes, dtype="S64")}
-    with whole_file(folder / "arrays.npz") as file:
-        np.savez(
-            file, allow_pickle=False, **{name: array for name, array in arrays.items() if array is not None}
-        )
-    if album is not None:
-        pictures, digests = PictureCache(folder / "pictures.sqlite"), sorted(set(album.hashes))
-        for kind in (SMALL, LARGE):
-            for start in range(0, len(digests), _PICTURES_AT_ONCE):
-                found = album.cache.get(kind, digests[start : start + _PICTURES_AT_ONCE])
-                pictures.put({(kind, digest): content for digest, content in found.items()})
+    def _run(self, run: str) -> Run:
+        if run not in self._runs:
+            key = codec.run_key(run)
+            self._runs[run] = self._decoded([key], lambda stored: codec.decode_run(run, stored[key]))
+        return self._runs[run]
 
-    known = dataset.labels[~np.isnan(dataset.labels)]
-    tolerance = round_to(np.array(float(f"{0.1 * robust_spread(known):.1g}")), precision(known))
-    settings = {
-        "file": source.name,
-        "hash": hashlib.sha256(source.content + "".join(album.hashes if album else ()).encode()).hexdigest(),
-        "reading": asdict(source.table.reading),
-        "fields": list(source.table.fields),
-        "label": dataset.label_name,
-        "decimal": dataset.decimal,
-        "columns": [asdict(column) for column in dataset.columns],
-        "telling": telling_columns(dataset),
-        "embedded": dataset.features.embedded,
-        "notes": list(dataset.notes),
-        "image_model": prepared.image_model,
-        "unlabelled": list(source.unlabelled),
-        "team": asdict(Team(float(tolerance))),
-        "spot_check": [],
-    }
-    audit = SavedAudit.at("", folder)
-    audit.add_run(ranking, replace(request, data=source.name, images=None, features=None))
-    audit.store.update(settings | dict(extras))
+    def _decoded(self, keys: Iterable[str], decode: Callable[[Any], T]) -> T:
+        stored = self.database.values(*keys)
+        with reading(self.database.path, None):
+            return decode(stored)
+
+    def _stamp(self, name: str) -> tuple[int, int]:
+        """Part of every cache key, so that a file that changes under us is checked again."""
+        with suppress(OSError):
+            status = (self.folder / name).stat()
+            return status.st_size, status.st_mtime_ns
+        raise DamageError(self.folder / name)
+
+    def _read(self, name: str, read: Callable[[Path], T]) -> T:
+        return _read_once(self.folder / name, read, self._stamp(name))
+
+    def _read_now(self, name: str, read: Callable[[Path], T]) -> T:
+        with reading(self.folder / name, self._hashes.get(name)):
+            return read(self.folder / name)
 
 
-@dataclass(frozen=True)
-class _Contents:
-    dataset: Dataset
-    table: Table
-    hashes: np.ndarray | None
+@lru_cache(maxsize=12)
+def _read_once(path: Path, read: Callable[[Path], Any], stamp: object) -> Any:
+    return SavedAudit("", path.parent)._read_now(path.name, read)
 
 
 @lru_cache(maxsize=4)
-def _load(folder: Path) -> _Contents:
-    """These files never change, and a folder's name is never used again."""
-    settings = AuditStore(folder / DATABASE).settings()
-    cells = to_cells(pq.read_table(folder / "cells.parquet"))
-    with np.load(folder / "arrays.npz", allow_pickle=False) as file:
-        arrays = dict(file)
-    dataset = Dataset(
-        cells=cells,
-        label_name=settings["label"],
-        labels=arrays["labels"],
-        unscored=pd.read_parquet(folder / "unscored.parquet")["why"].to_dict(),
-        columns=[Column(**column | {"role": Role(column["role"])}) for column in settings["columns"]],
-        numbers={
-            str(name): values.to_numpy()
-            for name, values in pd.read_parquet(folder / "numbers.parquet").items()
-        },
-        features=Features(
-            arrays["values"],
-            arrays["words"],
-            arrays["categories"],
-            settings["embedded"],
-            arrays.get("mirrored"),
-        ),
-        groups=arrays.get("groups"),
-        copies=arrays.get("copies"),
-        predictions=arrays.get("predictions"),
-        decimal=settings["decimal"],
-        notes=settings["notes"],
+def _dataset(folder: Path, encoding: str, stamps: object) -> Dataset:
+    audit = SavedAudit("", folder)
+    stored = audit._decoded(
+        codec.encoding_keys(encoding), lambda found: codec.decode_encoding(encoding, found)
     )
-    table = Table(cells, Reading(**settings["reading"]), arrays["spans"], settings["fields"])
-    return _Contents(dataset, table, arrays.get("hashes"))
+    return contents.read_dataset(audit.cells, audit.origin.label, stored, audit._read_now)
 
 
 @lru_cache(maxsize=8)
-def _load_ranking(folder: Path, run: str) -> Ranking:
-    facts = AuditStore(folder / DATABASE).settings()[f"run {run}"]["ranking"]
-    checks = [Check(**check) for check in facts["checks"]]
-    return Ranking(pd.read_parquet(folder / f"ranking-{run}.parquet"), **facts | {"checks": checks})
+def _ranking(folder: Path, run: str, stamp: object) -> Ranking:
+    audit = SavedAudit("", folder)
+    return contents.read_ranking(audit._run(run), audit._read_now)

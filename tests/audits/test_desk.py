@@ -4,9 +4,10 @@ import uuid
 import pytest
 from helpers import decide, people, save
 
+from rnf_core import Audit
 from rnf_core.audits.desk import Desk
-from rnf_core.base.progress import silent
-from rnf_core.server.tasks import rescore
+from rnf_core.review.agreement import Team
+from rnf_core.score.settings import Settings
 
 
 @pytest.fixture
@@ -20,7 +21,7 @@ def ask(workspace, reviewer, *events, **questions):
         {"id": uuid.uuid4().hex, "action": action, "items": [[row, value]], **more}
         for row, action, value, more in events
     ]
-    reply = Desk(workspace.open("people"), reviewer).answer({"id": "1", "events": events, **questions})
+    reply = Desk(Audit.open("people"), reviewer).answer({"id": "1", "events": events, **questions})
     return json.loads(json.dumps(reply, allow_nan=False))
 
 
@@ -47,16 +48,16 @@ def test_filters(audit, workspace):
 def test_the_queue_holds_still_through_decisions_and_a_rescore(audit, workspace):
     opened = ask(workspace, "ann", open={"decision": "undecided"})
     decide(audit, rows_of(opened)[0], "keep")
-    rescore(workspace, silent, "people", {"method": "discenn"}, learn=False)
+    audit.rescore(Settings("discenn"))
     later = ask(workspace, "ann", view=opened["opened"]["view"], pages=[0], status=True)
     assert rows_of(later) == rows_of(opened)
     assert later["status"]["rescored"]
-    assert len(workspace.open("people").outcomes()) == 1
+    assert len(Audit.open("people").outcomes()) == 1
 
 
 @pytest.mark.parametrize(("overlap", "least", "most"), [(0, 0, 0), (0.3, 40, 80), (1, 200, 200)])
 def test_a_split_queue_covers_every_row_with_the_chosen_overlap(audit, workspace, overlap, least, most):
-    audit.store.update({"team": {"tolerance": 1, "overlap": overlap, "blind": False}})
+    audit.set_team(Team(1, overlap, False))
     replies = {name: ask(workspace, name, open={}) for name in ("ann", "bob", "cy")}
     view = replies["ann"]["opened"]["view"]
     while any(reply["claimed"] for reply in replies.values()):
@@ -64,13 +65,13 @@ def test_a_split_queue_covers_every_row_with_the_chosen_overlap(audit, workspace
             replies[name] = ask(
                 workspace, name, *((row, "keep", None, {}) for _, row in reply["claimed"][:9]), view=view
             )
-    counts = audit.store.log()["row"].value_counts()
+    counts = audit.log()["row"].value_counts()
     assert (len(counts), counts.max() <= 2) == (200, True)
     assert least <= (counts == 2).sum() <= most
 
 
 def test_blind_cards_hold_no_label_until_answered(audit, workspace):
-    audit.store.update({"team": {"tolerance": 2, "overlap": None, "blind": True}})
+    audit.set_team(Team(2, None, True))
     decide(audit, 0, "correct", 33, reviewer="bob", note="looks 33")
     opened = ask(workspace, "ann", open={}, details=[0])
     assert {key for card in opened["pages"][0][1] for key in card} == {
@@ -92,12 +93,12 @@ def test_blind_cards_hold_no_label_until_answered(audit, workspace):
     )
     assert answered["revealed"][0]["label"] == label
     assert answered["details"][0]["others"] == ["bob: correct to 33"]
-    assert audit.store.log().iloc[-1][["action", "value"]].tolist() == ["keep", label + 1]
+    assert audit.log().iloc[-1][["action", "value"]].tolist() == ["keep", label + 1]
 
 
 def test_a_decision_that_cannot_be_stored_is_not_acknowledged(audit):
     desk = Desk(audit, "ann")
-    audit.store.path.write_bytes(b"no longer a database" * 99)
+    audit.database.path.write_bytes(b"no longer a database" * 99)
     reply = desk.answer({"id": "1", "events": [{"id": "a", "action": "keep", "items": [[0, None]]}]})
     assert reply["stored"] == []
     assert "Cannot use" in reply["error"]

@@ -4,6 +4,8 @@ import pytest
 from dashboard import Server, find_chromium
 from playwright.sync_api import expect, sync_playwright
 
+from rnf_core import Audit
+
 expect.set_options(timeout=60_000)
 
 
@@ -27,8 +29,8 @@ def shared_server(tmp_path_factory):
 def server(shared_server, monkeypatch):
     """One server for a module, emptied for each test."""
     monkeypatch.setenv("RNF_WORKSPACE", str(shared_server.workspace.root))
-    for name in shared_server.workspace.created():
-        shared_server.workspace.delete(name)
+    for audit in Audit.all():
+        audit.delete()
     return shared_server
 
 

@@ -8,6 +8,8 @@ from dashboard import download, focused_row, go_to, open_review, upload_and_run,
 from helpers import album, people, save, zipped
 from playwright.sync_api import expect
 
+from rnf_core import Audit
+
 
 def awkward_file(folder):
     table = people().assign(joined=["2020-01-05", "5 Jan 2020", "01/05/2020", "Jan 5, 2020"] * 50)
@@ -97,7 +99,7 @@ def test_a_lasso_on_the_map_fills_the_gallery(page, server, tmp_path):
         page.mouse.move(*corner, steps=8)
     page.mouse.up()
     expect(page.locator(".page")).to_have_text("1 / 1")
-    points = server.workspace.open("people").study("map").set_index("row")["x"]
+    points = Audit.open("people", workspace=server.workspace).study("map").set_index("row")["x"]
     shown = page.locator(".card").evaluate_all("cards => cards.map(card => Number(card.dataset.row))")
     assert points[shown].max() < points.drop(shown).min()
 
@@ -116,5 +118,5 @@ def test_copies_are_shown_together_and_decided_separately(page, server, tmp_path
     page.get_by_role("button", name="No face or subject").click()
     wait_until_saved(page)
     assert audit.outcomes()["action"].to_dict() == {3: "keep", 20: "correct", 21: "remove"}
-    assert audit.store.log().iloc[-1][["row", "note"]].tolist() == [21, "No face or subject"]
+    assert audit.log().iloc[-1][["row", "note"]].tolist() == [21, "No face or subject"]
     assert audit.outcomes()["value"].isna().tolist() == [True, False, True]

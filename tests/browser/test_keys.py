@@ -6,6 +6,7 @@ from dashboard import download, focused_row, go_to, open_review, wait_until_save
 from helpers import people, save
 from playwright.sync_api import expect
 
+from rnf_core.review.agreement import Team
 from rnf_core.server.jobs import cancel_job, find_job, start_job
 
 ACTIONS = {"k": "keep", "a": "correct", "x": "remove", "s": "unsure"}
@@ -27,7 +28,7 @@ def press_keys(page, count):
 
 
 def stored(audit, *columns):
-    return audit.store.log()[list(columns or ("row", "action"))].to_numpy().tolist()
+    return audit.log()[list(columns or ("row", "action"))].to_numpy().tolist()
 
 
 def test_fast_keys_survive_a_refresh_and_a_server_restart(page, server, audit):
@@ -137,7 +138,7 @@ def test_two_reviewers_raise_settle_and_export_a_dispute(new_page, server, audit
 
 
 def test_a_split_blind_queue(new_page, server, audit):
-    audit.store.update({"team": {"tolerance": 1, "overlap": 0, "blind": True}})
+    audit.set_team(Team(1, 0, True))
     pages = [new_page(), new_page()]
     assert (
         len(
@@ -175,7 +176,7 @@ def test_ten_reviewers_lose_nothing_while_a_job_runs(new_page, server, audit):
         assert find_job(server.workspace, job).state == "running"
     finally:
         cancel_job(server.workspace, find_job(server.workspace, job))
-    for _, lines in audit.store.log().groupby("reviewer"):
+    for _, lines in audit.log().groupby("reviewer"):
         assert lines["row"].tolist() == audit.ranking.order[:8].tolist()
     assert len(stored(audit)) == 80
 

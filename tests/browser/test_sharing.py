@@ -3,6 +3,8 @@ from dashboard import Server, download, focused_row, go_to, upload_and_run, wait
 from helpers import album, decide, people, save, zipped
 from playwright.sync_api import expect
 
+from rnf_core import Audit
+
 PAGES = ["", "data", "tune", "review", "team", "export", "audits", "benchmark", "how_it_works"]
 
 
@@ -59,8 +61,8 @@ def test_hostile_looking_text_causes_no_request_and_runs_no_script(page, server,
     upload_and_run(page, server, tmp_path / "**bold** <b>.csv")
     check(f"Calibrated detector scored 199 labels in {label!r}")
     expect(page.locator(".ytitle").last).to_have_text(label)
-    server.workspace.rename(next(iter(server.workspace.created())), html)
-    audit = server.workspace.open(html)
+    (audit,) = Audit.all(workspace=server.workspace)
+    audit.rename(html)
     page.goto(server.url("review", audit=html, reviewer=markdown))
     decide(audit, focused_row(page), "remove", reviewer=html, note=html)
     check(label, html)

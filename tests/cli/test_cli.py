@@ -9,6 +9,8 @@ import pandas as pd
 import pytest
 from helpers import RNF, linear, people, rnf, save, summary
 
+from rnf_core import Audit
+
 
 @pytest.fixture
 def table(tmp_path):
@@ -120,8 +122,8 @@ def test_a_full_disk_leaves_old_output_and_saved_work_whole(table, workspace):
         assert "free space" in run.stderr
     assert out.read_text() == "old"
     assert not list(table.parent.rglob("*.part"))
-    assert list(workspace.created()) == ["people"]
-    assert workspace.open("people").ranking.scored == 200
+    assert workspace.names() == ["people"]
+    assert Audit.open("people").ranking.scored == 200
 
 
 def test_a_workspace_that_cannot_be_written_is_named(table):

@@ -3,7 +3,9 @@ import pytest
 from helpers import album, encoded, picture, rnf, summary, zipped
 from PIL import ImageOps
 
-from rnf_core.audits.request import Request, prepare
+from rnf_core import Audit
+from rnf_core.data.dataset import Plan
+from rnf_core.data.inputs import Inputs, PictureOptions, prepare
 from rnf_core.data.pictures import network
 from rnf_core.demos.portraits import draw_portrait
 from rnf_core.findings.similar import copy_groups
@@ -25,7 +27,8 @@ def test_copies_share_a_group_and_conflicts_are_listed(tmp_path, workspace):
     files = album() | copies
     files["labels.csv"] += "flipped.jpg,70\nhalf.jpg,21\nagain.webp,25\np3.jpg,23\np3.jpg,33\n"
     dataset = prepare(
-        Request(packed(tmp_path, files), "age", image_model="classical"), workspace.picture_cache
+        Inputs(packed(tmp_path, files), Plan("age"), pictures=PictureOptions(model="classical")),
+        workspace.picture_cache,
     ).dataset
     assert copy_groups(dataset, conflicting=True) == [[0, 20], [3, 23, 24], [2, 22]]
     assert copy_groups(dataset, conflicting=False)[3:] == [[1, 21]]
@@ -33,7 +36,7 @@ def test_copies_share_a_group_and_conflicts_are_listed(tmp_path, workspace):
 
 
 def test_an_interrupted_run_resumes_and_a_second_embeds_nothing(tmp_path, workspace):
-    request = Request(packed(tmp_path, album(70)), "age", image_model="classical")
+    request = Inputs(packed(tmp_path, album(70)), Plan("age"), pictures=PictureOptions(model="classical"))
 
     def interrupt(share, step):
         if step.startswith("Embedding pictures: 32"):
@@ -80,7 +83,7 @@ def test_the_real_network_finds_a_wrong_age(tmp_path, workspace):
     }
     first = summary(packed(tmp_path, files), "--label", "age", "--save", "faces")
     assert (first["image_model"], first["embedded"]) == (network.DEFAULT_MODEL, 80)
-    audit = workspace.open("faces")
+    audit = Audit.open("faces")
     assert audit.dataset.cells["file"][audit.ranking.order[0]] == "85_0.jpg"
     assert summary(tmp_path / "set.zip", "--label", "age")["embedded"] == 0
 

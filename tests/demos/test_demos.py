@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from rnf_core import Audit
 from rnf_core.base.progress import silent
 from rnf_core.demos.catalogue import DEMOS
 from rnf_core.demos.walkthrough import Walkthrough
@@ -9,8 +10,8 @@ from rnf_core.server.tasks import new_demo
 
 @pytest.mark.parametrize("demo", DEMOS)
 def test_most_planted_errors_are_caught(workspace, demo):
-    audit = workspace.open(new_demo(workspace, silent, demo))
-    flagged, planted = audit.ranking.likely_error, audit.settings["demo"]["planted"]
+    audit = Audit.with_id(new_demo(workspace, silent, demo))
+    flagged, planted = audit.ranking.likely_error, audit.origin.planted.rows
     assert flagged[planted].mean() > 0.7
     assert flagged.sum() < 1.3 * len(planted)
     assert audit.has_pictures == (demo == "portraits")

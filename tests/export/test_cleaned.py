@@ -11,7 +11,6 @@ from helpers import decide, patch, people, rnf, save
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rnf_core.audits.outputs import export
 from rnf_core.read.formats import read_table
 
 
@@ -131,7 +130,7 @@ def test_choices_for_unreviewed_suspects(tmp_path):
     decide(audit, 1, "unsure")
     decide(audit, 2, "remove")
     left, dropped, suggested, weighted = (
-        pd.read_csv(io.BytesIO(export(audit, "cleaned", unreviewed=u)), index_col="id")
+        pd.read_csv(io.BytesIO(audit.export("cleaned", unreviewed=u)), index_col="id")
         for u in ("leave", "drop", "suggest", "weight")
     )
     original = people()["age"].drop(2)

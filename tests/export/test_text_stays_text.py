@@ -5,8 +5,6 @@ import pandas as pd
 import pytest
 from helpers import decide, people, save
 
-from rnf_core.audits.outputs import export
-
 FORMULAS = ["=1+1", "+SUM(A1)", "-2+3", "@cmd", "{=A1}", "\t=1"]
 
 
@@ -23,7 +21,7 @@ def audit(tmp_path):
 
 
 def test_composed_csvs_hold_no_formula(audit):
-    ranked, log = (pd.read_csv(io.BytesIO(export(audit, what))) for what in ("ranked", "decisions"))
+    ranked, log = (pd.read_csv(io.BytesIO(audit.export(what))) for what in ("ranked", "decisions"))
     assert set(ranked["'=column"]) == {
         "'=1+1",
         "'+SUM(A1)",
@@ -49,7 +47,7 @@ def test_composed_csvs_hold_no_formula(audit):
 def test_workbooks_hold_text_as_text(audit, what, texts):
     cells = [
         cell
-        for row in openpyxl.load_workbook(io.BytesIO(export(audit, what, kind="xlsx"))).active
+        for row in openpyxl.load_workbook(io.BytesIO(audit.export(what, kind="xlsx"))).active
         for cell in row
     ]
     assert not [cell for cell in cells if cell.data_type == "f"]
@@ -57,13 +55,13 @@ def test_workbooks_hold_text_as_text(audit, what, texts):
 
 
 def test_the_cleaned_file_keeps_the_users_own_cells(audit):
-    assert set(FORMULAS) <= set(pd.read_csv(io.BytesIO(export(audit, "cleaned")))["=column"])
+    assert set(FORMULAS) <= set(pd.read_csv(io.BytesIO(audit.export("cleaned")))["=column"])
 
 
 def test_the_report_escapes_everything_and_holds_the_facts(audit):
-    body = export(audit, "report").decode().partition("</head>")[2]
+    body = audit.export("report").decode().partition("</head>")[2]
     assert not any(tag in body for tag in ("<img src=x>", "<i>age", "<script>alert", ' src="http'))
     assert all(
         fact in body
-        for fact in ("&lt;img src=x&gt;", audit.settings["hash"], "Labels changed: 1", "Relative noise level")
+        for fact in ("&lt;img src=x&gt;", audit.origin.hash, "Labels changed: 1", "Relative noise level")
     )

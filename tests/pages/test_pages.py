@@ -8,7 +8,7 @@ from hypothesis import strategies as strategies
 from streamlit.testing.v1 import AppTest
 
 from pages.widgets.text import literal
-from rnf_core import InputError
+from rnf_core import Audit, InputError
 from rnf_core.server.access import server_path
 
 PAGES = ["home", "data", "tune", "review", "team", "export", "audits", "benchmark", "how_it_works"]
@@ -68,7 +68,7 @@ def test_slider_steps_smaller_than_a_row_add_up(tmp_path):
 
 
 def test_the_slider_holds_its_place_when_its_range_changes(tmp_path):
-    save(tmp_path / "in.csv").store.update({"gamma": 0.7})
+    save(tmp_path / "in.csv").set_gamma(0.7)
     app = visit("tune", "people")
     app.slider[0].set_value(60.0).run()
     assert (app.slider[0].value, metrics(app)["Rows removed"]) == (60, "120")
@@ -100,8 +100,8 @@ def test_an_upload_is_described_and_run(workspace):
     )
     app.multiselect[0].select("town").run()
     press(app, "Run the audit")
-    eventually(workspace.created)
-    assert [c.role for c in workspace.open("staff").dataset.columns] == [
+    eventually(workspace.names)
+    assert [c.role for c in Audit.open("staff").dataset.columns] == [
         "ignored",
         "number",
         "number",
@@ -111,13 +111,13 @@ def test_an_upload_is_described_and_run(workspace):
 
 
 def test_gamma_moves_without_rescoring_and_returns(tmp_path, workspace):
-    run = save(tmp_path / "in.csv", method="auto").settings["run"]
+    run = save(tmp_path / "in.csv", method="auto").state.run
     app = visit("tune", "people")
     chosen = metrics(app), app.slider[0].value
     app.slider[0].set_value(20.0).run()
     assert metrics(app)["Rows removed"] == "40"
     assert int(metrics(app)["Right labels removed, expected"]) in range(27, 31)
-    assert (workspace.open("people").ranking.count, workspace.open("people").settings["run"]) == (40, run)
+    assert (Audit.open("people").ranking.count, Audit.open("people").state.run) == (40, run)
     press(app, "Back to the chosen")
     assert (metrics(app), app.slider[0].value) == chosen
 
@@ -136,9 +136,9 @@ def test_audits_are_renamed_and_deleted(tmp_path, workspace):
     app = visit("audits", "people")
     app.text_input[0].set_value("staff")
     press(app, "Rename it")
-    assert list(workspace.created()) == ["staff"]
+    assert workspace.names() == ["staff"]
     press(app, "Delete for good")
-    assert not workspace.created()
+    assert not workspace.names()
 
 
 def test_the_benchmark_page_opens_a_results_file_and_refuses_others():

@@ -3,9 +3,8 @@ import pandas as pd
 import pytest
 from helpers import decide, people, save
 
-from rnf_core.base.progress import silent
+from rnf_core import Audit
 from rnf_core.review.stopping import remaining_errors, spot_check_rows
-from rnf_core.server.tasks import rescore
 
 
 @pytest.fixture
@@ -21,8 +20,8 @@ def test_learning_trusts_verdicts_and_keeps_the_files_labels(audit, workspace):
     decide(audit, 0, "keep")
     decide(audit, 1, "correct", audit.dataset.labels[1] - 30)
     decide(audit, 2, "remove")
-    rescore(workspace, silent, "people", {}, learn=True)
-    after = workspace.open("people")
+    audit.rescore(learn=True)
+    after = Audit.open("people")
     assert set(after.ranking.order[:37]) == set(range(3, 40))
     assert np.array_equal(after.ranking.column("label"), audit.dataset.labels)
     assert after.outcomes()["action"].tolist() == ["keep", "correct", "remove"]

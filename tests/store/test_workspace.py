@@ -6,10 +6,7 @@ import pandas as pd
 import pytest
 from helpers import ROOT, album, decide, rnf, save, zipped
 
-from rnf_core import InputError
-from rnf_core.audits.outputs import export
-from rnf_core.base.progress import silent
-from rnf_core.server.tasks import rescore
+from rnf_core import Audit, InputError
 from rnf_core.store.bundle import read_bundle
 from rnf_core.store.workspace import Workspace
 
@@ -21,11 +18,11 @@ def test_any_name_can_be_saved_renamed_and_deleted(tmp_path, workspace):
     save(tmp_path / "in.csv", name="other")
     assert audit.folder.parent == workspace.root / "audits"
     with pytest.raises(InputError, match="exists already"):
-        workspace.rename(name, "other")
-    workspace.rename(name, "Größe")
-    assert len(workspace.open("Größe").store.log()) == 1
-    workspace.delete("Größe")
-    assert list(workspace.created()) == ["other"]
+        audit.rename("other")
+    audit.rename("Größe")
+    assert len(Audit.open("Größe").log()) == 1
+    audit.delete()
+    assert workspace.names() == ["other"]
     assert not audit.folder.exists()
 
 
@@ -35,9 +32,9 @@ def test_an_audit_moves_as_one_file(tmp_path):
     assert rnf("export", "people", "--what", "audit", "--out", tmp_path / "a.rnf")[0] == 0
     for _ in range(2):
         assert rnf("import", tmp_path / "a.rnf", "--workspace", tmp_path / "elsewhere")[0] == 0
-    moved = Workspace(tmp_path / "elsewhere").open("people 2")
+    moved = Audit.open("people 2", workspace=tmp_path / "elsewhere")
     for what in ("cleaned", "ranked", "decisions", "contact-sheet"):
-        assert export(moved, what) == export(audit, what)
+        assert moved.export(what) == audit.export(what)
 
 
 @pytest.mark.parametrize(
@@ -46,7 +43,7 @@ def test_an_audit_moves_as_one_file(tmp_path):
 def test_a_broken_audit_file_adds_nothing(workspace, files):
     with pytest.raises(InputError):
         read_bundle(workspace, io.BytesIO(zipped(files)))
-    assert not workspace.created()
+    assert not workspace.names()
     assert not list(workspace.root.glob("*/*"))
 
 
@@ -63,16 +60,16 @@ def test_a_version_1_workspace_opens_whole(tmp_path):
     """Never rewrite this fixture: it stands for what users have stored. A new format gets a new one."""
     fixture = ROOT / "tests" / "fixtures" / "version-1"
     workspace = Workspace(shutil.copytree(fixture / "workspace", tmp_path / "old"))
-    assert list(workspace.created()) == ["photos", "people"]
-    for name in workspace.created():
-        audit = workspace.open(name)
-        assert export(audit, "cleaned") == (fixture / f"{name}-cleaned.csv").read_bytes()
+    assert workspace.names() == ["photos", "people"]
+    for name in workspace.names():
+        audit = Audit.open(name, workspace=workspace)
+        assert audit.export("cleaned") == (fixture / f"{name}-cleaned.csv").read_bytes()
         for what in ("ranked", "decisions"):
             expected = pd.read_csv(fixture / f"{name}-{what}.csv")
             pd.testing.assert_frame_equal(
-                pd.read_csv(io.BytesIO(export(audit, what)))[list(expected)], expected
+                pd.read_csv(io.BytesIO(audit.export(what)))[list(expected)], expected
             )
-        assert b"Top suspects" in export(audit, "report")
-        rescore(workspace, silent, name, {}, learn=True)
-    assert all(workspace.open("photos").pictures(list(range(12))))
-    assert workspace.open("people").team.overlap == 0.2
+        assert b"Top suspects" in audit.export("report")
+        audit.rescore(learn=True)
+    assert all(Audit.open("photos", workspace=workspace).pictures(list(range(12))))
+    assert Audit.open("people", workspace=workspace).team.overlap == 0.2

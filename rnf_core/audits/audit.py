@@ -1,0 +1,253 @@
+"""A saved audit and its verbs. Pages, commands and notebooks all come through here."""
+
+import uuid
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+import pandas as pd
+
+from rnf_core.audits.causes import Answer, cause_decisions, find_cause
+from rnf_core.audits.outputs import output_bytes
+from rnf_core.audits.scored import Scored
+from rnf_core.base.errors import InputError, one_of
+from rnf_core.base.files import check_output, write_whole
+from rnf_core.base.progress import Progress, silent
+from rnf_core.data.dataset import Plan
+from rnf_core.data.inputs import replanned
+from rnf_core.export.choices import Output, Unreviewed
+from rnf_core.export.cleaned import Cleaning, cleaned_bytes, plan_cleaning
+from rnf_core.export.frame import cleaned_frame
+from rnf_core.export.log import decision_table
+from rnf_core.export.tables import table_format
+from rnf_core.findings.pipeline import rank
+from rnf_core.report.notebook import notebook_html
+from rnf_core.review.agreement import Team
+from rnf_core.review.decisions import VERDICTS, Action, Decision, Via, cause_answers
+from rnf_core.review.learning import rank_with_verdicts
+from rnf_core.review.stopping import spot_check_rows
+from rnf_core.score.selection import check_gamma
+from rnf_core.score.settings import Settings
+from rnf_core.store import writing
+from rnf_core.store.bundle import read_bundle
+from rnf_core.store.manifest import Planted
+from rnf_core.store.saved import SavedAudit
+from rnf_core.store.workspace import Entry, Workspace
+
+Place = Workspace | str | Path | None
+"""A workspace or its folder. None is RNF_WORKSPACE, or else the user's data folder."""
+
+
+class Audit(SavedAudit):
+    """An audit in a workspace. Get one from `Audit.open` or `AuditResult.save`.
+
+    It always shows the latest decisions, wherever they were made.
+    """
+
+    def __init__(self, workspace: Workspace, entry: Entry) -> None:
+        super().__init__(entry.name, entry.folder)
+        self.workspace, self.created = workspace, entry.created
+
+    @classmethod
+    def create(
+        cls,
+        scored: Scored,
+        name: str,
+        *,
+        workspace: Place = None,
+        numbered: bool = False,
+        planted: Planted | None = None,
+    ) -> "Audit":
+        """If the name is taken, `numbered` makes it "name 2" instead of an error."""
+
+        def write(folder: Path) -> None:
+            writing.write_audit(
+                folder, scored.prepared, scored.settings, scored.chosen, gamma=scored.gamma, planted=planted
+            )
+
+        return cls(place := Workspace(workspace), place.add(name, write, numbered=numbered))
+
+    @classmethod
+    def open(cls, name: str, *, workspace: Place = None) -> "Audit":
+        """The audit of this name. Raises `InputError` if there is none."""
+        return cls(place := Workspace(workspace), place.named(name))
+
+    @classmethod
+    def with_id(cls, audit_id: str, *, workspace: Place = None) -> "Audit":
+        return cls(place := Workspace(workspace), place.with_id(audit_id))
+
+    @classmethod
+    def all(cls, *, workspace: Place = None) -> list["Audit"]:
+        """Newest first. None of their files is read yet, so a damaged one cannot hide the others."""
+        place = Workspace(workspace)
+        return [cls(place, entry) for entry in place.entries()]
+
+    @classmethod
+    def from_bundle(
+        cls, file: Path | IO[bytes], name: str | None = None, *, workspace: Place = None
+    ) -> "Audit":
+        return cls(place := Workspace(workspace), read_bundle(place, file, name))
+
+    @classmethod
+    def restore(cls, audit_id: str, *, workspace: Place = None) -> "Audit":
+        """Take back a deletion that was `undoable`."""
+        return cls(place := Workspace(workspace), place.restore(audit_id))
+
+    def rename(self, name: str) -> None:
+        self.name = self.workspace.rename(self.id, name)
+
+    def delete(self, *, undoable: bool = False) -> None:
+        self.workspace.delete(self.id, undoable=undoable)
+
+    def decide(
+        self,
+        rows: int | Iterable[int],
+        action: str,
+        value: float | Sequence[float] | None = None,
+        *,
+        reviewer: str = "me",
+        note: str = "",
+    ) -> str:
+        """Keep, correct or remove these rows, or call them unsure. Returns the id that `undo` takes.
+
+        rows: positions in the audited data, from 0, as in the ranked table's column `row`.
+        value: for "correct", one number for all the rows, or one for each.
+        """
+        if action not in VERDICTS:
+            raise InputError(f"{action!r} is not a decision. Use one of {', '.join(VERDICTS)}.")
+        if value is not None and action != Action.CORRECT:
+            raise InputError(
+                f"Only a correction takes a value. Leave it out, or use 'correct' for {action!r}."
+            )
+        positions = list(rows) if isinstance(rows, Iterable) and not isinstance(rows, str) else [rows]
+        values: list[Any] = list(np.ravel(value)) if np.ndim(value) else [value] * len(positions)  # type: ignore[arg-type]
+        if len(values) != len(positions):
+            raise InputError(
+                f"There are {len(values):,} values for {len(positions):,} rows. Give one, or one for each."
+            )
+        if len(set(zip(positions, values, strict=True))) > len(set(positions)):
+            raise InputError("A row is listed twice, with different values. Give each row once.")
+        name, via = uuid.uuid4().hex, Via.BULK if len(positions) > 1 else Via.PICKED
+        self.record(
+            Decision(name, row, str(reviewer or "").strip() or "me", action, each, note, via=via)
+            for row, each in zip(positions, values, strict=True)
+        )
+        return name
+
+    def decide_cause(self, cause: str, answer: str, *, reviewer: str = "me") -> str:
+        """Repair or remove all the rows of a shared cause, or call it real. Returns the id that `undo` takes.
+
+        cause: its id. answer: repair, remove or real; or mistake, to review its rows one by one.
+        """
+        lines = cause_decisions(self, find_cause(self, cause), one_of(Answer, answer, "answer"), reviewer)
+        if not lines:
+            raise InputError("Every row of this cause is decided already.")
+        self.record(lines)
+        return lines[0].id
+
+    def undo(self, decision: str, *, reviewer: str = "me") -> None:
+        """Take back all the rows that were decided under this id."""
+        log = self.log()
+        if (rows := log.loc[(log["id"] == decision) & (log["action"] != Action.UNDO), "row"]).empty:
+            raise InputError(f"There is no decision {decision!r}. Give the id that `decide` returned.")
+        self.record([Decision(f"undo {decision}", int(rows.iloc[0]), reviewer, Action.UNDO, undoes=decision)])
+
+    def record(self, decisions: Iterable[Decision]) -> int:
+        """All are stored or none, and one that is stored already is skipped. Returns how many were new."""
+        lines, rows = list(decisions), self.run.rows
+        for line in lines:
+            if (
+                isinstance(line.row, bool)
+                or not isinstance(line.row, int | np.integer)
+                or not 0 <= line.row < rows
+            ):
+                raise InputError(f"There is no row {line.row!r}. Give positions from 0 to {rows - 1:,}.")
+        return self.database.record(lines)
+
+    def decisions(self) -> pd.DataFrame:
+        """The decision log, oldest first."""
+        return decision_table(self)
+
+    def set_gamma(self, gamma: float | None) -> None:
+        """None goes back to the γ that the method chose."""
+        check_gamma(gamma)
+        writing.change_state(self, gamma=None if gamma is None else float(gamma))
+
+    def set_team(self, team: Team) -> None:
+        writing.change_state(self, team=team)
+
+    def add_spot_check(self) -> None:
+        sampled = list(self.state.spot_check)
+        more = spot_check_rows(self.ranking, np.r_[sampled, self.log()["row"]], seed=len(sampled))
+        writing.change_state(self, spot_check=sampled + more.tolist())
+
+    def rescore(
+        self,
+        settings: Settings | None = None,
+        plan: Plan | None = None,
+        *,
+        learn: bool = False,
+        progress: Progress = silent,
+    ) -> None:
+        """Score again, with other settings or other roles for the columns. Decisions and γ stay.
+
+        With `learn`, corrected labels are put in place and kept ones trusted.
+        """
+        run, dataset = self.run, self.dataset
+        settings, inputs, reencoded = settings or run.settings, run.inputs, None
+        if plan is not None and plan != inputs.plan:
+            inputs = replace(inputs, plan=replace(plan, label=inputs.plan.label, decimal=inputs.plan.decimal))
+            dataset = reencoded = replanned(dataset, self.origin.reading, inputs.plan)
+        if settings.method != "auto":
+            dataset = replace(dataset, predictions=None)
+        answers = cause_answers(self.log())
+        score = partial(
+            rank,
+            settings=settings,
+            real_causes=answers.index[answers["action"] == Action.REAL].tolist(),
+            wrong_causes=answers.index[answers["action"] != Action.REAL].tolist(),
+            progress=progress,
+        )
+        ranking = rank_with_verdicts(dataset, self.outcomes(), score) if learn else score(dataset)
+        writing.add_run(self, inputs, settings, ranking, reencoded)
+
+    def save_study(self, run: str, question: str, table: pd.DataFrame) -> None:
+        """`run` is the scoring that was studied, which may have been replaced meanwhile."""
+        writing.save_study(self, run, question, table)
+
+    def cleaned(self, unreviewed: str = "leave") -> pd.DataFrame:
+        """The data with every decision applied. A saved frame keeps its own index and types.
+
+        unreviewed: what to do with suspects that nobody decided: leave, drop, suggest or weight.
+        """
+        return cleaned_frame(self, self.cleaning(unreviewed).changes)
+
+    def cleaning(self, unreviewed: str = "leave") -> Cleaning:
+        """What the cleaned data would change."""
+        return plan_cleaning(self, one_of(Unreviewed, unreviewed, "unreviewed"))
+
+    def export(self, what: str, *, kind: str = "csv", unreviewed: str = "leave") -> bytes:
+        """`kind` is the format of the ranked table or the decision log."""
+        return output_bytes(
+            self, one_of(Output, what, "what"), kind, one_of(Unreviewed, unreviewed, "unreviewed")
+        )
+
+    def export_to(self, out: Path, what: str, *, unreviewed: str = "leave") -> str:
+        """Write a file, in the format that its name says. Returns what the user should know, if anything."""
+        check_output(out, map(Path, self.origin.paths))
+        if what == Output.CLEANED:
+            cleaning = self.cleaning(unreviewed)
+            write_whole(out, cleaned_bytes(self, cleaning, out))
+            return cleaning.summary()
+        is_table = what in (Output.RANKED, Output.DECISIONS)
+        write_whole(out, self.export(what, kind=table_format(out) if is_table else "csv"))
+        return ""
+
+    def __repr__(self) -> str:
+        return f"<Audit {self.name!r} in {self.workspace.root}>"
+
+    def _repr_html_(self) -> str:
+        return notebook_html(self.ranking, self.cells, self.name, self.outcomes())

@@ -1,0 +1,138 @@
+"""The commands and their arguments. Each names the function that runs it."""
+
+import argparse
+from importlib.metadata import version
+from pathlib import Path
+
+from rnf_core.export.choices import Output, Unreviewed
+from rnf_core.score.methods import METHODS, OPTIONS
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="rnf", description="Find wrong numeric labels, and get them fixed.", allow_abbrev=False
+    )
+    parser.add_argument("--version", action="version", version=version("rnf-audit"))
+    commands = parser.add_subparsers(dest="command", required=True)
+
+    def command(name: str, run: str, summary: str) -> argparse.ArgumentParser:
+        sub = commands.add_parser(name, help=summary, description=summary.capitalize(), allow_abbrev=False)
+        sub.set_defaults(run=run)
+        if name != "bench":
+            sub.add_argument(
+                "--workspace",
+                metavar="DIR",
+                help="where audits are saved (default: RNF_WORKSPACE, else your data folder)",
+            )
+        if name in ("audit", "bench"):
+            sub.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
+        return sub
+
+    app = command("app", "server.serving:serve", "start the dashboard").add_argument
+    app("--port", type=int, default=8501, metavar="N")
+    app(
+        "--host",
+        default="127.0.0.1",
+        metavar="H",
+        help="any address but this machine's own needs RNF_PASSWORD or OIDC",
+    )
+    app("--no-auth", action="store_true", help="serve on that address with no sign-in")
+    app("--data-root", metavar="DIR", help="let visitors open the files under this folder")
+    app(
+        "--allowed-host",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="a host name that browsers may use, as behind a proxy",
+    )
+
+    _audit_options(command("audit", "cli.auditing:run_audit", "score every row, and write the ranked table"))
+
+    export = command("export", "cli.saved:run_export", "write a file from a saved audit").add_argument
+    export("name", metavar="NAME")
+    export("--what", choices=[*map(str, Output)], required=True)
+    export("--out", type=Path, required=True, metavar="FILE")
+    export(
+        "--unreviewed",
+        choices=[*map(str, Unreviewed)],
+        default="leave",
+        help="what the cleaned file does with unreviewed suspects",
+    )
+
+    load = command(
+        "import", "cli.saved:run_import", "add an audit that was exported with --what audit"
+    ).add_argument
+    load("file", type=Path, metavar="FILE")
+    load("--name", metavar="NAME", help="call it this")
+
+    listing = command("list", "cli.saved:run_list", "list the saved audits").add_argument
+    listing("--json", action="store_true", help="print them as one JSON array")
+
+    delete = command("delete", "cli.saved:run_delete", "delete a saved audit and its decisions, for good")
+    delete.add_argument("name", metavar="NAME")
+
+    bench = command(
+        "bench", "cli.benchmarking:run_benchmark", "run the paper's experiments on a folder of tables"
+    ).add_argument
+    bench("tables", type=Path, metavar="TABLES_DIR")
+    bench("--out", type=Path, required=True, metavar="DIR", help="run again with the same folder to resume")
+    bench("--quick", action="store_true", help="four noises, one repeat, 250 rows a table")
+    bench("--label", metavar="COLUMN", help="default: the column called target, else the last")
+    bench("--max-rows", type=int, metavar="N", help="rows sampled from each table (default 1,500)")
+    bench("--method", action="append", choices=METHODS, help="try only this filter (repeatable)")
+    bench("--repeats", type=int, metavar="N", help="splits of each table (default 5)")
+    return parser
+
+
+def _audit_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("data", metavar="DATA", help="a table, or a zip or folder of pictures")
+    add("--label", action="append", default=[], metavar="COLUMN", help="its name, or its position from 0")
+    add("--out", type=Path, metavar="FILE", help="the ranked table: .csv, .parquet or .xlsx")
+    add("--save", metavar="NAME", help="keep the audit for review in the dashboard")
+    add("--json", action="store_true", help="print the summary as one JSON object")
+
+    add = parser.add_argument_group("scoring").add_argument
+    add("--method", choices=METHODS, default="auto")
+    add("--gamma", type=float, metavar="X", help="remove this share of rows, not the chosen one")
+    add("--seed", type=int, default=0, metavar="N")
+    for name, option in OPTIONS.items():
+        add(
+            f"--{name.replace('_', '-')}",
+            type=option.kind,
+            metavar="N" if option.kind is int else "X",
+            help=option.help,
+        )
+    add(
+        "--grid",
+        action="append",
+        default=[],
+        metavar="OPTION=A,B",
+        help="try these values, and let the framework choose",
+    )
+
+    add = parser.add_argument_group("columns").add_argument
+    add("--ignore", action="append", default=[], metavar="COLUMN")
+    add("--group", metavar="COLUMN", help="rows that share its value never vouch for each other")
+    add(
+        "--role",
+        action="append",
+        default=[],
+        metavar="COLUMN=ROLE",
+        help="number, category, date, text, source, subject, time or angle",
+    )
+    add("--predictions", metavar="COLUMN", help="your own out-of-fold predictions (auto)")
+    add("--features", metavar="FILE", help="a matrix with one row for each row of DATA")
+
+    add = parser.add_argument_group("reading (worked out from the file unless given)").add_argument
+    add("--encoding", metavar="NAME")
+    add("--separator", metavar="CHARACTER", help="or comma, semicolon, tab, pipe, space")
+    add("--decimal", choices=(".", ","), metavar="MARK", help="a point or a comma")
+    add("--header-row", type=int, metavar="N", help="counted from 1; 0 for no header")
+    add("--sheet", metavar="NAME")
+
+    add = parser.add_argument_group("pictures").add_argument
+    add("--images", metavar="DIR_OR_ZIP")
+    add("--image-column", metavar="COLUMN")
+    add("--image-model", metavar="MODEL", help="a Hugging Face name, a local folder, or classical")
+    add("--flips", action="store_true", help="add mirror images, as the paper does (rnf, cdf)")

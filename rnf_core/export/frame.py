@@ -1,0 +1,104 @@
+"""The cleaned data as a data frame."""
+
+import decimal
+from collections.abc import Mapping
+from contextlib import suppress
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from rnf_core.data.frames import FRAME, plain_cells
+from rnf_core.data.roles import Role
+from rnf_core.export.patch import Changes
+from rnf_core.export.tables import table_bytes
+from rnf_core.read.numbers import plain_number, read_numbers
+from rnf_core.read.spelling import write_like
+from rnf_core.read.table import unique_names
+from rnf_core.store.frames import read_frame
+from rnf_core.store.saved import SavedAudit
+
+
+def cleaned_frame(audit: SavedAudit, changes: Changes) -> pd.DataFrame:
+    """The user's own frame, or a file's cells under their row numbers, changed only where decided."""
+    if audit.origin.reading.format == FRAME:
+        frame = read_frame(audit.source)
+        position = frame.shape[1] - 1
+    else:
+        frame = _typed_cells(audit)
+        position = frame.columns.get_loc(changes.label)
+    if changes.corrections:
+        frame.isetitem(position, _corrected(frame.iloc[:, position], changes.corrections, changes.decimal))
+    if changes.weights is not None:
+        frame[unique_names(["weight"], map(str, frame.columns))[0]] = changes.weights
+    return (
+        frame.iloc[np.setdiff1d(np.arange(len(frame)), list(changes.dropped))] if changes.dropped else frame
+    )
+
+
+def frame_file(frame: pd.DataFrame, kind: str) -> bytes:
+    """Parquet keeps the index and types where it can hold them. Otherwise the index becomes columns."""
+    if kind == "parquet":
+        with suppress(pa.ArrowException, ValueError, TypeError):
+            return frame.to_parquet()
+    is_numbering = frame.index.names == [None] and pd.api.types.is_integer_dtype(frame.index)
+    flat = frame.reset_index(drop=is_numbering, allow_duplicates=True)
+    return table_bytes(plain_cells(flat.set_axis(unique_names(flat.columns), axis=1)), kind)
+
+
+def _typed_cells(audit: SavedAudit) -> pd.DataFrame:
+    """A number column's text becomes numbers, unless that would lose a cell such as `<5`."""
+    frame, encoding = audit.cells.copy(deep=False), audit.encoding
+    for column in encoding.columns:
+        cells = frame[column.name]
+        if pd.api.types.is_numeric_dtype(cells) or column.role in (Role.VECTOR, Role.TEXT, Role.IMAGE):
+            continue
+        numbers = read_numbers(cells, audit.run.inputs.plan.decimal, fallback=encoding.decimal)
+        is_identifier = column.role not in (Role.LABEL, Role.NUMBER, Role.ANGLE, Role.PREDICTIONS)
+        if numbers.unreadable.any() or numbers.blank.all():
+            continue
+        if is_identifier and [*map(plain_number, numbers.values)] != cells.tolist():
+            continue  # such as 007, or more digits than a float holds
+        is_whole = np.all((numbers.values % 1 == 0) & (np.abs(numbers.values) < 2**53))
+        frame[column.name] = numbers.values.astype(np.int64) if is_whole else numbers.values
+    return frame
+
+
+def _corrected(labels: pd.Series, corrections: Mapping[int, float], mark: str) -> pd.Series:
+    """The type stays, unless a correction does not fit it: then it widens, rather than lose a digit."""
+    rows, kind = list(corrections), labels.dtype
+    cells = labels.to_numpy(dtype=object, copy=True)
+    example = labels.dropna().iloc[0]
+    cells[rows] = [
+        _like(value, example if pd.isna(cells[row]) else cells[row], mark)
+        for row, value in corrections.items()
+    ]
+    values = pd.Series(cells, labels.index, dtype=object)
+    if isinstance(kind, pd.CategoricalDtype):
+        added = pd.Index(list(dict.fromkeys(cells[rows]))).difference(kind.categories)
+        categories = kind.categories.append(added) if len(added) else kind.categories
+        in_order = kind.categories.is_monotonic_increasing and len(added)
+        return values.astype(
+            pd.CategoricalDtype(categories.sort_values() if in_order else categories, kind.ordered)
+        )
+    with suppress(TypeError, ValueError, OverflowError), np.errstate(over="ignore"):
+        same = values.astype(kind)
+        if not pd.api.types.is_numeric_dtype(kind) or _holds(same.iloc[rows], list(corrections.values())):
+            return same
+    is_whole = kind.kind in "iu" and all(isinstance(cell, int) for cell in cells[rows])
+    wider = "int64" if is_whole else "float64"
+    return values.astype(wider if isinstance(kind, np.dtype) else wider.capitalize())
+
+
+def _holds(stored: pd.Series, values: list[float]) -> bool:
+    """As they are written: a float32 holds 4.1, though not exactly."""
+    return [float(str(cell)) for cell in stored.array] == values
+
+
+def _like(value: float, example: object, mark: str) -> object:
+    if isinstance(example, str):
+        return write_like(value, example, mark)
+    if isinstance(example, decimal.Decimal):
+        return decimal.Decimal(plain_number(value))
+    is_whole = value % 1 == 0 and abs(value) < 2**63 and not isinstance(example, float | np.floating)
+    return int(value) if is_whole else value

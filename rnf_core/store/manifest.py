@@ -1,0 +1,73 @@
+"""What is known about a saved audit, apart from its rows. `codec` says how each part is stored."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from rnf_core.data.inputs import Inputs
+from rnf_core.data.roles import Column
+from rnf_core.findings.checks import Check
+from rnf_core.read.table import Reading
+from rnf_core.review.agreement import Team
+from rnf_core.score.settings import Settings
+
+
+@dataclass(frozen=True)
+class Planted:
+    """A demo's errors, and where its data is from."""
+
+    credit: str
+    rows: Sequence[int]
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where the rows came from. It never changes."""
+
+    file: str
+    hash: str  # of the file and its pictures
+    reading: Reading
+    fields: Sequence[int]
+    label: str
+    image_model: str | None = None
+    unlabelled: Sequence[str] = ()
+    paths: Sequence[str] = ()  # the inputs, which no export may replace
+    planted: Planted | None = None
+
+
+@dataclass(frozen=True)
+class Encoding:
+    """How the columns were used. A run with other roles adds another; the first has an empty `id`."""
+
+    id: str
+    columns: Sequence[Column]
+    shown_columns: Sequence[str]
+    decimal: str
+    embedded: int
+    notes: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Run:
+    """One scoring: what was asked for, and what it found beyond its rows. It never changes."""
+
+    id: str
+    inputs: Inputs
+    settings: Settings
+    encoding: str
+    rows: int
+    count: int
+    causes: int
+    checks: Sequence[Check]
+    notes: Sequence[str]
+    error_interval: Sequence[float] | None
+    learnt_rows: Sequence[int]
+
+
+@dataclass(frozen=True)
+class State:
+    """What users change."""
+
+    run: str
+    gamma: float | None  # None leaves it to the method
+    team: Team
+    spot_check: Sequence[int] = ()

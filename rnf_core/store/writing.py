@@ -1,0 +1,115 @@
+"""Writing a new audit, and adding to a saved one. Files come first, and the manifest then points at them."""
+
+import hashlib
+import uuid
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from rnf_core.data.dataset import Dataset
+from rnf_core.data.inputs import Inputs, Prepared
+from rnf_core.findings.ranking import Ranking
+from rnf_core.findings.similar import telling_columns
+from rnf_core.review.agreement import Team
+from rnf_core.score.settings import Settings
+from rnf_core.store import codec, contents
+from rnf_core.store.audit_database import AuditDatabase
+from rnf_core.store.damage import file_hash
+from rnf_core.store.manifest import Encoding, Origin, Planted, Run, State
+from rnf_core.store.saved import SavedAudit
+
+
+def write_audit(
+    folder: Path,
+    prepared: Prepared,
+    settings: Settings,
+    ranking: Ranking,
+    *,
+    gamma: float | None = None,
+    planted: Planted | None = None,
+) -> None:
+    source, dataset, album = prepared.source, prepared.dataset, prepared.album
+    origin = Origin(
+        file=source.name,
+        hash=hashlib.sha256(source.content + "".join(album.hashes if album else ()).encode()).hexdigest(),
+        reading=source.table.reading,
+        fields=source.table.fields,
+        label=dataset.label_name,
+        image_model=prepared.image_model,
+        unlabelled=source.unlabelled,
+        paths=[str(path.resolve()) for path in prepared.paths],
+        planted=planted,
+    )
+    run = _new_run(prepared.inputs.without_paths(source.name), settings, "", ranking)
+    files = contents.write_prepared(folder, prepared) + contents.write_ranking(folder, run.id, ranking)
+    state = State(run.id, None if gamma is None else float(gamma), Team.for_labels(dataset.labels))
+    values = {
+        **codec.encode_origin(origin),
+        **codec.encode_encoding(_encoding("", dataset)),
+        **codec.encode_run(run),
+        **codec.encode_state(state),
+    }
+    AuditDatabase.create(folder).update(values, _hashes(folder, files))
+
+
+def add_run(
+    audit: SavedAudit, inputs: Inputs, settings: Settings, ranking: Ranking, reencoded: Dataset | None = None
+) -> None:
+    """Make this the current ranking. Decisions belong to rows and γ to the user, so both stay."""
+    values, files, encoding = dict[str, Any](), [], audit.run.encoding
+    if reencoded is not None:
+        encoding = _new_id()
+        files += contents.write_dataset(audit.folder, encoding, reencoded)
+        values |= codec.encode_encoding(_encoding(encoding, reencoded))
+    run = _new_run(inputs, settings, encoding, ranking)
+    files += contents.write_ranking(audit.folder, run.id, ranking)
+    values |= {**codec.encode_run(run), **_changed_state(audit, run=run.id)}
+    audit.database.update(values, _hashes(audit.folder, files))
+
+
+def change_state(audit: SavedAudit, **changes: Any) -> None:
+    """`changes` are fields of `State`."""
+    audit.database.update(_changed_state(audit, **changes))
+
+
+def save_study(audit: SavedAudit, run: str, question: str, table: pd.DataFrame) -> None:
+    audit.database.update({codec.study_key(run, question): table.to_dict("list")})
+
+
+def _changed_state(audit: SavedAudit, **changes: Any) -> dict[str, Any]:
+    """Only what differs, so that two people's changes to different things both hold."""
+    state = audit.state
+    before, after = codec.encode_state(state), codec.encode_state(replace(state, **changes))
+    return {key: value for key, value in after.items() if value != before[key]}
+
+
+def _new_id() -> str:
+    return uuid.uuid4().hex[:12]
+
+
+def _new_run(inputs: Inputs, settings: Settings, encoding: str, ranking: Ranking) -> Run:
+    return Run(
+        id=_new_id(),
+        inputs=inputs,
+        settings=settings,
+        encoding=encoding,
+        rows=len(ranking.rows),
+        count=ranking.count,
+        causes=len(ranking.causes),
+        checks=ranking.checks,
+        notes=ranking.notes,
+        error_interval=ranking.error_interval,
+        learnt_rows=ranking.learnt_rows,
+    )
+
+
+def _encoding(name: str, dataset: Dataset) -> Encoding:
+    shown = telling_columns(dataset)
+    return Encoding(name, dataset.columns, shown, dataset.decimal, dataset.features.embedded, dataset.notes)
+
+
+def _hashes(folder: Path, files: Sequence[str]) -> dict[str, str]:
+    return {name: file_hash(folder / name) for name in files}
