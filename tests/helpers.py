@@ -48,6 +48,21 @@ def people(rows=200, wrong=10, seed=0):
     return table
 
 
+def rich_frame(rows=60):
+    """People under a text index, with categorical, date and nullable columns. The label is last."""
+    table = (
+        people(rows, wrong=4)
+        .drop(columns="id")
+        .astype({"town": "category", "pulse": "Int64", "age": "Int16"})
+    )
+    table.insert(
+        0, "joined", pd.Series(pd.date_range("2020-01-01", periods=rows, freq="37h", tz="Europe/Oslo"))
+    )
+    table.insert(0, "remote", pd.array([True, None, False] * (rows // 3), dtype="boolean"))
+    table.loc[[9, 11], ["pulse", "age"]] = [[None, 40], [150, None]]
+    return table.set_axis(pd.Index([f"staff {n:03}" for n in range(rows)], name="key"))
+
+
 def rnf(*arguments):
     """Exit code, standard output and standard error of the command line."""
     out, err = io.StringIO(), io.StringIO()

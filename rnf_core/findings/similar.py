@@ -37,9 +37,6 @@ def context_columns(dataset: Dataset) -> list[str]:
     ]
 
 
-telling_columns = context_columns
-
-
 def look_alikes(dataset: Dataset, rows: list[int], count: int = 5) -> list[list[int]]:
     """For each row, the most similar other rows that have a label; in a huge table, from an even sample."""
     values = dataset.features.values if dataset.features.values.size else dataset.features.words

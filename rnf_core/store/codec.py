@@ -25,6 +25,16 @@ Stored = Mapping[str, Any]
 ORIGIN_KEYS = ("file", "hash", "reading", "fields", "label", "image_model", "unlabelled", "inputs", "demo")
 STATE_KEYS = ("run", "gamma", "team", "spot_check")
 _ENCODING_KEYS = ("columns", "telling", "decimal", "embedded", "notes")
+# Stored key: field. A key that an older audit lacks leaves the field at its default.
+_READING_FIELDS = {
+    "format": "format",
+    "encoding": "encoding",
+    "separator": "separator",
+    "header_row": "header_row",
+    "sheet": "sheet",
+    "sheets": "sheets",
+    "notes": "notes",
+}
 
 
 def encode_origin(origin: Origin) -> Stored:
@@ -32,15 +42,7 @@ def encode_origin(origin: Origin) -> Stored:
     return {
         "file": origin.file,
         "hash": origin.hash,
-        "reading": {
-            "format": reading.format,
-            "encoding": reading.encoding,
-            "separator": reading.separator,
-            "header_row": reading.header_row,
-            "sheet": reading.sheet,
-            "sheets": list(reading.sheets),
-            "notes": list(reading.notes),
-        },
+        "reading": {key: getattr(reading, field) for key, field in _READING_FIELDS.items()},
         "fields": list(origin.fields),
         "label": origin.label,
         "image_model": origin.image_model,
@@ -55,15 +57,7 @@ def decode_origin(stored: Stored) -> Origin:
     return Origin(
         file=stored["file"],
         hash=stored["hash"],
-        reading=Reading(
-            format=reading["format"],
-            encoding=reading["encoding"],
-            separator=reading["separator"],
-            header_row=reading["header_row"],
-            sheet=reading["sheet"],
-            sheets=reading["sheets"],
-            notes=reading["notes"],
-        ),
+        reading=Reading(**{field: reading[key] for key, field in _READING_FIELDS.items() if key in reading}),
         fields=stored["fields"],
         label=stored["label"],
         image_model=stored["image_model"],

@@ -12,7 +12,7 @@ import pandas as pd
 from rnf_core.data.dataset import Dataset
 from rnf_core.data.inputs import Inputs, Prepared
 from rnf_core.findings.ranking import Ranking
-from rnf_core.findings.similar import telling_columns
+from rnf_core.findings.similar import context_columns
 from rnf_core.review.agreement import Team
 from rnf_core.score.settings import Settings
 from rnf_core.store import codec, contents
@@ -107,7 +107,7 @@ def _new_run(inputs: Inputs, settings: Settings, encoding: str, ranking: Ranking
 
 
 def _encoding(name: str, dataset: Dataset) -> Encoding:
-    shown = telling_columns(dataset)
+    shown = context_columns(dataset)
     return Encoding(name, dataset.columns, shown, dataset.decimal, dataset.features.embedded, dataset.notes)
 
 

@@ -1,0 +1,38 @@
+import json
+from dataclasses import asdict, fields
+
+from rnf_core.data.dataset import Plan
+from rnf_core.data.inputs import Inputs, PictureOptions
+from rnf_core.data.roles import Column, Role
+from rnf_core.read.table import Reading, ReadOptions
+from rnf_core.score.settings import Settings
+from rnf_core.store import codec
+from rnf_core.store.manifest import Encoding, Origin
+
+
+def filled(kind, **given):
+    """Every field is set, so one that the codec forgets comes back different."""
+    return kind(**{field.name: f"some {field.name}" for field in fields(kind)} | given)
+
+
+def as_json(value):
+    return json.loads(json.dumps(value))
+
+
+def test_no_field_is_lost():
+    origin = filled(Origin, reading=filled(Reading), fields=[1], unlabelled=["a"], paths=["b"], planted=None)
+    assert codec.decode_origin(as_json(codec.encode_origin(origin))) == origin
+
+    column = filled(Column, role=Role.ANGLE, codes=(99.0,))
+    encoding = filled(Encoding, columns=[column], shown_columns=["a"], notes=["b"])
+    assert codec.decode_encoding(encoding.id, as_json(codec.encode_encoding(encoding))) == encoding
+
+    plan = filled(Plan, ignore=("a",), roles={"b": "text"})
+    reading = ReadOptions("utf-8", ";", 2, "sheet")
+    inputs = filled(Inputs, plan=plan, reading=reading, pictures=filled(PictureOptions))
+    assert codec.decode_inputs(as_json(codec.encode_inputs(inputs))) == inputs
+
+
+def test_format_1_settings_that_are_now_refused_still_open():
+    stored = {"method": "regenn", "seed": 0, "parts": 5, "neighbours": 4, "threshold": -1, "grid": None}
+    assert asdict(codec.decode_settings(stored)) == asdict(Settings("regenn", 0, {"neighbours": 4}))
