@@ -10,7 +10,7 @@ from typing import IO, Any
 import numpy as np
 import pandas as pd
 
-from rnf_core.audits.causes import Answer, cause_decisions, find_cause
+from rnf_core.audits.causes import Answer, called_real, cause_decisions, find_cause
 from rnf_core.audits.outputs import output_bytes
 from rnf_core.audits.scored import Scored
 from rnf_core.base.errors import InputError, one_of
@@ -26,7 +26,7 @@ from rnf_core.export.tables import table_format
 from rnf_core.findings.pipeline import rank
 from rnf_core.report.notebook import notebook_html
 from rnf_core.review.agreement import Team
-from rnf_core.review.decisions import VERDICTS, Action, Decision, Via, cause_answers
+from rnf_core.review.decisions import VERDICTS, Action, Decision, Via
 from rnf_core.review.learning import rank_with_verdicts
 from rnf_core.review.stopping import spot_check_rows
 from rnf_core.score.selection import check_gamma
@@ -203,16 +203,16 @@ class Audit(SavedAudit):
             dataset = reencoded = replanned(dataset, self.origin.reading, inputs.plan)
         if settings.method != "auto":
             dataset = replace(dataset, predictions=None)
-        answers = cause_answers(self.log())
+        answers = called_real(self)
         score = partial(
             rank,
             settings=settings,
-            real_causes=answers.index[answers["action"] == Action.REAL].tolist(),
-            wrong_causes=answers.index[answers["action"] != Action.REAL].tolist(),
+            real_causes=[cause for cause, is_real in answers.items() if is_real],
+            wrong_causes=[cause for cause, is_real in answers.items() if not is_real],
             progress=progress,
         )
         ranking = rank_with_verdicts(dataset, self.outcomes(), score) if learn else score(dataset)
-        writing.add_run(self, inputs, settings, ranking, reencoded)
+        writing.add_run(self, inputs, settings, ranking, answers, reencoded)
 
     def save_study(self, run: str, question: str, table: pd.DataFrame) -> None:
         """`run` is the scoring that was studied, which may have been replaced meanwhile."""

@@ -130,6 +130,7 @@ def encode_run(run: Run) -> Stored:
         "encoding": run.encoding,
         "rows": run.rows,
         "causes": run.causes,
+        "answers": dict(run.answers),
         "ranking": {
             "method": run.settings.method,
             "count": run.count,
@@ -159,6 +160,7 @@ def decode_run(run: str, stored: Stored) -> Run:
         notes=found["notes"],
         error_interval=found["error_interval"],
         learnt_rows=found["learnt_rows"],
+        answers=stored.get("answers", {}),
     )
 
 

@@ -1,6 +1,6 @@
 """What is known about a saved audit, apart from its rows. `codec` says how each part is stored."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from rnf_core.data.inputs import Inputs
@@ -61,6 +61,7 @@ class Run:
     notes: Sequence[str]
     error_interval: Sequence[float] | None
     learnt_rows: Sequence[int]
+    answers: Mapping[str, bool]  # by shared cause, whether it had been called real
 
 
 @dataclass(frozen=True)

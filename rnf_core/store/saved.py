@@ -18,6 +18,7 @@ from rnf_core.data.dataset import Dataset
 from rnf_core.data.pictures.album import LARGE, SMALL
 from rnf_core.data.pictures.cache import PictureCache
 from rnf_core.findings.ranking import Ranking
+from rnf_core.read.style import NumberStyle
 from rnf_core.read.table import Table
 from rnf_core.review.agreement import Team, outcomes
 from rnf_core.store import codec, contents
@@ -72,6 +73,11 @@ class SavedAudit:
     def labels(self) -> np.ndarray:
         """As the file has them, and NaN where a row could not be scored."""
         return self._arrays["labels"]
+
+    @property
+    def style(self) -> NumberStyle:
+        """How the file writes its labels."""
+        return _style(self.folder, self._stamp(contents.CELLS))
 
     @property
     def table(self) -> Table:
@@ -197,6 +203,12 @@ def _dataset(folder: Path, encoding: str, stamps: object) -> Dataset:
         codec.encoding_keys(encoding), lambda found: codec.decode_encoding(encoding, found)
     )
     return contents.read_dataset(audit.cells, audit.origin.label, stored, audit._read_now)
+
+
+@lru_cache(maxsize=8)
+def _style(folder: Path, stamp: object) -> NumberStyle:
+    audit = SavedAudit("", folder)
+    return NumberStyle.of(audit.cells[audit.origin.label], audit.encoding.decimal)
 
 
 @lru_cache(maxsize=8)

@@ -2,7 +2,7 @@
 
 import hashlib
 import uuid
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -43,7 +43,7 @@ def write_audit(
         paths=[str(path.resolve()) for path in prepared.paths],
         planted=planted,
     )
-    run = _new_run(prepared.inputs.without_paths(source.name), settings, "", ranking)
+    run = _new_run(prepared.inputs.without_paths(source.name), settings, "", ranking, {})
     files = contents.write_prepared(folder, prepared) + contents.write_ranking(folder, run.id, ranking)
     state = State(run.id, None if gamma is None else float(gamma), Team.for_labels(dataset.labels))
     values = {
@@ -56,7 +56,12 @@ def write_audit(
 
 
 def add_run(
-    audit: SavedAudit, inputs: Inputs, settings: Settings, ranking: Ranking, reencoded: Dataset | None = None
+    audit: SavedAudit,
+    inputs: Inputs,
+    settings: Settings,
+    ranking: Ranking,
+    answers: Mapping[str, bool],
+    reencoded: Dataset | None = None,
 ) -> None:
     """Make this the current ranking. Decisions belong to rows and γ to the user, so both stay."""
     values, files, encoding = dict[str, Any](), [], audit.run.encoding
@@ -64,7 +69,7 @@ def add_run(
         encoding = _new_id()
         files += contents.write_dataset(audit.folder, encoding, reencoded)
         values |= codec.encode_encoding(_encoding(encoding, reencoded))
-    run = _new_run(inputs, settings, encoding, ranking)
+    run = _new_run(inputs, settings, encoding, ranking, answers)
     files += contents.write_ranking(audit.folder, run.id, ranking)
     values |= {**codec.encode_run(run), **_changed_state(audit, run=run.id)}
     audit.database.update(values, _hashes(audit.folder, files))
@@ -90,7 +95,9 @@ def _new_id() -> str:
     return uuid.uuid4().hex[:12]
 
 
-def _new_run(inputs: Inputs, settings: Settings, encoding: str, ranking: Ranking) -> Run:
+def _new_run(
+    inputs: Inputs, settings: Settings, encoding: str, ranking: Ranking, answers: Mapping[str, bool]
+) -> Run:
     return Run(
         id=_new_id(),
         inputs=inputs,
@@ -103,6 +110,7 @@ def _new_run(inputs: Inputs, settings: Settings, encoding: str, ranking: Ranking
         notes=ranking.notes,
         error_interval=ranking.error_interval,
         learnt_rows=ranking.learnt_rows,
+        answers=answers,
     )
 
 
