@@ -6,6 +6,7 @@ stands for errors that the score cannot see, which only a random sample below th
 """
 
 from bisect import bisect_left
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -14,7 +15,8 @@ import pandas as pd
 from scipy.special import expit, logit
 
 from rnf_core.findings.ranking import Ranking
-from rnf_core.review.decisions import FIRM, Action
+from rnf_core.review.decisions import FIRM, Action, Via, cause_answers, standing
+from rnf_core.review.remaining import Sample
 
 _BINS = np.linspace(-12, 12, 97)
 _CANDIDATES, _DRAWS = 8_000, 2_000
@@ -87,3 +89,56 @@ def _candidates(doubt: float, usual_floor: float) -> np.ndarray:
     curve = expit(shift + np.exp(0.2 * doubt * slope) * _BINS + lower_down)
     floors = expit(logit(usual_floor) + 1.7 * floor)
     return (floors + (1 - floors) * curve).clip(1e-9, 1 - 1e-4)
+
+
+_ANSWERED_SHARE = 0.8  # a list is worked through in order as far as this share of its rows have a verdict
+
+
+def queue_order(ranking: Ranking) -> np.ndarray:
+    """The scored rows, worst first, but suspects with a fault of their own before those of a shared cause."""
+    suspects = ranking.order[: ranking.suspects]
+    return np.r_[
+        ranking.single_suspects,
+        suspects[ranking.by_cause[suspects]],
+        ranking.order[ranking.suspects : ranking.scored],
+    ]
+
+
+def called_real(ranking: Ranking, log: pd.DataFrame) -> np.ndarray:
+    """Rows that are flagged only for a shared cause which a reviewer has since called a real difference."""
+    answers = cause_answers(log)
+    real = set(answers.index[answers["action"] == Action.REAL])
+    rows = np.array([row for cause in ranking.causes if cause.id in real for row in cause.rows], dtype=int)
+    return rows[ranking.by_cause[rows]]
+
+
+def fair_samples(
+    ranking: Ranking, log: pd.DataFrame, is_wrong: pd.Series, spot_check: Sequence[int]
+) -> tuple[Sample, Sample]:
+    """Of the rows in `is_wrong`, those that test the ranking: the head of the queue, and the spot check.
+
+    Each counts only as far as it was worked through in order. Scattered rows were chosen for their looks, or
+    by an earlier scoring, and are more often wrong than their neighbours in this one.
+    """
+    verdicts = standing(log)
+    known = is_wrong.index[ranking.column("place")[is_wrong.index] < ranking.scored]
+
+    def decided(*ways: Via) -> np.ndarray:
+        return verdicts.loc[verdicts["via"].isin(ways), "row"].to_numpy()
+
+    def sample(listed: np.ndarray, is_fair: np.ndarray) -> Sample:
+        answered = np.isin(listed, verdicts["row"])
+        in_order = answered & (answered.cumsum() >= _ANSWERED_SHARE * np.arange(1, len(listed) + 1))
+        reach = np.flatnonzero(in_order).max(initial=-1) + 1
+        rows = listed[:reach][is_fair[:reach]]
+        rows = rows[np.isin(rows, known)]
+        return Sample(rows, is_wrong.loc[rows].to_numpy(bool))
+
+    # Chance drew these, so they are fair wherever their verdict was given.
+    drawn = pd.unique(np.r_[np.array(spot_check, dtype=int), decided(Via.SPOT_CHECK)])
+    queue = queue_order(ranking)
+    queue = queue[~ranking.by_cause[queue]]
+    return (
+        sample(queue, np.isin(queue, decided(Via.QUEUE, Via.UNKNOWN)) & ~np.isin(queue, drawn)),
+        sample(drawn, ~np.isin(drawn, decided(Via.CAUSE, Via.CARRIED))),
+    )
