@@ -1,24 +1,56 @@
 import os
+import socket
+import subprocess
+import sys
+from contextlib import contextmanager, suppress
 
 import pandas as pd
 import psutil
 import pytest
 from helpers import album, people, rnf, summary, zipped
 
+from rnf_core import InputError
+from rnf_core.base import parallel
 from rnf_core.base.parallel import on_cluster
 from rnf_core.bench.runner import Protocol, load_tables, run_bench
 
 distributed = pytest.importorskip("distributed", reason="needs the dask extra")
 
 
+@contextmanager
+def dask(*arguments):
+    process = psutil.Popen(
+        [sys.executable, "-m", "dask", *arguments, "--no-dashboard"], stderr=subprocess.DEVNULL
+    )
+    try:
+        yield process
+    finally:
+        with suppress(psutil.NoSuchProcess):
+            for each in (*process.children(recursive=True), process):
+                each.kill()
+
+
 @pytest.fixture
-def client():
+def scheduler():
+    """Started as the docs start it. Its client is no default one, which a user's process would lack too."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
     with (
-        distributed.LocalCluster(
-            n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
-        ) as cluster,
-        cluster.get_client() as client,
+        dask(
+            "scheduler", "--host", "127.0.0.1", "--port", str(port), "--dashboard-address", "127.0.0.1:0"
+        ) as process,
+        distributed.Client(f"tcp://127.0.0.1:{port}", timeout=90, set_as_default=False) as client,
     ):
+        yield client, process
+
+
+@pytest.fixture
+def client(scheduler):
+    client, _ = scheduler
+    with dask(
+        "worker", client.scheduler.address, "--host", "127.0.0.1", "--nworkers", "2", "--nthreads", "1"
+    ):
+        client.wait_for_workers(2, timeout=90)
         yield client
 
 
@@ -76,6 +108,20 @@ def test_a_benchmark_survives_a_killed_worker(client, tmp_path):
             for place in ("here", "there")
         )
     )
+
+
+def test_no_workers_and_a_lost_scheduler_are_named(scheduler, tmp_path, monkeypatch):
+    client, process = scheduler
+    address = client.scheduler.address
+    with monkeypatch.context() as impatient:
+        impatient.setattr(parallel, "WORKER_SECONDS", 0.2)
+        assert "has no workers" in rnf("audit", tmp_path / "any.csv", "--scheduler", address)[2]
+    with (
+        dask("worker", address, "--host", "127.0.0.1", "--no-nanny"),
+        pytest.raises(InputError, match="was lost"),
+        on_cluster(address),
+    ):
+        parallel.run_tasks(os.kill, [(process.pid, 9)])
 
 
 def test_a_bad_address_is_named(tmp_path):

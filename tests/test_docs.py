@@ -16,11 +16,23 @@ def blocks(path, language):
     return re.findall(rf"```{language}\n(.*?)```", path.read_text("utf-8"), re.DOTALL)
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/reference.md"])
-def test_python_examples_run(page, capsys):
+def run_example(page):
     (example,) = blocks(ROOT / page, "python")
-    exec(example, {})
-    assert capsys.readouterr().out
+    exec(example, names := {})
+    return names
+
+
+def test_the_readmes_example_finds_its_planted_error():
+    names = run_example("README.md")
+    top = names["result"].to_frame().iloc[0]
+    assert (top["row"], top["likely_error"]) == (10, True)
+    assert top["suggested"] == pytest.approx(top["label"] / 10, rel=0.1)
+
+
+def test_the_references_example_keeps_most_rows():
+    names = run_example("docs/reference.md")
+    assert 0.9 * len(names["y"]) < len(names["y_kept"]) <= len(names["y"])
+    assert 0 < names["result"].gamma < 0.5
 
 
 def test_the_readmes_commands_run(tmp_path, monkeypatch):

@@ -87,14 +87,8 @@ def cause_decisions(audit: SavedAudit, cause: Cause, answer: Answer, reviewer: s
         return [line(row, Action.REMOVE) for row in cause.rows[is_open]]
     if cause.repaired is None:
         raise InputError("This cause has no repair. Remove its rows, or review them one by one.")
-    # A row that is a slip as well would still be wrong once repaired, so it stays in the queue.
-    is_open &= ~np.isnan(cause.repaired) & ~np.isin(cause.rows, _slips(audit))
+    is_open &= ~np.isnan(cause.repaired)
     return [
         line(row, Action.CORRECT, value)
         for row, value in zip(cause.rows[is_open], cause.repaired[is_open], strict=True)
     ]
-
-
-def _slips(audit: SavedAudit) -> np.ndarray:
-    ranking = audit.chosen_ranking()
-    return ranking.single_suspects if ranking.by_cause.any() else np.empty(0, dtype=int)

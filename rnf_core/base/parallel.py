@@ -1,7 +1,7 @@
 """Runs independent tasks on this machine's cores, or on a Dask cluster."""
 
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, TypeVar
@@ -12,6 +12,7 @@ from threadpoolctl import threadpool_limits
 from rnf_core.base.errors import InputError
 
 T = TypeVar("T")
+WORKER_SECONDS = 30  # workers that were started with the scheduler need a moment
 
 _cluster: ContextVar[Any] = ContextVar("cluster", default=None)
 _one_core: ContextVar[bool] = ContextVar("one_core", default=False)
@@ -43,7 +44,9 @@ def on_cluster(address: str | None) -> Iterator[None]:
         yield
         return
     try:
-        from distributed import Client
+        from distributed import Client, KilledWorker
+        from distributed.client import ClosedClientError
+        from distributed.comm import CommClosedError
     except ImportError:
         raise InputError('--scheduler needs Dask. Install it with: pip install ".[dask]"') from None
     try:
@@ -54,7 +57,17 @@ def on_cluster(address: str | None) -> Iterator[None]:
         ) from None
     token = _cluster.set(client)
     try:
+        try:
+            client.wait_for_workers(1, timeout=WORKER_SECONDS)
+        except TimeoutError:
+            raise InputError(
+                f"The Dask scheduler at {address} has no workers. Start some with: dask worker {address}"
+            ) from None
         yield
+    except (CancelledError, CommClosedError, ClosedClientError, KilledWorker) as error:
+        raise InputError(
+            f"The Dask cluster at {address} was lost, or a task killed its workers. Check it, and run again."
+        ) from error
     finally:
         _cluster.reset(token)
         client.close()

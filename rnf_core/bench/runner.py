@@ -118,11 +118,12 @@ def run_bench(tables: Tables, protocol: Protocol, out: Path, progress: Progress 
         name: hashlib.sha256(features.values.tobytes() + labels.tobytes()).hexdigest()
         for name, (features, labels) in tables.items()
     }
+    code = _code_digest()
     plan: dict[str, tuple[str, dict[str, Any]]] = {}
     for repeat, (kind, (_, arguments, noises, rates)) in product(range(protocol.repeats), work.items()):
         for table, noise, rate in product(tables, noises, rates):
             key = json.dumps(
-                [kind, digests[table], protocol.most_rows, arguments, table, noise, rate, repeat]
+                [code, kind, digests[table], protocol.most_rows, arguments, table, noise, rate, repeat]
             )
             plan[key] = (kind, {"table": table, "noise": noise, "rate": rate, "repeat": repeat})
 
@@ -157,6 +158,13 @@ def run_bench(tables: Tables, protocol: Protocol, out: Path, progress: Progress 
             )
 
 
+def _code_digest() -> str:
+    """Of all that decides a trial's result, so that a run never resumes across a change to it."""
+    package = Path(__file__).parents[1]
+    paths = sorted(path for folder in ("base", "score", "bench") for path in (package / folder).rglob("*.py"))
+    return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()[:12]
+
+
 def _run(key: str, experiment: Callable[..., Lines], trial: Any, *arguments: Any) -> tuple[str, str]:
     return key, json.dumps(
         [line | {"train_rows": len(trial.truth)} for line in experiment(trial, *arguments)]
@@ -171,5 +179,5 @@ def _as_finished(tasks: Iterator[tuple[Any, ...]]) -> Iterator[tuple[str, str]]:
         return
     from distributed import as_completed
 
-    for future in as_completed([client.submit(_run, *task, pure=False) for task in tasks]):
+    for future in as_completed([client.submit(_run, *task, pure=False) for task in tasks], loop=client.loop):
         yield future.result()

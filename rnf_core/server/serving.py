@@ -1,6 +1,7 @@
 """Starting the dashboard."""
 
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -13,9 +14,10 @@ from rnf_core.server.access import DATA_ROOT, NEEDS_SIGN_IN, NO_AUTH, PASSWORD, 
 from rnf_core.store.workspace import Workspace
 
 _LOCAL_NAMES = ("localhost", "127.0.0.1", "[::1]")
+_EVERY_ADDRESS = ("0.0.0.0", "::")
 
 
-def serve(arguments: Namespace) -> None:
+def serve(arguments: Namespace) -> int:
     workspace = Workspace(arguments.workspace)
     workspace.names()
     os.environ["RNF_WORKSPACE"] = str(workspace.root)
@@ -38,19 +40,22 @@ def serve(arguments: Namespace) -> None:
         "maxUploadSize": max(1, int(Limit.RNF_MAX_FILE_MB.most)),
     }
     # Checking the Host header stops another site from reaching a local server through DNS rebinding.
-    hosts = (
-        [*_LOCAL_NAMES, arguments.host, *arguments.allowed_host]
-        if is_loopback(arguments.host) or arguments.allowed_host
-        else ["*"]
-    )
+    # Streamlit compares names only, so one given with a port would never match.
+    names = [re.sub(r":\d+$", "", name) for name in arguments.allowed_host]
+    hosts = [*_LOCAL_NAMES, arguments.host, *names] if is_loopback(arguments.host) or names else ["*"]
     options = [
         f"--server.{name}={value}" for name, value in [*flags.items(), *(("allowedHosts", h) for h in hosts)]
     ]
-    # A process of its own, because `rnf_core` never imports Streamlit.
-    command = [sys.executable, "-P", "-m", "streamlit", "run", str(app), *options]
-    if os.name == "posix":
-        os.execv(sys.executable, command)
-    subprocess.run(command, check=False)
+    if arguments.host in _EVERY_ADDRESS:  # without a name to print, Streamlit asks another host for ours
+        options.append(f"--browser.serverAddress={socket.gethostname()}")
+    return _hand_over([sys.executable, "-P", "-m", "streamlit", "run", str(app), *options])
+
+
+def _hand_over(command: list[str]) -> int:
+    """To a process of its own, because `rnf_core` never imports Streamlit."""
+    if sys.platform == "win32":  # it has no true exec
+        return subprocess.run(command, check=False).returncode
+    return os.execv(sys.executable, command)
 
 
 def _mentions_oidc() -> bool:

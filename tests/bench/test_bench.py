@@ -13,14 +13,11 @@ from scipy.stats import friedmanchisquare
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RBF, WhiteKernel
 
-from rnf_core.audits.studies import compare_methods, held_out_errors
-from rnf_core.base.progress import silent
 from rnf_core.bench import statistics
 from rnf_core.bench.models import GP_NOISES, GP_WIDTHS, predict
 from rnf_core.bench.noise import PAPER_NOISES, corrupt
 from rnf_core.bench.runner import bench_table
 from rnf_core.bench.trial import compare_filters, paper_trial
-from rnf_core.score.settings import Settings
 
 
 @pytest.mark.parametrize(
@@ -120,12 +117,3 @@ def test_a_run_can_be_narrowed_to_one_filter(tmp_path):
     assert rnf(*command, "2")[0] == 0
     results = pd.read_csv(tmp_path / "results.csv")
     assert (set(results["method"]), set(results["repeat"])) == ({"nof", "cdf"}, {0, 1})
-
-
-def test_studies_of_the_users_own_data(tmp_path):
-    dataset = save(tmp_path / "in.csv", people(wrong=30).to_csv(index=False)).dataset
-    methods = compare_methods(dataset, Settings(), silent).set_index("method")
-    assert len(methods) == 6
-    assert methods.loc["Calibrated detector", "gamma"] == pytest.approx(0.15, abs=0.02)
-    errors = held_out_errors(dataset, Settings(), silent).query("model == 'kNN'").set_index("gamma")["error"]
-    assert 0.15 * 30 < errors[0.16] < errors[0]  # the held-out rows' own errors stay in

@@ -58,6 +58,16 @@ def test_without_the_extra_descriptors_are_used_and_said_to_be_weak(tmp_path, mo
     )
 
 
+@needs_network
+def test_a_default_model_without_its_weights_gives_way_to_descriptors(tmp_path, monkeypatch):
+    (folder := tmp_path / "model").mkdir()
+    (folder / "config.json").write_text('{"model_type": "dinov2"}')
+    monkeypatch.setattr(network, "DEFAULT_MODEL", str(folder))
+    result = summary(packed(tmp_path, album()), "--label", "age", "--method", "rnf")
+    assert result["image_model"] == "classical"
+    assert any("connect once" in warning for warning in result["warnings"])
+
+
 def test_flips_embed_both_sides(tmp_path):
     assert (
         summary(
@@ -91,6 +101,7 @@ def test_the_real_network_finds_a_wrong_age(tmp_path, workspace):
 @needs_network
 def test_a_local_model_folder_is_cached_by_its_weights(tmp_path):
     import transformers
+    from safetensors.numpy import load_file, save_file
 
     def write_model():
         transformers.ResNetModel(
@@ -105,5 +116,10 @@ def test_a_local_model_folder_is_cached_by_its_weights(tmp_path):
     assert [summary(*options)["embedded"] for _ in range(2)] == [20, 0]
     write_model()
     assert summary(*options)["embedded"] == 20
-    (tmp_path / "model" / "model.safetensors").unlink()
+    weights = tmp_path / "model" / "model.safetensors"
+    save_file(
+        {f"other.{name}": values for name, values in load_file(weights).items()}, weights, {"format": "pt"}
+    )
+    assert "has no weights for" in rnf("audit", *options)[2]
+    weights.unlink()
     assert "could not be loaded" in rnf("audit", *options)[2]

@@ -3,7 +3,8 @@
 import hashlib
 import io
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -40,7 +41,7 @@ class Embedding:
     mirrored: np.ndarray | None
     model: str
     computed: int  # how many were not in the cache
-    notes: Sequence[str]
+    notes: Sequence[str] = ()
 
 
 def open_album(files: FileSet, pictures: Sequence[str | None], cache_path: Path, progress: Progress) -> Album:
@@ -85,22 +86,35 @@ def embed_album(
     progress: Progress,
 ) -> Embedding:
     """With no `model`, the default network, or classical descriptors where it cannot be had."""
-    names = {digest: name for digest, name in zip(album.hashes, pictures, strict=True) if digest and name}
-    chosen, notes = model or network.DEFAULT_MODEL, []
+    embed = partial(_embed_with, album, files, pictures, flips=flips, progress=progress)
     try:
-        revision = "1" if chosen == CLASSICAL else network.model_revision(chosen)
-    except InputError:
+        return embed(model or network.DEFAULT_MODEL)
+    except network.UnavailableError:
         if model is not None:
             raise
-        fix = (
-            f"connect once to download {chosen}" if network.is_installed() else f"run {network.INSTALL_HINT}"
-        )
-        chosen, revision = CLASSICAL, "1"
-        notes.append(
-            "The pictures were described by edges and colours, which is much weaker than a pretrained "
-            f"network. To upgrade, {fix}, then run the audit again."
-        )
+    fix = (
+        f"connect once to download {network.DEFAULT_MODEL}"
+        if network.is_installed()
+        else f"run {network.INSTALL_HINT}"
+    )
+    note = (
+        "The pictures were described by edges and colours, which is much weaker than a pretrained "
+        f"network. To upgrade, {fix}, then run the audit again."
+    )
+    return replace(embed(CLASSICAL), notes=[note])
 
+
+def _embed_with(
+    album: Album,
+    files: FileSet,
+    pictures: Sequence[str | None],
+    chosen: str,
+    *,
+    flips: bool,
+    progress: Progress,
+) -> Embedding:
+    names = {digest: name for digest, name in zip(album.hashes, pictures, strict=True) if digest and name}
+    revision = "1" if chosen == CLASSICAL else network.model_revision(chosen)
     sides = (False, True) if flips else (False,)
     kinds = {flipped: f"{chosen}@{revision}{' mirrored' * flipped}" for flipped in sides}
     batches = []
@@ -121,7 +135,7 @@ def embed_album(
             album.cache.put({(kinds[flipped], d): v.tobytes() for d, v in zip(batch, vectors, strict=True)})
             done += len(batch)
     upright, *mirrored = (_matrix(album, kind) for kind in kinds.values())
-    return Embedding(upright, mirrored[0] if flips else None, chosen, total, notes)
+    return Embedding(upright, mirrored[0] if flips else None, chosen, total)
 
 
 def _previews(digest: str, content: bytes) -> dict[tuple[str, str], bytes]:

@@ -11,12 +11,16 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from rnf_core.base.errors import InputError
+from rnf_core.base.errors import InputError, listed
 
 DEFAULT_MODEL = "facebook/dinov2-small"
 INSTALL_HINT = 'pip install ".[images]"'
 
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+
+
+class UnavailableError(InputError):
+    """The model cannot be had, so the default one gives way to classical descriptors."""
 
 
 def is_installed() -> bool:
@@ -26,7 +30,7 @@ def is_installed() -> bool:
 def model_revision(model: str) -> str:
     """The commit of a model on the Hugging Face hub, or a hash of a local folder's files."""
     if not is_installed():
-        raise InputError(f"The model {model} needs the images extra. Install it with: {INSTALL_HINT}")
+        raise UnavailableError(f"The model {model} needs the images extra. Install it with: {INSTALL_HINT}")
     if (folder := Path(model)).is_dir():
         digest = hashlib.sha256()
         for path in sorted([*folder.glob("*.json"), *folder.glob("*.safetensors")]):
@@ -67,9 +71,21 @@ def _load(model: str, revision: str) -> tuple[Any, Any]:
     try:
         processor = transformers.AutoImageProcessor.from_pretrained(model, **settings)
         # Only safetensors: the other weight format is a pickle.
-        network = transformers.AutoModel.from_pretrained(model, use_safetensors=True, **settings)
+        network, loading = transformers.AutoModel.from_pretrained(
+            model, use_safetensors=True, output_loading_info=True, **settings
+        )
+    except ImportError as error:  # its first sentence names the package
+        needs = " ".join(str(error).split()).partition(". ")[0]
+        raise UnavailableError(
+            f"The image model {model} needs a package that is not installed. {needs}."
+        ) from error
     except Exception as error:
         raise _unavailable(model) from error
+    # The library fills missing weights with random numbers. Only a pooler's are never used here.
+    if missing := sorted(name for name in loading["missing_keys"] if "pooler" not in name):
+        raise UnavailableError(
+            f"The image model {model} has no weights for {listed(missing, 3)}. Choose another model."
+        )
     network = getattr(network, "vision_model", network).eval()
     if device := torch.accelerator.current_accelerator(check_available=True):
         return processor, network.to(device)
@@ -78,8 +94,8 @@ def _load(model: str, revision: str) -> tuple[Any, Any]:
     return processor, network.to(torch.bfloat16 if abilities.get("avx512_bf16") else torch.float32)
 
 
-def _unavailable(model: str) -> InputError:
-    return InputError(
+def _unavailable(model: str) -> UnavailableError:
+    return UnavailableError(
         f"The image model {model} could not be loaded. Check the network, and name a Hugging Face image "
         "model or a local folder, with safetensors weights."
     )
