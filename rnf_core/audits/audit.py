@@ -189,7 +189,7 @@ class Audit(SavedAudit):
         settings: Settings | None = None,
         plan: Plan | None = None,
         *,
-        learn: bool = False,
+        learn: bool = True,
         progress: Progress = silent,
     ) -> None:
         """Score again, with other settings or other roles for the columns. Decisions and γ stay.

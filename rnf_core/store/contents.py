@@ -82,7 +82,7 @@ def read_cells(path: Path) -> pd.DataFrame:
 def read_row_arrays(path: Path) -> dict[str, np.ndarray]:
     """The few arrays that exports need, without the features."""
     with np.load(path, allow_pickle=False) as file:
-        return {name: file[name] for name in ("labels", "spans", "hashes") if name in file}
+        return {name: file[name] for name in ("labels", "spans", "hashes", "copies") if name in file}
 
 
 def read_dataset(cells: pd.DataFrame, label: str, encoding: Encoding, read: Reader) -> Dataset:

@@ -21,6 +21,7 @@ from rnf_core.findings.ranking import Ranking
 from rnf_core.read.style import NumberStyle
 from rnf_core.read.table import Table
 from rnf_core.review.agreement import Team, outcomes
+from rnf_core.review.tally import Tally, tally
 from rnf_core.store import codec, contents
 from rnf_core.store.audit_database import AuditDatabase
 from rnf_core.store.damage import DamageError, reading
@@ -121,6 +122,15 @@ class SavedAudit:
 
     def outcomes(self) -> pd.DataFrame:
         return outcomes(self.log(), self.team.tolerance)
+
+    @property
+    def tally(self) -> Tally:
+        """Every count that a page or a report states."""
+        state, copies = self.state, self._arrays.get("copies")
+        ranking = self.chosen_ranking(state.run).at(state.gamma)
+        return tally(
+            ranking, self.log(), tolerance=state.team.tolerance, spot_check=state.spot_check, copies=copies
+        )
 
     def pictures(self, rows: list[int], *, large: bool = False) -> list[bytes | None]:
         """JPEG thumbnails; None for a row that has no picture."""
