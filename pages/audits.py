@@ -17,21 +17,16 @@ def show_audit(audit: Audit) -> None:
             st.subheader(literal(name), anchor=False)
             st.caption(literal(Listing.of(audit).line()))
         if st.button("Open", key=f"open {name}", type="primary"):
-            session.remember("audit", name)
-            st.switch_page(session.page_path("tune"))
+            session.open_audit(audit)
         with st.popover("Rename"), st.form(f"rename {name}", border=False):
             new_name = st.text_input("New name", name, key=f"new name {name}")
             if st.form_submit_button("Rename it"):
                 audit.rename(new_name)
-                if session.recall("audit") == name:
-                    session.remember("audit", audit.name)
                 st.rerun()
         with st.popover("Delete"):
             st.write("This deletes the audit and all its decisions, for everyone. It cannot be undone.")
             if st.button("Delete for good", key=f"delete {name}"):
                 audit.delete()
-                if session.recall("audit") == name:
-                    session.remember("audit", None)
                 st.rerun()
 
 

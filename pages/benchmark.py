@@ -142,7 +142,9 @@ with st.container(key="narrow"):
     run_tab, open_tab = st.tabs(["Run one", "Open a results.csv"])
     with run_tab:
         offer_run()
-        if (latest := benchmark_results(session.recall("results") or "")) is not None:
+        if (
+            latest := benchmark_results(job.result if (job := jobs.finished("benchmark")) else "")
+        ) is not None:
             show_results(latest, "run")
     with open_tab:
         if uploaded := st.file_uploader("A results.csv written by `rnf bench`"):

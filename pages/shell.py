@@ -3,7 +3,7 @@
 import streamlit as st
 
 from pages.widgets import jobs, session, sign_in
-from pages.widgets.text import literal
+from pages.widgets.text import message
 from rnf_core.base.errors import InputError
 
 _PAGES = {
@@ -17,6 +17,11 @@ _PAGES = {
     "benchmark": ("Benchmark", "leaderboard"),
     "how_it_works": ("How it works", "school"),
 }
+# Streamlit adds a step to the browser's history at each change of the query. Only a new page should.
+_ONE_STEP_BACK = """<script>history.pushState = (state, title, address) => {
+  const stays = new URL(address, location).pathname === location.pathname;
+  History.prototype[stays ? "replaceState" : "pushState"].call(history, state, title, address);
+}</script>"""
 
 
 def main() -> None:
@@ -32,10 +37,11 @@ def main() -> None:
     if not admitted:
         sign_in.ask()
         return
-    session.restore()
     try:
-        # Always there, so that a job's coming and going does not rebuild the page below it.
-        with st.container():
+        session.restore(page.url_path or "home")
+        # Always there, so that a job's coming and going does not rebuild the page. It floats in view.
+        with st.container(key="tray", gap=None):
+            st.html(_ONE_STEP_BACK, unsafe_allow_javascript=True)
             sign_in.hand_out_pass()
             jobs.show_current()
         page.run()
@@ -46,5 +52,5 @@ def main() -> None:
 def show_error(error: Exception) -> bool:
     """Also for errors in callbacks and fragments. Any other kind gets Streamlit's notice, with no details."""
     if isinstance(error, InputError):
-        st.error(literal(error), icon=":material/error:")
+        st.error(message(error), icon=":material/error:")
     return isinstance(error, InputError)

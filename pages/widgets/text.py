@@ -1,10 +1,40 @@
-"""Users' text in widgets that read Markdown."""
+"""Users' text, and the core's messages, in widgets that read Markdown."""
 
 import re
+
+from rnf_core.score.methods import OPTIONS
 
 _HARMLESS = re.compile(
     r"""(?!.*www\.)[('"“]*[^\W_](?:[^\W_]|[-_.,'’/](?=[^\W_]))*[%)'"”]*[.,;:!?]?|[=×÷−→·]""", re.IGNORECASE
 )
+_READING, _BESIDE = "under “How the file is read”", "under “Add pictures or a feature matrix”"
+_WHERE_ON_A_PAGE = {
+    **dict.fromkeys(("encoding", "separator", "decimal", "header-row", "sheet"), _READING),
+    "image-column": _READING,
+    "images": _BESIDE,
+    "features": _BESIDE,
+    "label": "in “Label to audit”",
+    "ignore": "in “Columns to ignore”",
+    "role": "under “Used as”",
+    "image-model": "in “Image model”",
+    **{name: f"in “{option.title}”" for name, option in OPTIONS.items()},
+}
+# Quoted text is the user's own, such as a column's name, and is matched only to be passed over.
+_FLAG = re.compile(
+    r"""(?<!\w)(?:'[^']*'|"[^"]*")| \(--(?P<aside>[a-z-]+)[^()]*\)|\bwith --(?P<means>[a-z-]+)"""
+)
+
+
+def message(text: object) -> str:
+    """An error or a note from the core. Where it names a flag, as "(--flag)" or "with --flag", a page names
+    its own field."""
+
+    def reworded(found: re.Match[str]) -> str:
+        if flag := found["aside"]:
+            return f" ({_WHERE_ON_A_PAGE[flag]})" if flag in _WHERE_ON_A_PAGE else ""
+        return _WHERE_ON_A_PAGE.get(found["means"], found[0])
+
+    return literal(_FLAG.sub(reworded, str(text)))
 
 
 def literal(text: object) -> str:

@@ -6,6 +6,7 @@ from rnf_core.audits.audit import Audit
 from rnf_core.base.errors import InputError
 from rnf_core.base.wording import counted
 from rnf_core.score.methods import METHODS
+from rnf_core.store.workspace import Workspace
 
 
 @dataclass(frozen=True)
@@ -40,3 +41,8 @@ class Listing:
             counted(self.suspects or 0, "suspect"),
         )
         return " · ".join([str(self.file), *counts, f"{self.reviewed:,} reviewed", self.created[:10]])
+
+
+def deleted_audits() -> dict[str, str]:
+    """The name of each audit that `Audit.restore` can bring back, by id, the latest deleted first."""
+    return {entry.folder.name: entry.name for entry in Workspace().entries(deleted=True)}

@@ -9,6 +9,7 @@ import uuid
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
@@ -17,18 +18,33 @@ import psutil
 from rnf_core.store.workspace import Workspace
 
 _DIED = "The worker stopped unexpectedly, perhaps for lack of memory. Nothing saved was lost."
+_DOUBLE_CLICK_SECONDS = 2
+
+
+class JobState(StrEnum):
+    RUNNING = "running"
+    DONE = "done"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+
+
+class Made(StrEnum):
+    """What a job's result is."""
+
+    AUDIT = "audit"  # a new audit's id
+    FILE = "file"  # the path of a file to download
+    VALUE = "value"
 
 
 @dataclass(frozen=True)
 class Job:
-    """`state` is running, done, failed or cancelled."""
-
     id: str
     kind: str
     arguments: Mapping[str, Any]
-    state: str
+    state: JobState
     share: float
     message: str
+    made: Made
     result: Any
     process: int | None
     started: float
@@ -37,6 +53,12 @@ class Job:
 def start_job(kind: str, arguments: Mapping[str, Any]) -> str:
     workspace, job_id = Workspace(), uuid.uuid4().hex
     with workspace.transaction(write=True) as db:
+        twin = db.execute(
+            "SELECT id FROM jobs WHERE kind = ? AND arguments = ? AND state = ? AND started > ?",
+            (kind, json.dumps(arguments), JobState.RUNNING, time.time() - _DOUBLE_CLICK_SECONDS),
+        ).fetchone()
+        if twin:
+            return twin["id"]
         # The worker's first read waits for this transaction, so it always finds its job.
         command = [sys.executable, "-m", "rnf_core.server.worker", str(workspace.root), job_id]
         process = subprocess.Popen(
@@ -54,15 +76,22 @@ def find_job(job_id: str) -> Job | None:
         row = db.execute("SELECT * FROM jobs WHERE id = ?", (job_id,)).fetchone()
     if row is None:
         return None
-    job = Job(**dict(row) | {name: json.loads(row[name]) for name in ("arguments", "result")})
-    if job.state == "running" and _worker(job) is None:
-        update_job(workspace, job_id, "failed", _DIED)
+    made, result = json.loads(row["result"]) or (Made.VALUE, None)
+    decoded = {"arguments": json.loads(row["arguments"]), "state": JobState(row["state"]), "result": result}
+    job = Job(**dict(row) | decoded, made=Made(made))
+    if job.state is JobState.RUNNING and _worker(job) is None:
+        update_job(workspace, job_id, JobState.FAILED, _DIED)
         return find_job(job_id)
     return job
 
 
 def update_job(
-    workspace: Workspace, job_id: str, state: str, message: str, share: float = 1, result: Any = None
+    workspace: Workspace,
+    job_id: str,
+    state: JobState,
+    message: str,
+    share: float = 1,
+    result: tuple[Made, Any] | None = None,
 ) -> None:
     """A job that has ended stays as it ended."""
     with workspace.transaction(write=True) as db:
@@ -75,7 +104,7 @@ def update_job(
 
 
 def cancel_job(job: Job) -> None:
-    update_job(Workspace(), job.id, "cancelled", "Cancelled.")
+    update_job(Workspace(), job.id, JobState.CANCELLED, "Cancelled.")
     if worker := _worker(job):
         with suppress(psutil.NoSuchProcess):
             for process in (worker, *worker.children(recursive=True)):

@@ -9,10 +9,14 @@ from rnf_core.store.workspace import Workspace
 
 
 def keep_upload(name: str, content: memoryview) -> Path:
-    """A copy that a worker can read, under a name that is safe on any system."""
     Limit.RNF_MAX_FILE_MB.check(content.nbytes / MEGABYTE, name)
+    return keep_file(name, content, Workspace())
+
+
+def keep_file(name: str, content: bytes | memoryview, workspace: Workspace) -> Path:
+    """A copy that pages and workers can both read, under a name that is safe on any system."""
     safe_name = re.sub(r'[\\/:*?"<>|\x00-\x1f]', "_", name)[-60:].strip(". ") or "data"
-    write_whole(path := Workspace().scratch_folder() / safe_name, content)
+    write_whole(path := workspace.scratch_folder() / safe_name, content)
     return path
 
 

@@ -1,10 +1,7 @@
-"""The long pieces of work. Each takes a workspace, a progress callback and JSON arguments.
-
-Audits are named by id, and those that work on one return its id.
-"""
+"""The usual long pieces of work. `worker` says what a task takes and returns."""
 
 import tempfile
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -17,6 +14,7 @@ from rnf_core.base.progress import Progress, portion
 from rnf_core.data.inputs import Inputs, prepare
 from rnf_core.demos.catalogue import DEMOS
 from rnf_core.score.settings import Settings
+from rnf_core.server.stores import keep_file
 from rnf_core.store import codec
 from rnf_core.store.manifest import Planted
 from rnf_core.store.workspace import Workspace
@@ -33,36 +31,39 @@ def from_request(request: Request) -> tuple[Inputs, Settings]:
     return codec.decode_inputs(request), codec.decode_settings(request)
 
 
-def new_audit(workspace: Workspace, progress: Progress, request: Request, name: str) -> str:
+def new_audit(workspace: Workspace, progress: Progress, request: Request, name: str) -> Audit:
     scored = Scored.of_files(*from_request(request), workspace=workspace, progress=progress)
     progress(0.97, "Saving the audit")
-    return Audit.create(scored, name, workspace=workspace, numbered=True).id
+    return Audit.create(scored, name, workspace=workspace, numbered=True)
 
 
-def new_demo(workspace: Workspace, progress: Progress, demo: str) -> str:
+def new_demo(workspace: Workspace, progress: Progress, demo: str) -> Audit:
     progress(0, "Making the demo's data")
     with tempfile.TemporaryDirectory(dir=workspace.folder("uploads")) as folder:
         inputs, rows = DEMOS[demo].make(Path(folder), np.random.default_rng(0))
         scored = Scored.of_files(inputs, Settings(), workspace=workspace, progress=portion(progress, 0.2, 1))
     planted = Planted(DEMOS[demo].origin, rows.tolist())
-    return Audit.create(scored, DEMOS[demo].title, workspace=workspace, numbered=True, planted=planted).id
+    return Audit.create(scored, DEMOS[demo].title, workspace=workspace, numbered=True, planted=planted)
 
 
 def rescore(
-    workspace: Workspace, progress: Progress, audit: str, request: Request | None = None, learn: bool = False
-) -> str:
+    workspace: Workspace, progress: Progress, audit: str, request: Request | None = None, learn: bool = True
+) -> None:
     """Of the request, only the settings and the columns' roles can change."""
     settings = None if request is None else codec.decode_settings(request)
     plan = None if request is None else codec.decode_inputs(request).plan
     Audit.with_id(audit, workspace=workspace).rescore(settings, plan, learn=learn, progress=progress)
-    return audit
 
 
-def study(workspace: Workspace, progress: Progress, audit: str, question: str) -> str:
+def study(workspace: Workspace, progress: Progress, audit: str, question: str) -> None:
     from rnf_core.audits.studies import run_study
 
     run_study(Audit.with_id(audit, workspace=workspace), question, progress)
-    return audit
+
+
+def export(workspace: Workspace, progress: Progress, audit: str, name: str, **options: str) -> Path:
+    progress(0, f"Making {name}")
+    return keep_file(name, Audit.with_id(audit, workspace=workspace).export(**options), workspace)
 
 
 def benchmark(
@@ -87,8 +88,3 @@ def benchmark(
     tables = {name: bench_table(replace(dataset, predictions=None))}
     run_bench(tables, Protocol(**protocol), workspace.folder("benchmarks", folder), progress)
     return folder
-
-
-TASKS: dict[str, Callable[..., str]] = {
-    task.__name__: task for task in (new_audit, new_demo, rescore, study, benchmark)
-}

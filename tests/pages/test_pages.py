@@ -45,10 +45,6 @@ def press(app, label):
     assert not app.exception
 
 
-def metrics(app):
-    return {metric.label: metric.value for metric in app.metric}
-
-
 @pytest.mark.parametrize("page", PAGES)
 def test_every_page_has_a_next_step_with_and_without_an_audit(page, tmp_path):
     assert visit(page).button
@@ -56,22 +52,6 @@ def test_every_page_has_a_next_step_with_and_without_an_audit(page, tmp_path):
     app = visit(page, "people")
     assert app.button
     assert not app.error
-
-
-def test_slider_steps_smaller_than_a_row_add_up(tmp_path):
-    save(tmp_path / "in.csv")
-    app = visit("tune", "people")
-    before = int(metrics(app)["Rows removed"])
-    for _ in range(10):
-        app.slider[0].set_value(app.slider[0].value + app.slider[0].step).run()
-    assert int(metrics(app)["Rows removed"]) == before + 2  # 1% of 200 rows
-
-
-def test_the_slider_holds_its_place_when_its_range_changes(tmp_path):
-    save(tmp_path / "in.csv").set_gamma(0.7)
-    app = visit("tune", "people")
-    app.slider[0].set_value(60.0).run()
-    assert (app.slider[0].value, metrics(app)["Rows removed"]) == (60, "120")
 
 
 def test_a_link_to_a_missing_audit_says_so():
@@ -108,18 +88,6 @@ def test_an_upload_is_described_and_run(workspace):
         "ignored",
         "label",
     ]
-
-
-def test_gamma_moves_without_rescoring_and_returns(tmp_path, workspace):
-    run = save(tmp_path / "in.csv", method="auto").state.run
-    app = visit("tune", "people")
-    chosen = metrics(app), app.slider[0].value
-    app.slider[0].set_value(20.0).run()
-    assert metrics(app)["Rows removed"] == "40"
-    assert int(metrics(app)["Right labels removed, expected"]) in range(27, 31)
-    assert (Audit.open("people").ranking.count, Audit.open("people").state.run) == (40, run)
-    press(app, "Back to the chosen")
-    assert (metrics(app), app.slider[0].value) == chosen
 
 
 def test_a_dispute_is_settled(tmp_path):

@@ -1,0 +1,49 @@
+"""Downloads that are made when they are asked for.
+
+Streamlit's own deferred download hides errors, gives up after three minutes, and dies with the server.
+So a plain button makes the file, and a script then presses a download button that holds it.
+"""
+
+import uuid
+from collections.abc import Callable
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from pages.widgets.text import literal, message
+from rnf_core.base.errors import InputError
+
+_PRESS_WHEN_DRAWN = """<script>(function press(tries) {
+  const button = document.querySelector(".st-key-%s button:enabled");
+  if (button) button.click(); else if (tries) setTimeout(press, 100, tries - 1);
+})(600)</script>"""
+
+
+def download_asked(label: str, *, primary: bool = False, disabled: bool = False, key: str = "") -> bool:
+    return st.button(
+        label,
+        f"download {key} {label}",
+        icon=":material/download:",
+        type="primary" if primary else "secondary",
+        disabled=disabled,
+    )
+
+
+def deliver(name: str, make: Callable[[], bytes], place: DeltaGenerator) -> None:
+    """The wait, and then the file or what went wrong, are shown in `place`."""
+    with place:
+        try:
+            with st.spinner(f"Making {literal(name)}", show_time=True):
+                content = make()
+        except InputError as error:
+            st.error(message(error), icon=":material/error:")
+        else:
+            with st.container(horizontal=True, vertical_alignment="center"):
+                hand_over(name, content)
+
+
+def hand_over(name: str, content: bytes) -> None:
+    key = f"file-{uuid.uuid4().hex}"
+    st.markdown(f":material/check: {literal(name)} is in your downloads.")
+    st.download_button("Save it again", content, name, key=key, on_click="ignore", type="tertiary")
+    st.html(_PRESS_WHEN_DRAWN % key, unsafe_allow_javascript=True, width="content")
