@@ -1,6 +1,7 @@
-"""What `audit` returns."""
+"""What `audit` and `Audit.check` return."""
 
 from collections.abc import Callable, Sequence
+from html import escape
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -8,12 +9,16 @@ import numpy as np
 import pandas as pd
 
 from rnf_core.base.errors import InputError
+from rnf_core.base.wording import counted
+from rnf_core.findings.batch.gate import Verdict
 from rnf_core.findings.checks import Check
 from rnf_core.findings.ranking import Ranking
 from rnf_core.report.notebook import notebook_html
 
 if TYPE_CHECKING:
     from rnf_core.audits.audit import Audit
+
+_SHOWN_ROWS = 20
 
 
 class CauseSummary(dict[str, Any]):
@@ -72,3 +77,50 @@ class AuditResult:
 
     def _repr_html_(self) -> str:
         return notebook_html(self._ranking, self._cells)
+
+
+class BatchResult(AuditResult):
+    """What `Audit.check` found. `off` says how the batch is off as a whole, or is None."""
+
+    def __init__(self, verdict: Verdict, cells: pd.DataFrame, max_errors: int) -> None:
+        super().__init__(verdict.ranking, cells)
+        self._fault, self._max_errors = verdict.fault, max_errors
+        self.off: str | None = None if verdict.fault is None else str(verdict.fault.kind)
+        self.unlike: np.ndarray = verdict.unlike
+        self.passed: bool = verdict.fault is None and verdict.ranking.suspects <= max_errors
+
+    @property
+    def message(self) -> str:
+        """The verdict, in a sentence or two."""
+        ranking = self._ranking
+        text = f"{counted(ranking.suspects, 'likely error')} in {counted(ranking.scored, 'row')}"
+        text += f", with {self._max_errors:,} allowed." if self._max_errors else "."
+        if self._fault is not None:
+            text = f"It is off as a whole. {self._fault.message}"
+        if unscored := len(ranking.rows) - ranking.scored:
+            text += f" {counted(unscored, 'row')} could not be checked."
+        return f"The batch {'passes' if self.passed else 'fails'}. {text}"
+
+    def summary(self) -> dict[str, Any]:
+        """As `rnf check --json` prints it."""
+        ranking = self._ranking
+        suspects = ranking.table(self._cells.iloc[:, :0], ranking.suspects)
+        shown = ["row", "label", "probability", "suggested", "low", "high", "reason"]
+        return {
+            "passed": self.passed,
+            "message": self.message,
+            "off": self.off,
+            "max_errors": self._max_errors,
+            **ranking.summary(),
+            "suspects": suspects[shown].to_dict("records"),
+            "unlike": np.flatnonzero(self.unlike).tolist(),
+        }
+
+    def __repr__(self) -> str:
+        return f"<AuditResult: {self.message}>"
+
+    def _repr_html_(self) -> str:
+        suspects = pd.DataFrame(self.summary()["suspects"])
+        lines = "".join(f"<p>{escape(line)}</p>" for line in (self.message, *self.warnings))
+        table = suspects.to_html(index=False, max_rows=_SHOWN_ROWS) if len(suspects) else ""
+        return f'<div class="tex2jax_ignore mathjax_ignore">{lines}{table}</div>'

@@ -48,6 +48,8 @@ def build_parser() -> argparse.ArgumentParser:
 
     _audit_options(command("audit", "cli.auditing:run_audit", "score every row, and write the ranked table"))
 
+    _check_options(command("check", "cli.checking:run_check", "judge a new batch by a saved audit"))
+
     export = command("export", "cli.saved:run_export", "write a file from a saved audit").add_argument
     export("name", metavar="NAME")
     export("--what", choices=[*map(str, Output)], required=True)
@@ -124,15 +126,32 @@ def _audit_options(parser: argparse.ArgumentParser) -> None:
     add("--predictions", metavar="COLUMN", help="your own out-of-fold predictions (auto)")
     add("--features", metavar="FILE", help="a matrix with one row for each row of DATA")
 
-    add = parser.add_argument_group("reading (worked out from the file unless given)").add_argument
-    add("--encoding", metavar="NAME")
-    add("--separator", metavar="CHARACTER", help="or comma, semicolon, tab, pipe, space")
-    add("--decimal", choices=(".", ","), metavar="MARK", help="a point or a comma")
-    add("--header-row", type=int, metavar="N", help="counted from 1; 0 for no header")
-    add("--sheet", metavar="NAME")
+    _reading_options(parser)
 
     add = parser.add_argument_group("pictures").add_argument
     add("--images", metavar="DIR_OR_ZIP")
     add("--image-column", metavar="COLUMN")
     add("--image-model", metavar="MODEL", help="a Hugging Face name, a local folder, or classical")
     add("--flips", action="store_true", help="add mirror images, as the paper does (rnf, cdf)")
+
+
+def _check_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("name", metavar="NAME", help="the saved audit whose reviewed data is the reference")
+    add("batch", metavar="BATCH", help="new rows, with the same columns")
+    add("--out", type=Path, metavar="FILE", help="the batch's ranked table: .csv, .parquet or .xlsx")
+    add("--json", action="store_true", help="print the verdict and the suspects as one JSON object")
+    add("--max-errors", type=int, default=0, metavar="N", help="likely errors that still pass (default 0)")
+    add("--images", metavar="DIR_OR_ZIP", help="the batch's pictures, if they are not with it")
+    add("--features", metavar="FILE", help="a matrix with one row for each row of BATCH")
+    _reading_options(parser, decimal=False)
+
+
+def _reading_options(parser: argparse.ArgumentParser, *, decimal: bool = True) -> None:
+    add = parser.add_argument_group("reading (worked out from the file unless given)").add_argument
+    add("--encoding", metavar="NAME")
+    add("--separator", metavar="CHARACTER", help="or comma, semicolon, tab, pipe, space")
+    if decimal:
+        add("--decimal", choices=(".", ","), metavar="MARK", help="a point or a comma")
+    add("--header-row", type=int, metavar="N", help="counted from 1; 0 for no header")
+    add("--sheet", metavar="NAME")

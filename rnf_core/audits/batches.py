@@ -1,0 +1,130 @@
+"""A new batch, from a file or from frames, judged by a saved audit's reviewed data."""
+
+from dataclasses import replace
+from numbers import Integral
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from rnf_core.audits.reopening import reopened
+from rnf_core.audits.result import BatchResult
+from rnf_core.base.errors import InputError
+from rnf_core.base.progress import Progress, portion, silent
+from rnf_core.data.batch import batch_dataset
+from rnf_core.data.dataset import Dataset
+from rnf_core.data.frames import Frames
+from rnf_core.data.inputs import Inputs, PictureOptions
+from rnf_core.data.pictures.album import embed_album, open_album
+from rnf_core.data.roles import Role
+from rnf_core.findings.batch.gate import Gate
+from rnf_core.read.formats import read_matrix
+from rnf_core.read.table import Reading, ReadOptions, Table, unique_names
+from rnf_core.review.decisions import Action
+from rnf_core.store.saved import SavedAudit
+
+# A larger reference is sampled, so that a check takes a fraction of the audit's time.
+_SAMPLE_ROWS, _SAMPLE_SHARE = 4_000, 0.1
+_last_gate: dict[tuple[object, ...], Gate] = {}
+
+
+def check_batch(
+    audit: SavedAudit,
+    picture_cache: Path,
+    X: Any,
+    y: ArrayLike | None = None,
+    *,
+    max_errors: int = 0,
+    images: str | Path | None = None,
+    features: Any = None,
+    reading: ReadOptions | None = None,
+    progress: Progress = silent,
+) -> BatchResult:
+    """`X` is a path, a frame that holds the label, or the features that go with `y`."""
+    if not isinstance(max_errors, Integral) or max_errors < 0:
+        raise InputError(f"The most errors allowed is a whole number from 0, not {max_errors!r}.")
+    if isinstance(features, str | Path):
+        features = read_matrix(Path(features))
+    matrix = None if features is None else np.asarray(features, dtype=float)
+    if isinstance(X, str | Path):
+        if y is not None:
+            raise InputError("A file holds its own labels. Leave y out.")
+        pictures = PictureOptions(None if images is None else str(images))
+        inputs = Inputs(str(X), audit.run.inputs.plan, reading or ReadOptions(), pictures)
+        batch, shown = _file_batch(audit, inputs, matrix, picture_cache, portion(progress, 0, 0.5))
+    else:
+        batch, shown = _frame_batch(audit.dataset, X, y, matrix)
+    verdict = _gate(audit, batch.predictions is not None, portion(progress, 0.5, 1)).judge(batch)
+    return BatchResult(verdict, shown, int(max_errors))
+
+
+def _gate(audit: SavedAudit, with_predictions: bool, progress: Progress) -> Gate:
+    """The last one is kept until the audit changes, for those who check many batches."""
+    state = (audit.folder, audit.state.run, audit.team.tolerance, len(audit.log()), with_predictions)
+    if (gate := _last_gate.get(state)) is None:
+        gate = _fitted(audit, with_predictions, progress)
+        _last_gate.clear()
+        _last_gate[state] = gate
+    return gate
+
+
+def _fitted(audit: SavedAudit, with_predictions: bool, progress: Progress) -> Gate:
+    dataset, outcomes, ranking = audit.dataset, audit.outcomes(), audit.chosen_ranking()
+    action = outcomes["action"].reindex(range(len(dataset.labels)))
+    trusted = action.isin([Action.KEEP, Action.CORRECT]).to_numpy()
+    labels = outcomes["value"].reindex(action.index).fillna(pd.Series(dataset.labels)).to_numpy(dtype=float)
+    # A source that is wrong as a whole would teach the models that its mistake is right.
+    left_out = (action == Action.REMOVE).to_numpy() | (ranking.by_cause & ~trusted)
+    rows = np.flatnonzero(~np.isnan(dataset.labels) & ~left_out)
+    seed = audit.run.settings.seed
+    if len(rows) > (most := max(_SAMPLE_ROWS, int(_SAMPLE_SHARE * len(rows)))):
+        rows = np.sort(np.random.default_rng(seed).choice(rows, most, replace=False))
+    if not with_predictions:
+        if dataset.predictions is not None and not (
+            dataset.features.values.size or dataset.features.words.size
+        ):
+            raise InputError("The audit used only your own predictions, so the batch needs that column too.")
+        dataset = replace(dataset, predictions=None)
+    trust = None if ranking.probability is None else 1 - np.nan_to_num(ranking.probability[rows])
+    return Gate(replace(dataset, labels=labels).take(rows), trusted[rows], trust, seed, progress)
+
+
+def _frame_batch(
+    reference: Dataset, features: Any, labels: ArrayLike | None, matrix: np.ndarray | None
+) -> tuple[Dataset, pd.DataFrame]:
+    if labels is None:
+        if not isinstance(features, pd.DataFrame):
+            raise InputError("Give the batch's labels as y, or a data frame that holds them.")
+        cells = features.reset_index(drop=True).set_axis(unique_names(features.columns), axis=1)
+        return batch_dataset(reference, Table(cells, Reading("frame")), matrix=matrix), features
+    frames = Frames.of(features, labels)
+    table, label = frames.table(), reference.label_name
+    cells, values = table.cells.iloc[:, :-1], table.cells.iloc[:, -1]
+    names = [column.name for column in reference.columns if column.role is not Role.LABEL]
+    if not hasattr(features, "columns") and frames.matrix is None and cells.shape[1] == len(names):
+        cells = cells.set_axis(names, axis=1)  # an array has no names, so its columns pair up by position
+    elif not hasattr(features, "columns") and not names and matrix is None:
+        cells, matrix = cells.iloc[:, :0], frames.features.to_numpy(dtype=float)
+    table = replace(table, cells=cells.assign(**{label: values}))
+    batch = batch_dataset(reference, table, matrix=frames.matrix if matrix is None else matrix)
+    return replace(batch, notes=[*batch.notes, *frames.warnings]), frames.features
+
+
+def _file_batch(
+    audit: SavedAudit, inputs: Inputs, matrix: np.ndarray | None, cache: Path, progress: Progress
+) -> tuple[Dataset, pd.DataFrame]:
+    reference, model = audit.dataset, audit.origin.image_model
+    if inputs.pictures.place:
+        inputs = replace(inputs, pictures=replace(inputs.pictures, column=audit.run.inputs.pictures.column))
+    source = reopened(audit, inputs)[1]
+    if matrix is not None or model is None or source.files is None:
+        return batch_dataset(reference, source.table, matrix=matrix), source.table.cells
+    cache.parent.mkdir(parents=True, exist_ok=True)
+    album = open_album(source.files, source.pictures, cache, portion(progress, 0, 0.1))
+    vectors = embed_album(
+        album, source.files, source.pictures, model, flips=False, progress=portion(progress, 0.1, 1)
+    ).vectors
+    batch = batch_dataset(reference, source.table, matrix=vectors)
+    return batch.without({**source.without_picture, **album.unreadable}), source.table.cells

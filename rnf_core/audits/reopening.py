@@ -1,0 +1,43 @@
+"""Reading another file of the same kind as a saved audit's."""
+
+from collections.abc import Iterator
+from dataclasses import asdict, replace
+
+from rnf_core.base.errors import InputError
+from rnf_core.data.inputs import Inputs
+from rnf_core.read.source import Source
+from rnf_core.read.table import ReadOptions, folded
+from rnf_core.store.saved import SavedAudit
+
+
+def reopened(audit: SavedAudit, inputs: Inputs) -> tuple[Inputs, Source]:
+    """The file, read in the way that finds most of the audit's columns, and the inputs that say how.
+
+    What the user gives holds. For the rest, the audit's own options compete with a fresh look at the file:
+    a later file may have been saved by another program, and one of a single row gives little to go by.
+    """
+    wanted = {folded(name) for name in audit.cells}
+    best, failure = None, None
+    for options in _readings(audit, inputs.reading):
+        attempt = replace(inputs, reading=options)
+        try:
+            source = attempt.open()
+        except InputError as error:
+            failure = failure or error
+            continue
+        found = len(wanted & {folded(name) for name in source.table.cells})
+        if best is None or found > best[0]:
+            best = found, attempt, source
+        if found == len(wanted):
+            break
+    if best is None:
+        raise failure or AssertionError
+    return best[1:]
+
+
+def _readings(audit: SavedAudit, given: ReadOptions) -> Iterator[ReadOptions]:
+    chosen = {name: value for name, value in asdict(given).items() if value is not None}
+    read = audit.origin.reading
+    found = ReadOptions(None, read.separator, read.header_row, read.sheet)
+    each = (audit.run.inputs.reading, ReadOptions(), found, ReadOptions(header_row=1))
+    yield from dict.fromkeys(replace(options, **chosen) for options in each)

@@ -1,0 +1,1 @@
+"""Judging new rows by reviewed ones."""
