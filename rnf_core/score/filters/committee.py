@@ -23,7 +23,7 @@ def ask_committee(
 ) -> Committee:
     values, labels, groups = problem.features.values, problem.labels, problem.groups
     if len(np.unique(groups)) < parts:
-        raise InputError(f"There are fewer rows or groups than the {parts} parts. Use fewer parts.")
+        raise InputError(f"There are fewer rows or groups than the {parts} models. Use fewer (--parts).")
     if (mirrored := problem.features.mirrored) is not None:
         values, labels, groups = np.vstack([values, mirrored]), np.tile(labels, 2), np.tile(groups, 2)
     rng = np.random.default_rng(problem.seed)
