@@ -9,9 +9,12 @@ from typing import IO, Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
+from rnf_core.audits.batches import check_batch
 from rnf_core.audits.causes import Answer, called_real, cause_decisions, find_cause
 from rnf_core.audits.outputs import output_bytes
+from rnf_core.audits.result import BatchResult
 from rnf_core.audits.scored import Scored
 from rnf_core.base.errors import InputError, one_of
 from rnf_core.base.files import check_output, write_whole
@@ -213,6 +216,20 @@ class Audit(SavedAudit):
         )
         ranking = rank_with_verdicts(dataset, self.outcomes(), score) if learn else score(dataset)
         writing.add_run(self, inputs, settings, ranking, answers, reencoded)
+
+    def check(
+        self,
+        X: Any,
+        y: ArrayLike | None = None,
+        *,
+        max_errors: int = 0,
+        images: str | Path | None = None,
+        features: Any = None,
+    ) -> BatchResult:
+        """Judge new rows by the reviewed data. X may also be a path, or a frame that holds the label."""
+        return check_batch(
+            self, self.workspace.picture_cache, X, y, max_errors=max_errors, images=images, features=features
+        )
 
     def save_study(self, run: str, question: str, table: pd.DataFrame) -> None:
         """`run` is the scoring that was studied, which may have been replaced meanwhile."""
