@@ -106,6 +106,11 @@ class SavedAudit:
         return "hashes" in self._arrays
 
     @property
+    def picture_hashes(self) -> np.ndarray | None:
+        """Each row's picture, as the SHA-256 of its bytes; empty where a row has none."""
+        return self._arrays["hashes"].astype(str) if self.has_pictures else None
+
+    @property
     def ranking(self) -> Ranking:
         """At the γ that the user set, if any."""
         state = self.state
