@@ -1,0 +1,66 @@
+"""Whether sources and time were examined, and with what result."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from rnf_core.base.errors import listed
+from rnf_core.data.dataset import Dataset
+from rnf_core.findings.causes import levels, stretches
+from rnf_core.findings.causes.cause import CauseKind
+from rnf_core.findings.causes.finding import Finding, Level, Line
+from rnf_core.findings.causes.layout import Layout
+from rnf_core.findings.causes.wording import subject_of
+from rnf_core.findings.checks import Check
+
+_SOURCES, _TIME = "Sources", "Time and order"
+
+
+def cause_checks(dataset: Dataset, layout: Layout | None, findings: Sequence[Finding]) -> list[Check]:
+    if layout is None:
+        why = "the label is an angle" if dataset.period else f"there are under {stretches.FEWEST_ROWS} labels"
+        return [
+            Check(_SOURCES, "not run", f"No sources were compared, as {why}."),
+            Check(_TIME, "not run", f"No periods were compared, as {why}."),
+        ]
+    by_level = [finding for finding in findings if isinstance(finding.place, Level)]
+    by_line = [finding for finding in findings if isinstance(finding.place, Line)]
+    return [
+        _warning(_SOURCES, by_level, dataset) if by_level else _sources(dataset, layout),
+        _warning(_TIME, by_line, dataset) if by_line else _time(dataset, layout),
+    ]
+
+
+def _warning(name: str, findings: Sequence[Finding], dataset: Dataset) -> Check:
+    named = listed(f"{subject_of(finding, dataset)} ({finding.kind})" for finding in findings)
+    share = "share" if all(finding.is_certain for finding in findings) else "may share"
+    return Check(name, "warning", f"Many labels {share} one mistake: {named}.")
+
+
+def _sources(dataset: Dataset, layout: Layout) -> Check:
+    compared, few = [], 0
+    for grouping in layout.groupings:
+        sizes = np.bincount(grouping.codes[(grouping.codes >= 0) & ~np.isnan(dataset.labels)])
+        if (enough := int((sizes >= levels.FEWEST_ROWS).sum())) >= 2:
+            compared.append(f"{enough:,} values of {grouping.name!r}")
+            few += int((sizes > 0).sum()) - enough
+    if compared:
+        rest = f" {few:,} more had under {levels.FEWEST_ROWS} labels, too few to compare." if few else ""
+        return Check(_SOURCES, "pass", f"{listed(compared)} were compared, and no mistake stands out.{rest}")
+    if layout.groupings:
+        return Check(_SOURCES, "not run", f"No two sources have {levels.FEWEST_ROWS} labels each to compare.")
+    return Check(
+        _SOURCES,
+        "not run",
+        "No column says who or what produced the labels. If one does, give it the role source.",
+    )
+
+
+def _time(dataset: Dataset, layout: Layout) -> Check:
+    line = next((line for line in layout.lines if CauseKind.UNIT in line.kinds and line.within is None), None)
+    if line is None:
+        why = "Too few labels have a time." if dataset.time_name else "There is no time column, and the file is sorted by the label."
+        return Check(_TIME, "not run", why)
+    along = "the file's order, as there is no time column" if line.name is None else repr(line.name)
+    kinds = "in other units, shifted, drifting or stuck" if CauseKind.DRIFT in line.kinds else "in other units or stuck"
+    return Check(_TIME, "pass", f"Along {along}, no stretch stands out as {kinds}.")

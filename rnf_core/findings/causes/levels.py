@@ -1,0 +1,138 @@
+"""One source against the others, allowing for how much those differ among themselves."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from rnf_core.findings.causes.cause import CauseKind
+from rnf_core.findings.causes.expectation import Expectation, Fit
+from rnf_core.findings.causes.finding import Finding, Grouping, Level, is_plainly_converted, least_difference
+from rnf_core.findings.causes.mends import TELLING_DIGITS, Mend, best_mend, scatter_log_density
+
+FEWEST_ROWS = 4
+_SUSPICIOUS, _SIGNIFICANT, _BEYOND_DOUBT = 2.8, 4.2, 8.0  # in standard errors
+_MOST_SUSPECTS = 60
+_MISFIT_RANGE = (-2.0, 3.0)
+_LEAST_MISFIT = 0.04  # how much sources' mean misfits are taken to differ at least
+_FEW_PEERS = 0.15  # added to either leeway, over the number of peers: a few cannot show how much they differ
+
+
+@dataclass(frozen=True)
+class _Table:
+    """A statistic of each level that has enough rows, and its standard error."""
+
+    values: pd.Series
+    errors: pd.Series
+
+    def against_peers(self, code: int, least: float) -> tuple[float, float]:
+        """The level's gap from the other levels, and how much such gaps vary beyond chance."""
+        peers = self.values.index != code
+        values, errors = self.values.to_numpy()[peers], self.errors.to_numpy()[peers]
+        precise = errors <= 2 * np.median(errors)
+        values, errors = values[precise], errors[precise]
+        middle = np.median(values)
+        spread = 1.48 * np.median(np.abs(values - middle)) * len(values) / max(len(values) - 0.8, 1)
+        excess = max(0.0, spread**2 - np.median(errors) ** 2) * (1 + 2 / len(values))
+        return float(self.values[code] - middle), np.sqrt(excess + least**2 + (_FEW_PEERS / len(values)) ** 2)
+
+    def strength(self, code: int, least: float) -> float:
+        gap, leeway = self.against_peers(code, least)
+        return gap / float(np.hypot(leeway, self.errors[code]))
+
+
+class Comparison:
+    """`units` is shared by rows that are not independent of each other, such as one patient's."""
+
+    def __init__(self, grouping: Grouping, labels: np.ndarray, fit: Fit, units: np.ndarray | None) -> None:
+        self._grouping, self._labels, self._fit = grouping, labels, fit
+        self._expected = fit.held_out(grouping.codes + 1)
+        self._least = least_difference(self._expected)
+        self._rows = np.flatnonzero(~np.isnan(labels) & (grouping.codes >= 0))
+        self._codes = grouping.codes[self._rows]
+        sizes = pd.Series(self._codes).value_counts()
+        self._sizes = sizes[sizes >= FEWEST_ROWS]
+        self._counts = self._sizes
+        if units is not None:
+            self._counts = pd.Series(units[self._rows]).groupby(self._codes).nunique()[self._sizes.index]
+
+    def suspects(self) -> list[Level]:
+        """The levels worth a closer look, the furthest out first."""
+        if len(self._sizes) < 2:
+            return []
+        codes = self._sizes.index
+        if len(codes) == 2:  # each is as far from the other
+            codes = codes[1:]
+        elif len(codes) > _MOST_SUSPECTS:
+            gaps = [(t.values - t.values.median()).abs() / t.errors for t in (self._shifts, self._misfits)]
+            codes = (gaps[0] + gaps[1]).nlargest(_MOST_SUSPECTS).index
+        strengths = {
+            code: max(abs(self._shifts.strength(code, self._least)), self._misfits.strength(code, _LEAST_MISFIT))
+            for code in codes
+        }
+        worst = sorted(strengths, key=strengths.__getitem__, reverse=True)
+        return [Level(self._grouping, int(code)) for code in worst if strengths[code] >= _SUSPICIOUS]
+
+    def finding(self, level: Level, *, is_panel: bool) -> Finding | None:
+        """In a panel the other sources rated the same items, so no difference comes from the items."""
+        code, rows = level.code, level.rows[~np.isnan(self._labels[level.rows])]
+        labels, expected = self._labels[rows], self._expected[rows]
+        gap, leeway = self._shifts.against_peers(code, self._least)
+        leeway = float(np.hypot(leeway, self._fit.doubt(rows)))
+        mend = best_mend(labels, expected, self._fit.believed, leeway)
+        misfit = self._misfits.strength(code, _LEAST_MISFIT)
+        strength = abs(gap) / float(np.hypot(leeway, self._shifts.errors[code]))
+        if mend.kind is CauseKind.SCATTER:
+            return self._scatter(level, labels, expected, misfit, is_panel=is_panel)
+        if mend.kind is CauseKind.REVERSED:
+            strength = max(strength, misfit)
+        if mend.digits >= TELLING_DIGITS:
+            strength = float(np.hypot(strength, np.sqrt(2 * mend.digits)))
+        if strength < _SIGNIFICANT + 0.3 * np.log10(len(self._sizes)):
+            return None
+        is_certain = self._is_certain(mend, labels, expected, strength, is_panel=is_panel)
+        if not self._grouping.is_source:
+            if mend.unit is None or not is_certain:
+                return None
+            # A box of ten or twelve truly costs that much more, down to the last digit.
+            is_certain = mend.digits >= TELLING_DIGITS and bool(mend.unit.rounded)
+        gain = float(mend.gains(labels, expected).sum())
+        return Finding(mend.kind, level, level.rows, self._expected, gain, strength, is_certain, mend)
+
+    def _is_certain(
+        self, mend: Mend, labels: np.ndarray, expected: Expectation, strength: float, *, is_panel: bool
+    ) -> bool:
+        if np.quantile(np.abs(expected.residuals(mend(labels))), 0.68) > 2:  # there is more to it than this
+            return False
+        if mend.kind is CauseKind.REVERSED:
+            margin = mend.log_density(labels, expected).sum() - scatter_log_density(labels, expected)[0].sum()
+            return bool(margin > TELLING_DIGITS and (is_panel or strength >= _BEYOND_DOUBT))
+        return is_panel or is_plainly_converted(mend, strength)
+
+    def _scatter(
+        self, level: Level, labels: np.ndarray, expected: Expectation, strength: float, *, is_panel: bool
+    ) -> Finding | None:
+        if not self._grouping.is_source or strength < _SIGNIFICANT:
+            return None
+        densities, is_unrelated = scatter_log_density(labels, expected)
+        gain = float((densities - expected.log_density(labels)).sum())
+        is_certain = is_panel or (is_unrelated and strength >= _BEYOND_DOUBT)
+        return Finding(CauseKind.SCATTER, level, level.rows, self._expected, gain, strength, is_certain)
+
+    @cached_property
+    def _shifts(self) -> _Table:
+        residuals = pd.Series(self._expected.residuals(self._labels)[self._rows])
+        middles = residuals.groupby(self._codes).transform("median")
+        return self._table(middles + (residuals - middles).clip(-2, 2))
+
+    @cached_property
+    def _misfits(self) -> _Table:
+        """How much better a label would suit any row than it suits its own, or its own with a wider scatter."""
+        expected, labels = self._expected, self._labels
+        careless = np.logaddexp(expected.log_density_of_any_row(labels), expected.log_density(labels, 2) - 1.5)
+        return self._table(pd.Series((careless - expected.log_density(labels)).clip(*_MISFIT_RANGE)[self._rows]))
+
+    def _table(self, values: pd.Series) -> _Table:
+        by_level, codes = values.groupby(self._codes), self._sizes.index
+        return _Table(by_level.mean()[codes], by_level.std()[codes].median() / np.sqrt(self._counts) + 1e-9)

@@ -1,0 +1,165 @@
+"""Find the plainest causes, mend them, and look again.
+
+Each round fits a model, collects suspects, and judges them by a second model that has seen none of them.
+"""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from rnf_core.findings.causes.cause import CauseKind
+from rnf_core.findings.causes.expectation import Expectation, Fit
+from rnf_core.findings.causes.finding import Finding, Level, Line
+from rnf_core.findings.causes.layout import Layout
+from rnf_core.findings.causes.levels import Comparison
+from rnf_core.findings.causes.slipped import realigned, slipped_finding
+from rnf_core.findings.causes.stretches import FEWEST_ROWS, Stretch, stretch_finding, suspect_stretches
+from rnf_core.findings.causes.stuck import is_code, long_runs, stuck_finding
+
+_ROUNDS = 4
+_MOST_STRETCHES = 6
+_LEAST_TAUGHT = 0.25  # of the rows
+
+
+def search(layout: Layout, labels: np.ndarray) -> tuple[list[Finding], np.ndarray]:
+    """The findings, in the order in which their mends apply, and the labels with all of them mended."""
+    labels = labels.copy()
+    found = _stuck(layout, labels)
+    for _ in range(_ROUNDS):
+        if np.isfinite(labels).sum() < FEWEST_ROWS:
+            break
+        accepted = _apart(_judged(layout, labels, found), len(labels))
+        for finding in accepted:
+            labels[finding.rows] = finding.mended(labels)
+        found += accepted
+        if not accepted:
+            break
+    return found, labels
+
+
+def _stuck(layout: Layout, labels: np.ndarray) -> list[Finding]:
+    """Also blanks the labels of stuck runs, and of runs of a code, which would pass for a shift."""
+    runs = [
+        (line, *run)
+        for line in layout.lines
+        if CauseKind.STUCK in line.kinds
+        for run in long_runs(line, labels, layout.units)
+    ]
+    taught = _without([rows for _, rows, _ in runs], labels)
+    if not runs or taught.sum() < FEWEST_ROWS / 2:
+        return []
+    fit = Fit(layout.basis, labels, taught, layout.subjects)
+    expected = fit.held_out(layout.blocks)
+    codes = [rows for _, rows, _ in runs if is_code(labels[rows[0]], fit.believed)]
+    judged = (
+        stuck_finding(line, rows, surprise, labels, fit.believed, expected)
+        for line, rows, surprise in runs
+        if not is_code(labels[rows[0]], fit.believed)
+    )
+    found = _apart([finding for finding in judged if finding], len(labels))
+    for rows in (*codes, *(finding.rows for finding in found)):
+        labels[rows] = np.nan
+    return found
+
+
+class _Survey:
+    """One model, and what looks odd by it."""
+
+    def __init__(self, layout: Layout, labels: np.ndarray, taught: np.ndarray, found: list[Finding]) -> None:
+        self.fit = Fit(layout.basis, labels, taught, layout.subjects)
+        self.comparisons = {each: Comparison(each, labels, self.fit, layout.units) for each in layout.groupings}
+        done = {(f.place.grouping, f.place.code) for f in found if isinstance(f.place, Level)}
+        suspects = (level for comparison in self.comparisons.values() for level in comparison.suspects())
+        self.levels = [level for level in suspects if (level.grouping, level.code) not in done]
+        self.along = self.fit.held_out(layout.blocks)
+        residuals = self.along.residuals(labels)
+        lines = (line for line in layout.lines if CauseKind.UNIT in line.kinds)
+        stretches = (each for line in lines for each in suspect_stretches(line, residuals))
+        self.stretches: list[Stretch] = []
+        for stretch in sorted(stretches, key=lambda stretch: -stretch.suspicion):
+            if len(self.stretches) < _MOST_STRETCHES and not _mostly_in(stretch.rows, self.stretches, 0.7):
+                self.stretches.append(stretch)
+        self.slipped = _slipped(layout, labels, self.along)
+
+    def suspect_rows(self) -> list[np.ndarray]:
+        return [each.rows for each in (*self.levels, *self.slipped, *self.stretches)]
+
+
+def _judged(layout: Layout, labels: np.ndarray, found: list[Finding]) -> list[Finding]:
+    survey = _Survey(layout, labels, ~np.isnan(labels), found)
+    if not found and layout.lines and (moved := realigned(layout.basis, labels, survey.fit, layout.blocks)):
+        if slipped := _slipped(layout, labels, moved):
+            return slipped
+    for _ in range(2):
+        taught = _without(survey.suspect_rows(), labels)
+        if (taught != survey.fit.taught).sum() <= 0.25 * (~taught & ~np.isnan(labels)).sum():
+            break
+        survey = _Survey(layout, labels, taught, found)
+    by_level = (
+        survey.comparisons[level.grouping].finding(level, is_panel=level.grouping is layout.panel)
+        for level in survey.levels
+    )
+    by_line = (stretch_finding(stretch, labels, survey.fit, survey.along) for stretch in survey.stretches)
+    sources = [finding for finding in by_level if finding]
+    stretches = [finding for finding in (*by_line, *survey.slipped) if finding]
+    # What a mend leaves over is no new cause.
+    stretches = [each for each in stretches if not _mostly_in(each.rows, _along_lines(found), 0.5)]
+    return _better_told(sources, stretches, labels)
+
+
+def _slipped(layout: Layout, labels: np.ndarray, expected: Expectation) -> list[Finding]:
+    lines = (line for line in layout.lines if CauseKind.SLIPPED in line.kinds)
+    return [finding for line in lines if (finding := slipped_finding(line, labels, expected))]
+
+
+def _better_told(sources: list[Finding], stretches: list[Finding], labels: np.ndarray) -> list[Finding]:
+    """Where a source and a stretch hold the same rows, the source is named, unless the rest of it is sound."""
+    kept = []
+    for stretch in stretches:
+        if _mostly_in(stretch.rows, sources, 0.85):
+            beaten = [each for each in sources if _is_sound_beyond(each, stretch, labels)]
+            if not beaten:
+                continue
+        else:
+            beaten = [each for each in sources if _mostly_in(each.rows, [stretch], 0.6)]
+        sources = [each for each in sources if each not in beaten]
+        kept.append(stretch)
+    return sources + kept
+
+
+def _is_sound_beyond(source: Finding, stretch: Finding, labels: np.ndarray) -> bool:
+    rest = np.setdiff1d(source.rows[~np.isnan(labels[source.rows])], stretch.rows)
+    if not _mostly_in(stretch.rows, [source], 0.85) or len(rest) < 6:
+        return False
+    expected = source.expected[rest]
+    if source.mend is None:
+        return bool(np.quantile(np.abs(expected.residuals(labels[rest])), 0.68) < 1.3)
+    return bool(source.mend.gains(labels[rest], expected).sum() < -8)
+
+
+def _apart(findings: list[Finding], rows: int) -> list[Finding]:
+    """The strongest findings that share no row. The others are judged again once these are mended."""
+    accepted, taken = [], np.zeros(rows, dtype=bool)
+    for finding in sorted(findings, key=lambda finding: -finding.gain):
+        if not taken[finding.rows].any():
+            accepted.append(finding)
+            taken[finding.rows] = True
+    return accepted
+
+
+def _without(suspects: list[np.ndarray], labels: np.ndarray) -> np.ndarray:
+    """The labelled rows, less as many of the suspects as leave enough to learn from."""
+    taught = ~np.isnan(labels)
+    least = max(_LEAST_TAUGHT * taught.sum(), FEWEST_ROWS / 2)
+    for rows in suspects:
+        if taught.sum() - taught[rows].sum() >= least:
+            taught[rows] = False
+    return taught
+
+
+def _along_lines(findings: list[Finding]) -> list[Finding]:
+    return [finding for finding in findings if isinstance(finding.place, Line)]
+
+
+def _mostly_in(rows: np.ndarray, others: Iterable[Finding | Stretch], share: float) -> bool:
+    return bool(np.isin(rows, np.concatenate([rows[:0], *(each.rows for each in others)])).mean() >= share)

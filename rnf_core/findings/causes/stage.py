@@ -1,0 +1,108 @@
+"""From a dataset to its causes, and to the labels as they would be with the certain ones mended."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from rnf_core.data.dataset import Dataset
+from rnf_core.findings.causes.cause import Cause
+from rnf_core.findings.causes.checks import cause_checks
+from rnf_core.findings.causes.finding import Finding
+from rnf_core.findings.causes.layout import category_layouts, lay_out
+from rnf_core.findings.causes.pictures import picture
+from rnf_core.findings.causes.search import search
+from rnf_core.findings.causes.stretches import FEWEST_ROWS
+from rnf_core.findings.causes.units import Grid
+from rnf_core.findings.causes.wording import cause_id, message
+from rnf_core.findings.checks import Check
+
+
+@dataclass(frozen=True)
+class Examination:
+    found: Sequence[tuple[Cause, Finding]]  # largest first
+    real: Sequence[Finding]  # what a reviewer called real
+    mended: np.ndarray  # every label with the certain causes mended; NaN where there is no repair
+    checks: Sequence[Check]
+
+    @property
+    def causes(self) -> list[Cause]:
+        return [cause for cause, _ in self.found]
+
+
+def examine(
+    dataset: Dataset,
+    *,
+    trusted: np.ndarray | None = None,
+    real_causes: Collection[str] = (),
+    wrong_causes: Collection[str] = (),
+) -> Examination:
+    """Labels that a reviewer confirmed belong to no cause."""
+    labels, known = dataset.labels, dataset.labels[~np.isnan(dataset.labels)]
+    if len(known) < FEWEST_ROWS or dataset.period is not None or not np.ptp(known):
+        return Examination([], [], labels, cause_checks(dataset, None, []))
+    trusted = np.zeros(len(labels), dtype=bool) if trusted is None else trusted
+    with threadpool_limits(1, "blas"):
+        layout = lay_out(dataset, labels)
+        findings, left = search(layout, labels)
+        for other in category_layouts(dataset, left, layout):
+            more, left = search(other, left)
+            findings += more
+
+    ids = [cause_id(finding, {*real_causes, *wrong_causes}) for finding in findings]
+    real = [finding for name, finding in zip(ids, findings, strict=True) if name in real_causes]
+    open_ones = {
+        name: replace(finding, is_certain=finding.is_certain or name in wrong_causes)
+        for name, finding in zip(ids, findings, strict=True)
+        if name not in real_causes and not trusted[finding.rows].all()
+    }
+    sound = ~np.isnan(labels)
+    for finding in findings:
+        sound[finding.rows] = False
+    repairs = _Repairs(labels, Grid.of(labels[sound] if sound.any() else known), trusted)
+    certain = [finding for finding in open_ones.values() if finding.is_certain]
+    found = [(_cause(name, finding, dataset, repairs, certain), finding) for name, finding in open_ones.items()]
+    found.sort(key=lambda pair: -len(pair[0].rows))
+    checks = cause_checks(dataset, layout, [finding for _, finding in found])
+    return Examination(found, real, repairs.of(certain), checks)
+
+
+@dataclass(frozen=True)
+class _Repairs:
+    labels: np.ndarray
+    grid: Grid
+    trusted: np.ndarray
+
+    def of(self, findings: Sequence[Finding]) -> np.ndarray:
+        """Every label after these mends, rounded once, so that a row in two causes is mended exactly."""
+        values, slack = self.labels.copy(), np.zeros(len(self.labels))
+        for finding in findings:
+            rows = finding.rows
+            if finding.mend is not None:
+                own = self.labels[rows]
+                slack[rows] = np.maximum(slack[rows], self.grid.slack(own[~np.isnan(own)])) / abs(finding.mend.factor)
+            values[rows] = finding.mended(values)
+        for finding in findings:
+            if finding.mend is not None:
+                for each in np.unique(slack[finding.rows]):
+                    rows = finding.rows[slack[finding.rows] == each]
+                    values[rows] = self.grid.rounded(values[rows], each)
+        return np.where(self.trusted, self.labels, values)
+
+
+def _cause(name: str, finding: Finding, dataset: Dataset, repairs: _Repairs, certain: list[Finding]) -> Cause:
+    mended = repairs.of(certain if finding.is_certain else [*certain, finding])
+    rows = np.sort(finding.rows)
+    rows = rows[~repairs.trusted[rows] & ~(np.isnan(dataset.labels[rows]) & np.isnan(mended[rows]))]
+    backdrop = repairs.of([other for other in certain if other is not finding])
+    return Cause(
+        id=name,
+        kind=finding.kind,
+        message=message(finding, dataset, len(rows)),
+        rows=rows,
+        repaired=None if np.isnan(mended[rows]).all() else mended[rows],
+        strength=round(float(finding.strength), 1),
+        is_question=not finding.is_certain,
+        picture=picture(finding, dataset, np.where(np.isnan(backdrop), dataset.labels, backdrop), mended),
+    )

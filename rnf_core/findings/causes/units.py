@@ -1,0 +1,92 @@
+"""The conversions that have names, and the trace that a conversion leaves in a label's last digits."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from rnf_core.base.labels import precision, round_to
+
+_CONVERTED_SHARE = 0.9  # of a converted source's labels; the rest are slips
+_LEAST_CHANCE = 1e-3
+
+
+@dataclass(frozen=True)
+class Unit:
+    """A label in this unit is the right label × `factor` + `shift`. People also use the `rounded` factors."""
+
+    name: str
+    factor: float
+    shift: float = 0
+    rounded: tuple[float, ...] = ()
+    is_common: bool = True
+
+    @property
+    def is_decimal(self) -> bool:
+        return not self.name
+
+
+def _both_ways(name: str, other: str, factor: float, *rounded: float, common: bool = True) -> list[Unit]:
+    inverses = (*(1 / each for each in rounded), *(float(f"{1 / factor:.{n}g}") for n in (6, 4, 3) if rounded))
+    return [Unit(name, factor, 0, rounded, common), Unit(other, 1 / factor, 0, inverses, common)]
+
+
+UNITS = (
+    *(unit for power in (1, 2, 3, 6) for unit in _both_ways("", "", 10.0**power)),
+    *(unit for power in (4, 5, 9) for unit in _both_ways("", "", 10.0**power, common=False)),
+    *_both_ways("pounds", "kilograms", 1 / 0.45359237, 2.20462, 2.2046, 2.205, 2.2),
+    *_both_ways("centimetres", "inches", 2.54, 2.54),
+    *_both_ways("kilometres", "miles", 1.609344, 1.60934, 1.609, 1.61, 1.6),
+    *_both_ways("feet", "metres", 1 / 0.3048, 3.28084, 3.281, 3.28),
+    *_both_ways("minutes for hours, or seconds for minutes", "hours for minutes, or minutes for seconds", 60),
+    *_both_ways("months for years, or inches for feet", "years for months, or feet for inches", 12),
+    *_both_ways("square feet", "square metres", 1 / 0.3048**2, 10.7639, 10.764, 10.76, common=False),
+    *_both_ways("millimetres", "inches", 25.4, common=False),
+    *_both_ways("grams", "ounces", 28.349523125, 28.3495, 28.35, common=False),
+    *_both_ways("grams", "pounds", 453.59237, 453.592, 453.6, 454, common=False),
+    *_both_ways("litres", "US gallons", 3.785411784, 3.78541, 3.785, common=False),
+    *_both_ways("kilojoules", "kilocalories", 4.184, common=False),
+    *_both_ways("km/h", "metres a second", 3.6, common=False),
+    *_both_ways("mg/dL of glucose", "mmol/L of glucose", 18.016, 18.0182, 18, common=False),
+    *_both_ways("seconds", "hours", 3600, common=False),
+)
+TEMPERATURES = (
+    Unit("°F for °C", 1.8, 32),
+    Unit("°C for °F", 1 / 1.8, -32 / 1.8),
+    Unit("kelvins for °C", 1, 273.15),
+    Unit("°C for kelvins", 1, -273.15),
+)
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Most right labels are multiples of `step`, and nearly all of `finest`. Both are 0 for unrounded labels."""
+
+    step: float
+    finest: float
+
+    @classmethod
+    def of(cls, believed: np.ndarray) -> "Grid":
+        return cls(precision(believed), precision(believed, share=0.98))
+
+    def slack(self, labels: np.ndarray) -> float:
+        """How far rounding may have moved these labels after their conversion."""
+        return min(precision(labels, share=0.8), self.step) / 2
+
+    def holds(self, values: np.ndarray, slack: float, step: float | None = None) -> np.ndarray:
+        return np.abs(values - round_to(values, step or self.step)) <= slack + 1e-13 * np.abs(values)
+
+    def evidence(self, converted: np.ndarray, slack: float) -> float:
+        """The log odds, if any, that these distinct values are right labels which were converted and back."""
+        chance = max(2 * slack / self.step, _LEAST_CHANCE) if self.step else 1
+        if chance >= _CONVERTED_SHARE:
+            return 0.0
+        hit, miss = np.log(_CONVERTED_SHARE / chance), np.log((1 - _CONVERTED_SHARE) / (1 - chance))
+        return max(0.0, float(np.where(self.holds(converted, slack), hit, miss).sum()))
+
+    def rounded(self, values: np.ndarray, slack: float) -> np.ndarray:
+        """To the labels' precision, or to another step on which a value lies within the slack."""
+        result = round_to(values, self.finest)
+        for step in (self.finest / 100, self.finest / 10, self.finest, self.step):
+            if 2 * slack < step and (step >= self.finest or 200 * slack < step):
+                result = np.where(self.holds(values, slack, step), round_to(values, step), result)
+        return result

@@ -1,0 +1,1 @@
+"""Rows that measure one thing: a patient over time, or an item before several raters."""
