@@ -1,8 +1,9 @@
 """Shared causes planted in real tables, and what the stage that looks for them finds and costs."""
 
+import re
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +18,15 @@ from rnf_core.read.formats import read_table
 
 ROWS = 1_000
 # The constants were set on these tables with seed 0. The others were only measured.
-DEVELOPMENT = ("abalone", "auto_mpg", "california_housing", "cps1988_wages", "energy", "power_plant", "wine_red")
+DEVELOPMENT = (
+    "abalone",
+    "auto_mpg",
+    "california_housing",
+    "cps1988_wages",
+    "energy",
+    "power_plant",
+    "wine_red",
+)
 
 
 @dataclass
@@ -63,7 +72,9 @@ class Case:
 
     def with_slips(self) -> "Case":
         rows = self.rng.choice(len(self.labels), len(self.labels) // 20, replace=False)
-        self.labels[rows] = self.rng.permutation(self.labels[rows]) * self.rng.choice([1, 1, 10, 0.1], len(rows))
+        self.labels[rows] = self.rng.permutation(self.labels[rows]) * self.rng.choice(
+            [1, 1, 10, 0.1], len(rows)
+        )
         return self
 
     def with_unlike_sites(self) -> "Case":
@@ -77,7 +88,7 @@ class Case:
     def with_true_differences(self) -> "Case":
         effects = self.rng.normal(0, 0.1 * self.table["target"].std(), 8)
         self.labels += effects[pd.factorize(self.table["site"])[0]]
-        self.table["target"] = self.rounded().labels.copy()
+        self.table["target"] = self.labels.copy()
         return self
 
     def undated(self) -> "Case":
@@ -159,11 +170,15 @@ def run_suite(tables: dict[str, pd.DataFrame], seed: int, only: str) -> None:
     lines, false = [], []
     for name, published in tables.items():
         part = "development" if name in DEVELOPMENT else "unseen"
+        plain = fresh_case(published, seed + sum(map(ord, name))).table
+        built = dataset_of(plain)
         for title, plant in (SUITE | NOTHING).items():
-            if only not in title:
+            if not re.search(only, title):
                 continue
-            case = plant(fresh_case(published, seed + sum(map(ord, name + title))))
-            causes = examine(dataset_of(case.table.assign(target=case.labels))).causes
+            rng = np.random.default_rng([seed, *map(ord, name + title)])
+            case = plant(Case(plain.copy(), plain["target"].to_numpy(float, copy=True), rng, []))
+            dataset = built if case.table.equals(plain) else dataset_of(case.table)
+            causes = examine(replace(dataset, labels=case.labels)).causes
             found = list(marks(case, causes))
             lines += [{"part": part, "case": title} | mark for mark in found]
             if not case.planted:
@@ -180,10 +195,15 @@ def run_suite(tables: dict[str, pd.DataFrame], seed: int, only: str) -> None:
 
 def run_published(tables: dict[str, pd.DataFrame]) -> None:
     for name, table in tables.items():
-        categories = [c for c in table if c != "target" and 2 <= table[c].nunique() <= 12 and table[c].dtype.kind == "O"]
+        categories = [
+            c for c in table if c != "target" and 2 <= table[c].nunique() <= 12 and table[c].dtype.kind == "O"
+        ]
         trials = {"first 1,000 rows": (table[:ROWS], {}), "whole": (table, {})}
         for column in categories:
-            trials[f"{column} as a source"] = (table.sample(min(ROWS, len(table)), random_state=0), {column: "source"})
+            trials[f"{column} as a source"] = (
+                table.sample(min(ROWS, len(table)), random_state=0),
+                {column: "source"},
+            )
         for title, (rows, roles) in trials.items():
             causes = examine(dataset_of(rows, roles=roles)).causes
             print(f"{name}, {title}:", [cause.message for cause in causes], flush=True)
@@ -196,8 +216,14 @@ def main() -> None:
     options.add_argument("--case", default="", help="only the cases with this in their name")
     options.add_argument("--seed", type=int, default=0)
     arguments = options.parse_args()
-    paths = {path.name.split(".")[0]: path for path in sorted(Path(arguments.data, "tables").glob("*.csv.gz"))}
-    tables = {name: pd.read_csv(path) for name, path in paths.items() if name in DEVELOPMENT or not arguments.development}
+    paths = {
+        path.name.split(".")[0]: path for path in sorted(Path(arguments.data, "tables").glob("*.csv.gz"))
+    }
+    tables = {
+        name: pd.read_csv(path)
+        for name, path in paths.items()
+        if name in DEVELOPMENT or not arguments.development
+    }
     if "suite" in arguments.parts:
         run_suite(tables, arguments.seed, arguments.case)
     if "published" in arguments.parts:

@@ -1,22 +1,31 @@
 """From a dataset to its ranking. The dashboard, the command line and Python all come through here."""
 
 from collections.abc import Collection
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtri
+from scipy.stats import rankdata
 
 from rnf_core.base.errors import InputError, listed
 from rnf_core.base.progress import Progress, portion, silent
 from rnf_core.base.wording import shown
 from rnf_core.data.dataset import Dataset
+from rnf_core.findings.causes.flags import with_causes
+from rnf_core.findings.causes.stage import Examination, examine
 from rnf_core.findings.checks import run_checks
 from rnf_core.findings.ranking import Ranking
 from rnf_core.findings.rows import row_table
+from rnf_core.findings.subjects.checks import group_checks
+from rnf_core.findings.subjects.history import forecast
 from rnf_core.score.contract import Problem
 from rnf_core.score.settings import Settings
 from rnf_core.score.tuning import score
 
 FEWEST_ROWS = 6
+# The share of the usual miss that is left once a subject's other rows are known.
+_HISTORY_HELPS, _HISTORY_DECIDES = 0.9, 0.6
 
 
 def scored_problem(
@@ -78,18 +87,44 @@ def rank(
     progress: Progress = silent,
 ) -> Ranking:
     """`real_causes` and `wrong_causes` are the ids that a reviewer called real differences and mistakes."""
-    problem, rows = scored_problem(dataset, settings, trusted, portion(progress, 0, 0.93))
-    scoring = score(problem, settings)
+    given = dataset
+    scored_problem(dataset, settings)  # bad input is refused before any work
+    progress(0, "Looking for mistakes that many rows share")
+    examination = examine(dataset, trusted=trusted, real_causes=real_causes, wrong_causes=wrong_causes)
+    if is_calibrated := settings.method == "auto":
+        dataset = replace(dataset, labels=np.where(np.isnan(dataset.labels), np.nan, examination.mended))
+    problem, rows = scored_problem(dataset, settings, trusted, portion(progress, 0.05, 0.93))
+    scoring = score(_informed(problem, dataset, rows, examination) if is_calibrated else problem, settings)
     progress(0.94, "Explaining the suspects")
     removed = scoring.removed
-    return Ranking(
-        rows=row_table(dataset, problem, scoring, rows),
+    table = row_table(dataset, problem, scoring, rows)
+    checks = run_checks(problem, scoring, removed, problem.numbers)
+    ranking = Ranking(
+        rows=table,
         method=settings.method,
         count=int(removed.sum()),
-        checks=run_checks(problem, scoring, removed, problem.numbers),
+        checks=[*checks, *examination.checks, *group_checks(dataset, table["suggested"].to_numpy())],
         notes=[*dataset.notes, *_unscored_note(dataset), *settings.unused_note(), *scoring.notes],
         error_interval=scoring.evidence.error_interval if scoring.evidence else None,
+        causes=examination.causes,
     )
+    return with_causes(ranking, given, examination)
+
+
+def _informed(problem: Problem, dataset: Dataset, rows: np.ndarray, examination: Examination) -> Problem:
+    """With what each subject's other rows say, and a column for each difference that may be real."""
+    columns = [marks[rows] for marks in examination.differences()]
+    own = None if problem.predictions is not None else forecast(dataset, rows)
+    if own is not None and own.remaining < _HISTORY_HELPS:
+        ranks = rankdata(own.labels) / len(rows)
+        columns += [ndtri(ranks - 0.5 / len(rows)), own.doubt - own.doubt.mean()]
+        if own.remaining < _HISTORY_DECIDES:
+            problem = replace(problem, predictions=own.labels)
+    if not columns:
+        return problem
+    features = problem.features
+    values = np.hstack([np.column_stack(columns), features.values], dtype=np.float32)
+    return replace(problem, features=replace(features, values=values, mirrored=None))
 
 
 def _unscored_note(dataset: Dataset) -> list[str]:

@@ -59,8 +59,16 @@ def _sources(dataset: Dataset, layout: Layout) -> Check:
 def _time(dataset: Dataset, layout: Layout) -> Check:
     line = next((line for line in layout.lines if CauseKind.UNIT in line.kinds and line.within is None), None)
     if line is None:
-        why = "Too few labels have a time." if dataset.time_name else "There is no time column, and the file is sorted by the label."
+        why = (
+            "Too few labels have a time."
+            if dataset.time_name
+            else "There is no time column, and the file is sorted by the label."
+        )
         return Check(_TIME, "not run", why)
     along = "the file's order, as there is no time column" if line.name is None else repr(line.name)
-    kinds = "in other units, shifted, drifting or stuck" if CauseKind.DRIFT in line.kinds else "in other units or stuck"
+    kinds = (
+        "in other units, shifted, drifting or stuck"
+        if CauseKind.DRIFT in line.kinds
+        else "in other units or stuck"
+    )
     return Check(_TIME, "pass", f"Along {along}, no stretch stands out as {kinds}.")

@@ -7,11 +7,11 @@ from functools import cached_property
 import numpy as np
 
 from rnf_core.findings.causes.cause import CauseKind
-from rnf_core.findings.causes.expectation import Expectation
 from rnf_core.findings.causes.mends import TELLING_DIGITS, Mend
+from rnf_core.findings.expected.fit import Expectation
 
 _CLEAR_STRENGTH = 7.0
-_CLEAR_FACTOR, _CLEAR_ERROR = 9.0, 0.04
+_CLEAR_FACTOR, _CLEAR_ERROR = 9.0, 0.025
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,8 +73,8 @@ def is_plainly_converted(mend: Mend, strength: float) -> bool:
     """No real difference is likely to match a named conversion this well."""
     if mend.unit is None:
         return False
-    is_huge = max(mend.factor, 1 / mend.factor) >= _CLEAR_FACTOR and mend.error <= 4 * _CLEAR_ERROR
-    is_exact = mend.error <= _CLEAR_ERROR or (mend.unit.shift != 0 and mend.error <= 3 * _CLEAR_ERROR)
+    is_huge = max(mend.factor, 1 / mend.factor) >= _CLEAR_FACTOR and mend.error <= 6 * _CLEAR_ERROR
+    is_exact = mend.error <= _CLEAR_ERROR or (mend.unit.shift != 0 and mend.error <= 4 * _CLEAR_ERROR)
     return mend.digits >= TELLING_DIGITS or (
         mend.unit.is_common and strength >= _CLEAR_STRENGTH and (is_huge or is_exact)
     )

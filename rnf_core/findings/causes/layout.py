@@ -9,13 +9,13 @@ import pandas as pd
 from rnf_core.data.dataset import Dataset
 from rnf_core.data.levels import category_codes
 from rnf_core.data.roles import Role
-from rnf_core.findings.causes.basis import basis
 from rnf_core.findings.causes.cause import CauseKind
 from rnf_core.findings.causes.finding import Grouping, Level, Line
 from rnf_core.findings.causes.stretches import FEWEST_ROWS
+from rnf_core.findings.expected.basis import basis
 from rnf_core.findings.subjects.panel import rater_column
 
-_BLOCKS = 12
+_BLOCKS = 10
 _MANY_TIMES = 20
 _MOST_OWN_LINES = 50
 _MOST_CATEGORIES, _MOST_LEVELS, _LEVEL_ROWS = 2, 200, 10
@@ -78,7 +78,9 @@ def _basis(dataset: Dataset, labels: np.ndarray, hidden: list[str]) -> np.ndarra
         if _is_a_feature(dataset):
             extra.append((time - time.mean()) / (time.std() or 1))
         if any(column.is_time and column.role is Role.DATE for column in dataset.columns):
-            periods = [days for days in (1, 7, 365.25) if np.ptp(time) > 3 * days and np.ptp(time % days) > days / 4]
+            periods = [
+                days for days in (1, 7, 365.25) if np.ptp(time) > 3 * days and np.ptp(time % days) > days / 4
+            ]
             extra += [wave(2 * np.pi * time / days) for days in periods for wave in (np.sin, np.cos)]
     if dataset.predictions is not None and not features.values.size:
         extra.append(pd.Series(dataset.predictions).rank(pct=True).fillna(0.5).to_numpy() * 3.5)
@@ -98,8 +100,14 @@ def _lines(dataset: Dataset, labels: np.ndarray, sources: list[Grouping]) -> lis
         order = np.argsort(time, kind="stable")[: np.isfinite(time).sum()]
         is_the_file = np.array_equal(order, positions)
         kinds = _UNMISTAKABLE if _is_a_feature(dataset) else _EVERY_KIND
-        timeline = Line(dataset.time_name, order, time, kinds | (main.kinds & _OF_THE_FILE) if is_the_file else kinds)
-        lines = [timeline] if is_the_file else [timeline, Line(None, positions, positions, main.kinds & _OF_THE_FILE)]
+        timeline = Line(
+            dataset.time_name, order, time, kinds | (main.kinds & _OF_THE_FILE) if is_the_file else kinds
+        )
+        lines = (
+            [timeline]
+            if is_the_file
+            else [timeline, Line(None, positions, positions, main.kinds & _OF_THE_FILE)]
+        )
         main = timeline
     groupings = [(source, main.kinds - {CauseKind.SLIPPED}) for source in sources]
     if dataset.subject_name and dataset.subjects is not None:

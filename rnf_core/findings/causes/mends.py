@@ -8,12 +8,12 @@ from scipy.optimize import minimize_scalar
 
 from rnf_core.base.labels import round_to
 from rnf_core.findings.causes.cause import CauseKind
-from rnf_core.findings.causes.expectation import Expectation
 from rnf_core.findings.causes.units import TEMPERATURES, UNITS, Grid, Unit
+from rnf_core.findings.expected.fit import Expectation
 
 _SAMPLE_ROWS = 1_000
 # What each explanation pays, in log likelihood, for being free or unusual.
-_FREE_SHIFT, _FREE_FACTOR, _RARE_UNIT, _TEMPERATURE, _MIRROR, _SCATTER = 2.5, 4.0, 3.0, 1.0, 4.0, 3.0
+_FREE_SHIFT, _FREE_FACTOR, _RARE_UNIT, _TEMPERATURE, _MIRROR, _SCATTER = 2.5, 4.0, 3.0, 3.0, 4.0, 3.0
 _WIDER = (1.5, 2, 3, 5, 10, 30)
 _FURTHEST_UNIT = 4.0  # standard errors from the fitted factor
 TELLING_DIGITS = 10.0  # log odds from which the last digits settle a conversion
@@ -46,7 +46,13 @@ def best_mend(labels: np.ndarray, expected: Expectation, believed: np.ndarray, l
     some = slice(None, None, 1 + len(labels) // _SAMPLE_ROWS)
     labels, expected = labels[some], expected[some]
     trial = _Trial(labels, expected, Grid.of(believed), leeway)
-    scored = [*trial.shifts(), *trial.factors(), *trial.temperatures(), *trial.mirrors(believed), trial.scatter()]
+    scored = [
+        *trial.shifts(),
+        *trial.factors(),
+        *trial.temperatures(),
+        *trial.mirrors(believed),
+        trial.scatter(),
+    ]
     return max(scored, key=lambda pair: pair[0])[1]
 
 
@@ -86,15 +92,18 @@ class _Trial:
         for unit in UNITS:
             gap = abs(np.log(unit.factor) - log)
             if gap < min(max(_FURTHEST_UNIT * error, 0.15), 0.6 * abs(np.log(unit.factor))):
-                mends = (Mend(CauseKind.UNIT, each, 0, unit, 0, error) for each in (unit.factor, *unit.rounded))
+                mends = (
+                    Mend(CauseKind.UNIT, each, 0, unit, 0, error) for each in (unit.factor, *unit.rounded)
+                )
                 mend = max(map(self._with_digits, mends), key=lambda mend: mend.digits)
                 yield fit - (gap / error) ** 2 / 2 - _RARE_UNIT * (not unit.is_common) + mend.digits, mend
 
     def temperatures(self) -> Iterator[Scored]:
-        for unit in TEMPERATURES:
+        for unit, (low, high) in TEMPERATURES.items():
             mend = Mend(CauseKind.OFFSET, unit.factor, unit.shift, unit)
             gap = float(np.median(self._expected.residuals(mend(self._labels))))
-            if gap**2 < _FURTHEST_UNIT**2 * self._inflation / len(self._labels):
+            is_plausible = low <= np.median(self._expected.predicted) <= high
+            if is_plausible and gap**2 < _FURTHEST_UNIT**2 * self._inflation / len(self._labels):
                 mend = replace(self._with_digits(mend), error=self._width / abs(unit.shift))
                 yield self._fit(mend) - _TEMPERATURE + mend.digits, mend
 
@@ -102,7 +111,11 @@ class _Trial:
         start = float(np.median(self._labels + self._expected.predicted))
         fit, pivot, error = self._best(lambda pivot: Mend(CauseKind.REVERSED, -1, pivot), start, self._width)
         error *= np.sqrt(self._inflation)
-        ends = (0.0, believed.min() + believed.max(), np.quantile(believed, [0.01, 0.99], method="nearest").sum())
+        ends = (
+            0.0,
+            believed.min() + believed.max(),
+            np.quantile(believed, [0.01, 0.99], method="nearest").sum(),
+        )
         near = [float(each) for each in ends if abs(each - pivot) <= 3 * error]
         yield fit - _MIRROR, Mend(CauseKind.REVERSED, -1, near[0] if near else self._plainest(pivot, error))
 

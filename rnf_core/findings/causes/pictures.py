@@ -36,12 +36,21 @@ def picture(finding: Finding, dataset: Dataset, labels: np.ndarray, mended: np.n
     measure = _measure(finding, labels)
     if isinstance(place, Line):
         is_dated = any(c.name == place.name and c.role is Role.DATE for c in dataset.columns)
-        view, name, x, shown = View.DATES if is_dated else View.LINE, place.name or "row", place.at, _around(finding, place)
+        view, name, x, shown = (
+            View.DATES if is_dated else View.LINE,
+            place.name or "row",
+            place.at,
+            _around(finding, place),
+        )
     elif finding.kind in (CauseKind.SCATTER, CauseKind.REVERSED):
         view, name, x, shown = View.EXPECTED, place.grouping.name, predicted, np.arange(len(labels))
     else:
         codes = place.grouping.codes
-        view, name, x = View.SOURCES, place.grouping.name, np.array([*place.grouping.levels, ""], dtype=object)[codes]
+        view, name, x = (
+            View.SOURCES,
+            place.grouping.name,
+            np.array([*place.grouping.levels, ""], dtype=object)[codes],
+        )
         shown = np.flatnonzero((codes >= 0) & (codes < _MOST_LEVELS))
 
     def points(rows: np.ndarray, values: np.ndarray, most: int) -> dict[str, list[Any]]:

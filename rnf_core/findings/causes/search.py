@@ -8,13 +8,13 @@ from collections.abc import Iterable
 import numpy as np
 
 from rnf_core.findings.causes.cause import CauseKind
-from rnf_core.findings.causes.expectation import Expectation, Fit
 from rnf_core.findings.causes.finding import Finding, Level, Line
 from rnf_core.findings.causes.layout import Layout
 from rnf_core.findings.causes.levels import Comparison
 from rnf_core.findings.causes.slipped import realigned, slipped_finding
 from rnf_core.findings.causes.stretches import FEWEST_ROWS, Stretch, stretch_finding, suspect_stretches
 from rnf_core.findings.causes.stuck import is_code, long_runs, stuck_finding
+from rnf_core.findings.expected.fit import Expectation, Fit
 
 _ROUNDS = 4
 _MOST_STRETCHES = 6
@@ -28,11 +28,12 @@ def search(layout: Layout, labels: np.ndarray) -> tuple[list[Finding], np.ndarra
     for _ in range(_ROUNDS):
         if np.isfinite(labels).sum() < FEWEST_ROWS:
             break
-        accepted = _apart(_judged(layout, labels, found), len(labels))
+        findings, is_settled = _judged(layout, labels, found)
+        accepted = _apart(findings, len(labels))
         for finding in accepted:
             labels[finding.rows] = finding.mended(labels)
         found += accepted
-        if not accepted:
+        if not accepted or (is_settled and len(accepted) == len(findings)):
             break
     return found, labels
 
@@ -67,7 +68,9 @@ class _Survey:
 
     def __init__(self, layout: Layout, labels: np.ndarray, taught: np.ndarray, found: list[Finding]) -> None:
         self.fit = Fit(layout.basis, labels, taught, layout.subjects)
-        self.comparisons = {each: Comparison(each, labels, self.fit, layout.units) for each in layout.groupings}
+        self.comparisons = {
+            each: Comparison(each, labels, self.fit, layout.units) for each in layout.groupings
+        }
         done = {(f.place.grouping, f.place.code) for f in found if isinstance(f.place, Level)}
         suspects = (level for comparison in self.comparisons.values() for level in comparison.suspects())
         self.levels = [level for level in suspects if (level.grouping, level.code) not in done]
@@ -85,11 +88,12 @@ class _Survey:
         return [each.rows for each in (*self.levels, *self.slipped, *self.stretches)]
 
 
-def _judged(layout: Layout, labels: np.ndarray, found: list[Finding]) -> list[Finding]:
+def _judged(layout: Layout, labels: np.ndarray, found: list[Finding]) -> tuple[list[Finding], bool]:
+    """The findings, and whether they account for every suspect."""
     survey = _Survey(layout, labels, ~np.isnan(labels), found)
     if not found and layout.lines and (moved := realigned(layout.basis, labels, survey.fit, layout.blocks)):
         if slipped := _slipped(layout, labels, moved):
-            return slipped
+            return slipped, False
     for _ in range(2):
         taught = _without(survey.suspect_rows(), labels)
         if (taught != survey.fit.taught).sum() <= 0.25 * (~taught & ~np.isnan(labels)).sum():
@@ -99,12 +103,17 @@ def _judged(layout: Layout, labels: np.ndarray, found: list[Finding]) -> list[Fi
         survey.comparisons[level.grouping].finding(level, is_panel=level.grouping is layout.panel)
         for level in survey.levels
     )
-    by_line = (stretch_finding(stretch, labels, survey.fit, survey.along) for stretch in survey.stretches)
+    sound = _without([each.rows for each in (*survey.slipped, *survey.stretches)], labels)
+    by_line = (
+        stretch_finding(stretch, labels, sound, survey.fit, survey.along) for stretch in survey.stretches
+    )
     sources = [finding for finding in by_level if finding]
     stretches = [finding for finding in (*by_line, *survey.slipped) if finding]
     # What a mend leaves over is no new cause.
     stretches = [each for each in stretches if not _mostly_in(each.rows, _along_lines(found), 0.5)]
-    return _better_told(sources, stretches, labels)
+    findings = _better_told(sources, stretches, labels)
+    is_explained = all(_mostly_in(rows, findings, 0.7) for rows in survey.suspect_rows())
+    return findings, is_explained and not survey.slipped
 
 
 def _slipped(layout: Layout, labels: np.ndarray, expected: Expectation) -> list[Finding]:
@@ -138,9 +147,9 @@ def _is_sound_beyond(source: Finding, stretch: Finding, labels: np.ndarray) -> b
 
 
 def _apart(findings: list[Finding], rows: int) -> list[Finding]:
-    """The strongest findings that share no row. The others are judged again once these are mended."""
+    """The strongest findings that share no row, sources first. The others are judged again once these are mended."""
     accepted, taken = [], np.zeros(rows, dtype=bool)
-    for finding in sorted(findings, key=lambda finding: -finding.gain):
+    for finding in sorted(findings, key=lambda finding: (isinstance(finding.place, Line), -finding.gain)):
         if not taken[finding.rows].any():
             accepted.append(finding)
             taken[finding.rows] = True

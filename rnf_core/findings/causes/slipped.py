@@ -4,9 +4,9 @@ import numpy as np
 from scipy.stats import rankdata
 
 from rnf_core.findings.causes.cause import CauseKind
-from rnf_core.findings.causes.expectation import Expectation, Fit
 from rnf_core.findings.causes.finding import Finding, Line
 from rnf_core.findings.causes.stretches import best_span, wander
+from rnf_core.findings.expected.fit import Expectation, Fit
 
 _MOVES = (1, -1, 2, -2, 3, -3)
 _SHORTEST = 6
@@ -22,7 +22,9 @@ def slipped_finding(line: Line, labels: np.ndarray, expected: Expectation) -> Fi
     own = here.log_density(values)
     trials = []
     for move in _MOVES:
-        gains = np.nan_to_num(here.log_density(_moved(values, move)) - own).clip(-_LARGEST_GAIN, _LARGEST_GAIN)
+        gains = np.nan_to_num(here.log_density(_moved(values, move)) - own).clip(
+            -_LARGEST_GAIN, _LARGEST_GAIN
+        )
         span = best_span(gains, cuts)
         trials.append((float(gains[span].sum()), move, span, gains))
     gain, move, span, gains = max(trials, key=lambda trial: trial[0])
@@ -42,7 +44,9 @@ def slipped_finding(line: Line, labels: np.ndarray, expected: Expectation) -> Fi
     is_certain = _neighbour_likeness(values) < 0.5 or before > 4 * after
     # The row whose own label was overwritten belongs to the stretch too, and has no repair.
     places = np.arange(max(0, span.start + min(move, 0)), min(len(rows), span.stop + max(move, 0)))
-    has_donor = (places >= span.start) & (places < span.stop) & (places + move >= 0) & (places + move < len(rows))
+    has_donor = (
+        (places >= span.start) & (places < span.stop) & (places + move >= 0) & (places + move < len(rows))
+    )
     donors = np.where(has_donor, rows[(places + move).clip(0, len(rows) - 1)], -1)
     return Finding(CauseKind.SLIPPED, line, rows[places], expected, gain, strength, is_certain, donors=donors)
 

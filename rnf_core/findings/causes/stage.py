@@ -1,15 +1,15 @@
 """From a dataset to its causes, and to the labels as they would be with the certain ones mended."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from rnf_core.data.dataset import Dataset
-from rnf_core.findings.causes.cause import Cause
+from rnf_core.findings.causes.cause import Cause, CauseKind
 from rnf_core.findings.causes.checks import cause_checks
-from rnf_core.findings.causes.finding import Finding
+from rnf_core.findings.causes.finding import Finding, Level
 from rnf_core.findings.causes.layout import category_layouts, lay_out
 from rnf_core.findings.causes.pictures import picture
 from rnf_core.findings.causes.search import search
@@ -29,6 +29,18 @@ class Examination:
     @property
     def causes(self) -> list[Cause]:
         return [cause for cause, _ in self.found]
+
+    def differences(self) -> Iterator[np.ndarray]:
+        """For each difference that is or may be real, a column from which the detector can learn it.
+
+        A place in the file explains nothing, so until a reviewer says otherwise its rows are judged as any are.
+        """
+        asked = [finding for _, finding in self.found if not finding.is_certain]
+        for finding in (*self.real, *(f for f in asked if isinstance(f.place, Level) or f.place.name)):
+            marks = np.zeros(len(self.mended))
+            is_drift = finding.kind is CauseKind.DRIFT
+            marks[finding.rows] = np.linspace(0, 3, len(finding.rows)) if is_drift else 2
+            yield marks - marks.mean()
 
 
 def examine(
@@ -62,7 +74,9 @@ def examine(
         sound[finding.rows] = False
     repairs = _Repairs(labels, Grid.of(labels[sound] if sound.any() else known), trusted)
     certain = [finding for finding in open_ones.values() if finding.is_certain]
-    found = [(_cause(name, finding, dataset, repairs, certain), finding) for name, finding in open_ones.items()]
+    found = [
+        (_cause(name, finding, dataset, repairs, certain), finding) for name, finding in open_ones.items()
+    ]
     found.sort(key=lambda pair: -len(pair[0].rows))
     checks = cause_checks(dataset, layout, [finding for _, finding in found])
     return Examination(found, real, repairs.of(certain), checks)
@@ -81,7 +95,9 @@ class _Repairs:
             rows = finding.rows
             if finding.mend is not None:
                 own = self.labels[rows]
-                slack[rows] = np.maximum(slack[rows], self.grid.slack(own[~np.isnan(own)])) / abs(finding.mend.factor)
+                slack[rows] = np.maximum(slack[rows], self.grid.slack(own[~np.isnan(own)])) / abs(
+                    finding.mend.factor
+                )
             values[rows] = finding.mended(values)
         for finding in findings:
             if finding.mend is not None:

@@ -6,10 +6,10 @@ import numpy as np
 from scipy.optimize import minimize
 
 from rnf_core.findings.causes.cause import CauseKind
-from rnf_core.findings.causes.expectation import Expectation, Fit
 from rnf_core.findings.causes.finding import Finding, Line, is_plainly_converted, least_difference, location
 from rnf_core.findings.causes.mends import TELLING_DIGITS, Mend, best_mend
 from rnf_core.findings.causes.units import Grid
+from rnf_core.findings.expected.fit import Expectation, Fit
 
 FEWEST_ROWS = 30
 _SHORTEST, _SHORTEST_QUESTION, _LONGEST_SHARE = 6, 20, 0.55
@@ -17,6 +17,7 @@ _SUSPICIOUS, _SIGNIFICANT = 4.2, 5.0  # in standard errors
 _MOST_SUSPECTS = 4
 _BLOCKS, _EDGE_ROWS = 8, 10
 _WANDERS = 0.5  # in widths: from here, a stretch is compared with its neighbours
+_STEADY_SHARE = 0.2  # of a line, that must lie outside a drift
 _DRIFT_COST, _DRIFT_SAMPLE = 1.0, 500
 
 
@@ -32,13 +33,20 @@ def suspect_stretches(line: Line, residuals: np.ndarray) -> list[Stretch]:
     rows = line.rows[~np.isnan(residuals[line.rows])]
     if len(rows) < FEWEST_ROWS:
         return []
-    values = (residuals[rows] - np.median(residuals[rows])).clip(-3, 3)
-    longest = _LONGEST_SHARE * len(rows)
-    lengths = np.unique(np.geomspace(_SHORTEST, longest, 1 + int(5 * np.log(longest / _SHORTEST))).astype(int))
+    values, count = residuals[rows].clip(-3, 3), len(rows)
+    # Within one source, the other sources tell which of its parts is the sound one.
+    longest = _LONGEST_SHARE * count if line.within is None else count - 2 * _BLOCKS
+    lengths = np.unique(
+        np.geomspace(_SHORTEST, longest, 1 + int(5 * np.log(longest / _SHORTEST))).astype(int)
+    )
     starts = [np.arange(len(rows) - length, -1, -max(1, length // 12)) for length in lengths]
     start, length = np.concatenate(starts), np.repeat(lengths, [len(each) for each in starts])
     sums = np.r_[0, values.cumsum()]
-    leans = np.abs(sums[start + length] - sums[start]) / np.sqrt(length)
+    inside = (sums[start + length] - sums[start]) / length
+    outside = (sums[-1] - inside * length) / (count - length)
+    leans = (
+        np.abs(inside - outside) * np.sqrt(length * (1 - length / count)) * (np.abs(inside) > np.abs(outside))
+    )
     found = []
     while len(found) < _MOST_SUSPECTS and leans.max() >= _SUSPICIOUS + 0.2 * np.log10(len(rows) / 100):
         best = leans.argmax()
@@ -65,17 +73,22 @@ def wander(values: np.ndarray, length: int) -> float:
     return float(np.sqrt(max(0, spread**2 - tamed.var(axis=1, ddof=1).mean() / size)))
 
 
-def stretch_finding(stretch: Stretch, labels: np.ndarray, fit: Fit, expected: Expectation) -> Finding | None:
-    return _Examination(stretch, labels, fit, expected).finding()
+def stretch_finding(
+    stretch: Stretch, labels: np.ndarray, sound: np.ndarray, fit: Fit, expected: Expectation
+) -> Finding | None:
+    """`sound` marks the rows in no suspect stretch."""
+    return _Examination(stretch, labels, sound, fit, expected).finding()
 
 
 class _Examination:
     """Spans count along the line's labelled rows."""
 
-    def __init__(self, stretch: Stretch, labels: np.ndarray, fit: Fit, expected: Expectation) -> None:
+    def __init__(
+        self, stretch: Stretch, labels: np.ndarray, sound: np.ndarray, fit: Fit, expected: Expectation
+    ) -> None:
         line = self._line = stretch.line
         rows = self._rows = line.rows[~np.isnan(labels[line.rows])]
-        self._fit, self._everyone = fit, expected
+        self._fit, self._everyone, self._sound = fit, expected, sound[rows]
         self._labels, self._at, self._expected = labels[rows], line.at[rows], expected[rows]
         self._residuals = self._expected.residuals(self._labels)
         self._cuts = np.flatnonzero(np.r_[True, np.diff(self._at) > 0, True])
@@ -99,15 +112,24 @@ class _Examination:
         gain, judged = float(gains[span].sum()), span
         if CauseKind.DRIFT in self._line.kinds and mend.digits < TELLING_DIGITS:
             ramp, drift, drift_gain = self._drift(span, self._levelled(span, before_only=True))
-            if drift_gain - _DRIFT_COST > gain and self._rest(ramp).size >= 2 * _BLOCKS:
-                span, mend, gain, judged = ramp, drift, drift_gain, slice((ramp.start + ramp.stop) // 2, ramp.stop)
+            if drift_gain - _DRIFT_COST > gain and self._rest(ramp).size >= max(
+                _STEADY_SHARE * len(gains), 2 * _BLOCKS
+            ):
+                span, mend, gain, judged = (
+                    ramp,
+                    drift,
+                    drift_gain,
+                    slice((ramp.start + ramp.stop) // 2, ramp.stop),
+                )
         strength = self._strength(judged, span, mend)
         fits = np.quantile(np.abs(self._expected[span].residuals(mend(self._labels[span]))), 0.68) < 2.5
         is_certain = bool(fits) and is_plainly_converted(mend, strength)
         may_ask = CauseKind.OFFSET in self._line.kinds and span.stop - span.start >= _SHORTEST_QUESTION
         if strength < _SIGNIFICANT or not (is_certain or (may_ask and len(np.unique(self._at[span])) >= 3)):
             return None
-        return Finding(mend.kind, self._line, self._rows[span], self._everyone, gain, strength, is_certain, mend)
+        return Finding(
+            mend.kind, self._line, self._rows[span], self._everyone, gain, strength, is_certain, mend
+        )
 
     def _span(self, gains: np.ndarray) -> slice | None:
         """The best span that touches the window. Another stretch with the same mistake gets its own turn."""
@@ -120,7 +142,7 @@ class _Examination:
 
     def _rest(self, span: slice) -> np.ndarray:
         """The residuals of the rows that nothing is held against."""
-        clean = self._fit.taught[self._rows]
+        clean = self._sound.copy()
         clean[span] = False
         return self._residuals[clean]
 

@@ -5,8 +5,8 @@ import pandas as pd
 
 from rnf_core.base.labels import robust_spread
 from rnf_core.findings.causes.cause import CauseKind
-from rnf_core.findings.causes.expectation import Expectation
 from rnf_core.findings.causes.finding import Finding, Line
+from rnf_core.findings.expected.fit import Expectation
 
 _SHORTEST = 6
 _SURPRISE = 8.0  # minus the log of the chance that the line holds such a run
@@ -56,12 +56,19 @@ def is_code(value: float, believed: np.ndarray) -> bool:
 
 
 def stuck_finding(
-    line: Line, rows: np.ndarray, surprise: float, labels: np.ndarray, believed: np.ndarray, expected: Expectation
+    line: Line,
+    rows: np.ndarray,
+    surprise: float,
+    labels: np.ndarray,
+    believed: np.ndarray,
+    expected: Expectation,
 ) -> Finding | None:
     value, here = labels[rows[0]], expected[rows]
     residuals = here.residuals(labels[rows])
     variety = np.std(expected.centre)
-    should_vary = np.std(here.centre) > min(0.3 * variety, np.median(here.width)) or variety < 0.1 * expected.spread
+    should_vary = (
+        np.std(here.centre) > min(0.3 * variety, np.median(here.width)) or variety < 0.1 * expected.spread
+    )
     # A value at an end of the range may be a limit, or a machine at rest.
     is_limit = value == 0 or not believed.min() < value < believed.max()
     misfits = np.quantile(np.abs(residuals), 0.68) > 2

@@ -26,7 +26,10 @@ class Unit:
 
 
 def _both_ways(name: str, other: str, factor: float, *rounded: float, common: bool = True) -> list[Unit]:
-    inverses = (*(1 / each for each in rounded), *(float(f"{1 / factor:.{n}g}") for n in (6, 4, 3) if rounded))
+    inverses = (
+        *(1 / each for each in rounded),
+        *(float(f"{1 / factor:.{n}g}") for n in (6, 4, 3) if rounded),
+    )
     return [Unit(name, factor, 0, rounded, common), Unit(other, 1 / factor, 0, inverses, common)]
 
 
@@ -49,12 +52,12 @@ UNITS = (
     *_both_ways("mg/dL of glucose", "mmol/L of glucose", 18.016, 18.0182, 18, common=False),
     *_both_ways("seconds", "hours", 3600, common=False),
 )
-TEMPERATURES = (
-    Unit("°F for °C", 1.8, 32),
-    Unit("°C for °F", 1 / 1.8, -32 / 1.8),
-    Unit("kelvins for °C", 1, 273.15),
-    Unit("°C for kelvins", 1, -273.15),
-)
+TEMPERATURES = {  # with the range in which the middle label must lie
+    Unit("°F for °C", 1.8, 32): (-40, 60),
+    Unit("°C for °F", 1 / 1.8, -32 / 1.8): (-40, 140),
+    Unit("kelvins for °C", 1, 273.15): (-40, 60),
+    Unit("°C for kelvins", 1, -273.15): (233, 333),
+}
 
 
 @dataclass(frozen=True)

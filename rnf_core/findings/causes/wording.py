@@ -47,11 +47,20 @@ def subject_of(finding: Finding, dataset: Dataset) -> str:
 
 
 def message(finding: Finding, dataset: Dataset, rows: int) -> str:
+    return f"{_opening(finding, dataset)}, {rows:,} rows, {_symptom(finding, dataset)}. {_proposal(finding)}"
+
+
+def reason(finding: Finding, dataset: Dataset) -> str:
+    """What one of its rows is told."""
+    return f"{_opening(finding, dataset)} {_symptom(finding, dataset)}."
+
+
+def _opening(finding: Finding, dataset: Dataset) -> str:
     who = subject_of(finding, dataset)
-    return f"{who[0].upper()}{who[1:]}, {rows:,} rows, {symptom(finding, dataset)}. {_proposal(finding)}"
+    return who[0].upper() + who[1:]
 
 
-def symptom(finding: Finding, dataset: Dataset) -> str:
+def _symptom(finding: Finding, dataset: Dataset) -> str:
     mend = finding.mend
     if finding.kind is CauseKind.STUCK:
         return f"stays at {shown(dataset.labels[finding.rows[-1]])}"
@@ -62,7 +71,7 @@ def symptom(finding: Finding, dataset: Dataset) -> str:
             return "has each label on a neighbouring row in time"
         return f"has each label {abs(move)} row{'s' * (abs(move) > 1)} too far {'down' if move > 0 else 'up'}"
     if mend is None:
-        return "strays much further from similar rows than the others do"
+        return "strays much further from what similar rows say than the others do"
     if finding.kind is CauseKind.DRIFT:
         return f"drifts away from similar rows, until it is {_higher(float(np.ravel(mend.shift)[-1]), 2)}"
     if finding.kind is CauseKind.REVERSED:
@@ -70,7 +79,11 @@ def symptom(finding: Finding, dataset: Dataset) -> str:
         return f"runs backwards ({shown(pivot)} minus the right value)" if pivot else "has the wrong sign"
     if mend.unit is not None:
         return _conversion(mend)
-    elsewhere = "similar rows at other times" if isinstance(finding.place, Line) and finding.place.name else "similar rows elsewhere"
+    elsewhere = (
+        "similar rows at other times"
+        if isinstance(finding.place, Line) and finding.place.name
+        else "similar rows elsewhere"
+    )
     if mend.factor == 1:
         return f"runs {_higher(float(mend.shift), 3)} than {elsewhere}"
     if mend.factor >= 2 or mend.factor <= 0.5:

@@ -6,7 +6,7 @@ from scipy.stats import rankdata
 from rnf_core.data.encode import Features, principal_components
 
 _WIDEST_TABLE = 150  # more columns than this are treated as an embedding
-_MOST_COLUMNS, _FEWEST_COLUMNS, _MOST_CELLS = 200, 32, 2e7
+_MOST_COLUMNS, _FEWEST_COLUMNS, _MOST_CELLS = 140, 32, 1.5e7
 _SAMPLE_ROWS, _BLOCK_ROWS = 3_000, 20_000
 _BENT_COLUMNS, _KNOTS = 12, (0.15, 0.38, 0.62, 0.85)
 _KERNEL_WEIGHT = 3.0
@@ -16,7 +16,7 @@ def basis(features: Features, labels: np.ndarray, extra: np.ndarray) -> np.ndarr
     """The first column is the intercept. The labels, by their ranks, only say which features matter."""
     rng, rows = np.random.default_rng(0), len(labels)
     budget = int(np.clip(_MOST_CELLS / rows, _FEWEST_COLUMNS, _MOST_COLUMNS))
-    table, embedding = _table_and_embedding(features, extra, min(budget // 2 + 28, max(8, rows // 3)))
+    table, embedding = _table_and_embedding(features, extra, min(budget - 12, max(8, rows // 3)))
     sample = rng.permutation(np.flatnonzero(~np.isnan(labels)))[:_SAMPLE_ROWS]
     if not table.size:
         return np.column_stack([np.ones(rows, np.float32), embedding])
@@ -24,7 +24,7 @@ def basis(features: Features, labels: np.ndarray, extra: np.ndarray) -> np.ndarr
     knots = np.quantile(table[sample], _KNOTS, axis=0).astype(np.float32)
     effects = _effects(table[sample], knots, labels[sample])
     leading = np.argsort(-effects)[: max(1, budget // 2)]
-    bends = [c for c in leading if len(np.unique(table[sample, c])) > 2][: min(_BENT_COLUMNS, budget // 16)]
+    bends = [c for c in leading if len(np.unique(table[sample, c])) > 2][: min(_BENT_COLUMNS, budget // 12)]
     lengths = (effects[leading] / effects.sum()) ** 0.5 / (table[sample][:, leading].std(axis=0) + 1e-6)
     lengths = lengths.astype(np.float32)
     room = budget - len(leading) - len(bends) * len(_KNOTS) - embedding.shape[1]

@@ -6,11 +6,11 @@ from functools import cached_property
 import numpy as np
 
 from rnf_core.base.labels import precision, robust_spread
-from rnf_core.findings.subjects.others import others_level, robust_weights
+from rnf_core.findings.expected.others import others_level, robust_weights
 
 _TAUGHT_ROWS = 6_000
 _PENALTIES = np.array([0.003, 0.03, 0.2, 1, 5, 25, 150, 1e4])
-_FOLDS = 12
+_FOLDS = 10
 _TAILS = 4  # Student's degrees of freedom, low enough that ordinary slips decide nothing
 _WIDTH_BANDS, _BAND_ROWS = 6, 80
 _NARROWEST = 0.01  # of the labels' spread
@@ -47,10 +47,18 @@ class Expectation:
 
     @cached_property
     def predicted(self) -> np.ndarray:
-        return self.scale.inverse(self.centre)
+        return self.at(0)
 
     def residuals(self, labels: np.ndarray) -> np.ndarray:
         return (self.scale.forward(labels) - self.centre) / self.width
+
+    def at(self, widths: float) -> np.ndarray:
+        """The label that lies this many widths from each centre."""
+        return self.scale.inverse(self.centre + widths * self.width)
+
+    def surprise(self, labels: np.ndarray) -> np.ndarray:
+        """How much less likely, in logs, than a label at the centre."""
+        return -_student(self.residuals(labels), 1.0)
 
     def log_density(self, labels: np.ndarray, wider: float = 1) -> np.ndarray:
         return _student(self.residuals(labels) / wider, self.width * wider) + self.scale.log_slope(labels)
@@ -141,7 +149,7 @@ class Fit:
 
 
 def _student(residuals: np.ndarray, width: np.ndarray | float) -> np.ndarray:
-    return -(_TAILS + 1) * np.log(np.hypot(1, residuals / np.sqrt(0.8 * _TAILS))) - np.log(width)
+    return -(_TAILS + 1) / 2 * np.log1p(residuals.clip(-1e100, 1e100) ** 2 / (0.8 * _TAILS)) - np.log(width)
 
 
 def _tamed(values: np.ndarray) -> np.ndarray:
