@@ -18,7 +18,6 @@ from rnf_core.findings.ranking import Ranking
 from rnf_core.score.contract import LIKELY
 
 _LEAST_PROBABILITY = 0.95  # of a row that a certain cause has changed
-_OWN_FAULT = 0.9  # from this probability once mended, a cause's row is a suspect in its own right
 _CARELESS_ODDS = 1.0  # log odds that a careless source's label is wrong, before it is seen
 # A rater's mistakes come in every size, so each ranks about where a single slip of its size would.
 _BY_DEGREE, _RARITY = (CauseKind.OFFSET, CauseKind.REVERSED, CauseKind.SCATTER), 3.0
@@ -65,7 +64,7 @@ def _flags(cause: Cause, finding: Finding, dataset: Dataset, mended: pd.DataFram
         for name, widths in (("low", -_RANGE), ("suggested", 0), ("high", _RANGE))
     )
     own = after["probability"].fillna(0).to_numpy()
-    suggested = np.where((own >= _OWN_FAULT) | np.isnan(repaired), guess, repaired)
+    suggested = np.where((own >= LIKELY) | np.isnan(repaired), guess, repaired)
     probability, opening = np.maximum(expit(odds), own), reason(finding, dataset)
     remarks = [
         f"{opening} {_outcome(*facts)}"
@@ -79,9 +78,9 @@ def _flags(cause: Cause, finding: Finding, dataset: Dataset, mended: pd.DataFram
         "low": np.minimum(low, suggested),
         "high": np.maximum(high, suggested),
         "too_high": labels > suggested,
-        "slip": np.where(own >= _OWN_FAULT, after["slip"], ""),
+        "slip": np.where(own >= LIKELY, after["slip"], ""),
         "remark": remarks,
-        "by_cause": own < _OWN_FAULT,
+        "by_cause": own < LIKELY,
     }
     return pd.DataFrame(columns, index=rows)
 
