@@ -9,14 +9,18 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from common import parser, show
+from plotly.data import gapminder
+from sklearn.metrics import average_precision_score
 
 from rnf_core.base.labels import precision, round_to
 from rnf_core.data.dataset import Dataset, Plan, build_dataset
 from rnf_core.findings.causes.cause import Cause
 from rnf_core.findings.causes.stage import examine
+from rnf_core.findings.pipeline import rank
 from rnf_core.read.formats import read_table
+from rnf_core.score.settings import Settings
 
-ROWS = 1_000
+ROWS, COST_ROWS = 1_000, 100_000
 # The constants were set on these tables with seed 0. The others were only measured.
 DEVELOPMENT = (
     "abalone",
@@ -143,7 +147,7 @@ def fresh_case(published: pd.DataFrame, seed: int, rows: int = ROWS) -> Case:
     table = published.drop(columns="dteday", errors="ignore")
     table = table.sample(min(rows, len(table)), random_state=rng).reset_index(drop=True)
     table["site"] = rng.choice(list("ABCDEFGH"), len(table))
-    table["day"] = pd.date_range("2020-01-01", periods=len(table)).strftime("%Y-%m-%d")
+    table["day"] = pd.date_range(end="2024-12-31", periods=len(table)).strftime("%Y-%m-%d")
     return Case(table, table["target"].to_numpy(float, copy=True), rng, [])
 
 
@@ -209,9 +213,62 @@ def run_published(tables: dict[str, pd.DataFrame]) -> None:
             print(f"{name}, {title}:", [cause.message for cause in causes], flush=True)
 
 
+def ranked_precision(table: pd.DataFrame) -> tuple[float, list[Cause]]:
+    ranking = rank(dataset_of(table.drop(columns=["is_error", "true_target"], errors="ignore")), Settings())
+    return average_precision_score(table["is_error"], -ranking.column("place")), list(ranking.causes)
+
+
+def panels(seed: int) -> Iterator[tuple[str, pd.DataFrame]]:
+    """Countries by year, with 3% of the labels off by a tenth to a half, or by a factor of ten."""
+    for label, others in (("lifeExp", ["pop", "gdpPercap"]), ("gdpPercap", ["lifeExp"]), ("pop", [])):
+        rng = np.random.default_rng(seed)
+        table = gapminder()[["country", "continent", "year", *others, label]].rename(
+            columns={label: "target"}
+        )
+        sizes = 1 + rng.uniform(0.1, 0.5, len(table)) * rng.choice([-1, 1], len(table))
+        is_error = rng.random(len(table)) < 0.03
+        factors = np.where(is_error, np.where(rng.random(len(table)) < 0.2, 10, sizes), 1)
+        yield (
+            f"gapminder {label}",
+            table.assign(target=(table["target"] * factors).round(1), is_error=is_error),
+        )
+
+
+def run_subjects(folder: Path, seed: int) -> None:
+    for name in ("thermometer", "rater_panel", "chick_weights", "pig_weights"):
+        found, causes = ranked_precision(pd.read_csv(folder / "awkward" / f"{name}.csv"))
+        print(f"{name}: average precision {found:.3f}", [cause.message for cause in causes], flush=True)
+    results = {}
+    for name, table in panels(seed):
+        logs = np.log(table["target"])
+        results[name] = {"ours": ranked_precision(table)[0]}
+        for window in (3, 5):
+            medians = logs.groupby(table["country"]).rolling(window, 1, center=True).median().droplevel(0)
+            gaps = (logs - medians).abs()
+            results[name][f"rolling median of {window}"] = average_precision_score(table["is_error"], gaps)
+    show("Regions by year: average precision", pd.DataFrame(results).T)
+
+
+def run_cost(published: pd.DataFrame, seed: int) -> None:
+    """In processor time, so that other work on the machine does not count."""
+    rows = pd.concat([published] * (1 + COST_ROWS // len(published)))
+    results = {}
+    for title in ("nothing", "site × 2.20462", "site × 2.20462 and days × 10"):
+        case = (SUITE | NOTHING)[title](fresh_case(rows, seed, COST_ROWS))
+        start = time.process_time()
+        dataset = dataset_of(case.table.assign(target=case.labels))
+        built = time.process_time()
+        examine(dataset)
+        stage = time.process_time() - built
+        rank(dataset, Settings())
+        rest = time.process_time() - start - 2 * stage
+        results[title] = {"stage, s": stage, "rest of the audit, s": rest, "added": stage / rest}
+    show(f"Cost at {COST_ROWS:,} rows", pd.DataFrame(results).T)
+
+
 def main() -> None:
     options = parser(__doc__)
-    options.add_argument("parts", nargs="*", default=["suite", "published"])
+    options.add_argument("parts", nargs="*", default=["suite", "published", "subjects", "cost"])
     options.add_argument("--development", action="store_true", help="only the tables that set the constants")
     options.add_argument("--case", default="", help="only the cases with this in their name")
     options.add_argument("--seed", type=int, default=0)
@@ -228,6 +285,10 @@ def main() -> None:
         run_suite(tables, arguments.seed, arguments.case)
     if "published" in arguments.parts:
         run_published(tables)
+    if "subjects" in arguments.parts:
+        run_subjects(Path(arguments.data), arguments.seed)
+    if "cost" in arguments.parts:
+        run_cost(pd.read_csv(paths["diamonds"]), arguments.seed)
 
 
 if __name__ == "__main__":

@@ -10,6 +10,7 @@ from rnf_core.findings.causes.cause import Cause
 from rnf_core.findings.causes.pictures import Measure, View
 from rnf_core.report.style import KEPT, NEUTRAL, REMOVED, chart, plain
 
+_LOG_FROM = 0.9  # powers of ten
 _JITTER = 0.28  # of the gap between two sources
 
 
@@ -41,9 +42,10 @@ def cause_figure(cause: Cause, label_name: str) -> go.Figure:
     if view is View.SOURCES:
         figure.update_xaxes(tickvals=list(range(len(levels))), ticktext=[plain(each[:20]) for each in levels])
         figure.update_xaxes(showgrid=False, zeroline=False)
-    if measure is Measure.RATIO:
-        figure.update_yaxes(type="log")
-    if bounds := _bounds(picture, measure):
+    is_log = measure is Measure.RATIO and abs(np.log10(np.median(picture["before"]["y"] or [1]))) > _LOG_FROM
+    if is_log:
+        figure.update_yaxes(type="log", dtick=1)
+    if bounds := _bounds(picture, is_log=is_log):
         figure.update_yaxes(range=bounds)
     return figure.update_layout(legend_itemsizing="constant")
 
@@ -59,11 +61,9 @@ def _positions(view: View, points: Mapping[str, list[Any]], levels: list[str]) -
     return points["x"]
 
 
-def _bounds(picture: Mapping[str, Any], measure: Measure) -> list[float] | None:
+def _bounds(picture: Mapping[str, Any], *, is_log: bool) -> list[float] | None:
     """A range that a few wild slips cannot stretch."""
     parts = [picture[part]["y"] for part in ("others", "before", "after") if picture[part]["y"]]
-    ends = np.array(
-        [np.quantile(np.log10(y) if measure is Measure.RATIO else y, [0.02, 0.98]) for y in parts]
-    )
+    ends = np.array([np.quantile(np.log10(y) if is_log else y, [0.02, 0.98]) for y in parts])
     margin = 0.2 * np.ptp(ends)
     return [ends.min() - margin, ends.max() + margin] if margin else None

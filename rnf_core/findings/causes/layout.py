@@ -70,7 +70,7 @@ def is_sorted(labels: np.ndarray) -> bool:
 
 
 def _basis(dataset: Dataset, labels: np.ndarray, hidden: list[str]) -> np.ndarray:
-    """Of time, the model knows the hour and the weekday; its course only where rows can be compared at one time."""
+    """Of a date, the model knows only its cycles, such as the weekday, unless time is a feature."""
     hidden = [*hidden, *filter(None, (dataset.subject_name, dataset.time_name))]
     features, extra = dataset.features_without(hidden), []
     if dataset.time is not None and np.isfinite(dataset.time).any():

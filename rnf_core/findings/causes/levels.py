@@ -130,7 +130,7 @@ class Comparison:
 
     @cached_property
     def _misfits(self) -> _Table:
-        """How much better a label would suit any row than it suits its own, or its own with a wider scatter."""
+        """How much better a label would suit any row, or a wider scatter, than it suits its own row."""
         expected, labels = self._expected[self._rows], self._labels[self._rows]
         careless = np.logaddexp(
             expected.log_density_of_any_row(labels), expected.log_density(labels, 2) - 1.5

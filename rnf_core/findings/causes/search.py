@@ -91,9 +91,9 @@ class _Survey:
 def _judged(layout: Layout, labels: np.ndarray, found: list[Finding]) -> tuple[list[Finding], bool]:
     """The findings, and whether they account for every suspect."""
     survey = _Survey(layout, labels, ~np.isnan(labels), found)
-    if not found and layout.lines and (moved := realigned(layout.basis, labels, survey.fit, layout.blocks)):
-        if slipped := _slipped(layout, labels, moved):
-            return slipped, False
+    moved = realigned(layout.basis, labels, survey.fit, layout.blocks) if layout.lines and not found else None
+    if moved and (slipped := _slipped(layout, labels, moved)):
+        return slipped, False
     for _ in range(2):
         taught = _without(survey.suspect_rows(), labels)
         if (taught != survey.fit.taught).sum() <= 0.25 * (~taught & ~np.isnan(labels)).sum():
@@ -122,7 +122,7 @@ def _slipped(layout: Layout, labels: np.ndarray, expected: Expectation) -> list[
 
 
 def _better_told(sources: list[Finding], stretches: list[Finding], labels: np.ndarray) -> list[Finding]:
-    """Where a source and a stretch hold the same rows, the source is named, unless the rest of it is sound."""
+    """Where a source and a stretch hold the same rows, the source is named, unless its rest is sound."""
     kept = []
     for stretch in stretches:
         if _mostly_in(stretch.rows, sources, 0.85):
@@ -147,7 +147,7 @@ def _is_sound_beyond(source: Finding, stretch: Finding, labels: np.ndarray) -> b
 
 
 def _apart(findings: list[Finding], rows: int) -> list[Finding]:
-    """The strongest findings that share no row, sources first. The others are judged again once these are mended."""
+    """The strongest findings that share no row, sources first. The others wait for the next round."""
     accepted, taken = [], np.zeros(rows, dtype=bool)
     for finding in sorted(findings, key=lambda finding: (isinstance(finding.place, Line), -finding.gain)):
         if not taken[finding.rows].any():

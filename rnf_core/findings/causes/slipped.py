@@ -52,7 +52,7 @@ def slipped_finding(line: Line, labels: np.ndarray, expected: Expectation) -> Fi
 
 
 def realigned(basis: np.ndarray, labels: np.ndarray, fit: Fit, blocks: np.ndarray) -> Expectation | None:
-    """Where most of the column has slipped, no model learns from it as it is. This one learns from it moved."""
+    """Where most of the column has slipped, no model can learn from it. This one learns from it moved."""
     rows = np.flatnonzero(~np.isnan(labels))
     if _neighbour_likeness(labels) > 0.3:
         return None

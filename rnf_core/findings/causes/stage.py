@@ -33,7 +33,7 @@ class Examination:
     def differences(self) -> Iterator[np.ndarray]:
         """For each difference that is or may be real, a column from which the detector can learn it.
 
-        A place in the file explains nothing, so until a reviewer says otherwise its rows are judged as any are.
+        A place in the file explains nothing, so it gets no column until a reviewer calls it real.
         """
         asked = [finding for _, finding in self.found if not finding.is_certain]
         for finding in (*self.real, *(f for f in asked if isinstance(f.place, Level) or f.place.name)):
@@ -120,5 +120,5 @@ def _cause(name: str, finding: Finding, dataset: Dataset, repairs: _Repairs, cer
         repaired=None if np.isnan(mended[rows]).all() else mended[rows],
         strength=round(float(finding.strength), 1),
         is_question=not finding.is_certain,
-        picture=picture(finding, dataset, np.where(np.isnan(backdrop), dataset.labels, backdrop), mended),
+        picture=picture(finding, dataset, backdrop, mended),
     )

@@ -62,7 +62,7 @@ TEMPERATURES = {  # with the range in which the middle label must lie
 
 @dataclass(frozen=True)
 class Grid:
-    """Most right labels are multiples of `step`, and nearly all of `finest`. Both are 0 for unrounded labels."""
+    """Most right labels are multiples of `step`, and nearly all of `finest`. 0 means unrounded."""
 
     step: float
     finest: float

@@ -18,7 +18,7 @@ _ASK = "Is that real?"
 
 
 def cause_id(finding: Finding, known: Collection[str]) -> str:
-    """A stretch's ends may move when labels are corrected, so it takes a `known` id that is nearly its own."""
+    """A stretch's ends may move when labels are corrected, so it takes a `known` id that nearly fits."""
     place = finding.place
     level = place if isinstance(place, Level) else place.within
     parts = [finding.kind.value, *([] if level is None else [_slug(level)])]

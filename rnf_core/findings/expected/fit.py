@@ -117,7 +117,7 @@ class Fit:
         return Expectation(self._scale, centre, width, middle, spread)
 
     def doubt(self, rows: np.ndarray) -> float:
-        """The standard error of these rows' mean prediction, in widths. It grows where they are unlike the rest."""
+        """The standard error of these rows' mean prediction, in widths. It grows with their novelty."""
         mean = self._basis[rows[:: 1 + len(rows) // _TAUGHT_ROWS]].mean(axis=0) - self._means
         return float(np.sqrt(mean @ np.linalg.solve(self._gram, mean)))
 

@@ -1,5 +1,7 @@
 """Is the group column really a subject?"""
 
+import shlex
+
 import numpy as np
 import pandas as pd
 
@@ -31,8 +33,8 @@ def group_checks(dataset: Dataset, suggested: np.ndarray) -> list[Check]:
     if misses @ others <= _SHARED_MISS * (misses @ misses):
         return []
     message = (
-        f"The rows of each {name!r} look like repeated measures, and as a group they cannot vouch for each other, "
-        f"so errors are missed. Unless they would share one mistake, give it the role subject instead "
-        f"(--role {name}=subject)."
+        f"The rows of each {name!r} look like repeated measures. As a group they cannot vouch for each "
+        "other, so errors are missed. Unless they would share one mistake, give the column the role subject "
+        f"instead of group (--role {shlex.quote(f'{name}=subject')})."
     )
     return [Check("Group", "warning", message)]

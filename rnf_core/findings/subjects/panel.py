@@ -28,8 +28,8 @@ def rater_column(dataset: Dataset) -> str | None:
 def raters(dataset: Dataset) -> pd.DataFrame | None:
     """A line for each rater, the least reliable first, or None where there is no panel.
 
-    `bias` is how much higher they rate than the others, `scatter` the deviation of what is left, `reliability`
-    their correlation with the others' consensus, and `weight` their say in it against the usual rater's.
+    `bias` is how much higher they rate than the others, `scatter` the deviation of what is left,
+    `reliability` their rank correlation with the others' consensus, and `weight` their say in it.
     """
     if (name := rater_column(dataset)) is None:
         return None
