@@ -21,7 +21,7 @@ from rnf_core.data.roles import (
 from rnf_core.data.study_design import propose
 from rnf_core.data.timeline import read_time
 from rnf_core.read.numbers import NumberColumn, read_numbers
-from rnf_core.read.table import Table, find_column
+from rnf_core.read.table import Table, find_column, find_columns
 
 _CHOSEN = {
     Role.LABEL: "The values being audited",
@@ -89,7 +89,7 @@ def survey_columns(table: Table, decimal: str | None = None) -> Survey:
 def assign_roles(survey: Survey, plan: Plan, *, has_matrix: bool = False) -> list[Column]:
     """The surveyed roles, overruled by the user's choices; and proposals for what those leave open."""
     chosen = _choices([column.name for column in survey.columns], plan)
-    typed = {find_column(survey.cells, name): role for name, role in plan.roles.items()}
+    typed = {each: role for name, role in plan.roles.items() for each in find_columns(survey.cells, name)}
     columns = [
         _with_angle(_as_chosen(c, chosen.get(c.name)), c, survey, typed.get(c.name)) for c in survey.columns
     ]
@@ -135,11 +135,11 @@ def code_notes(columns: Sequence[Column]) -> list[str]:
 
 
 def _choices(names: Sequence[str], plan: Plan) -> dict[str, str]:
-    chosen = {find_column(names, name): role for name, role in plan.roles.items()}
+    chosen = {each: role for name, role in plan.roles.items() for each in find_columns(names, name)}
     for role in chosen.values():
         if role not in (*SETTABLE_ROLES, Role.IMAGE):
             raise InputError(f"{role!r} is not a role. Choose one of {listed(SETTABLE_ROLES, 20)}.")
-    chosen |= {find_column(names, name): Role.IGNORED for name in plan.ignore}
+    chosen |= {each: Role.IGNORED for name in plan.ignore for each in find_columns(names, name)}
     if plan.group is not None:
         chosen[find_column(names, plan.group)] = Role.GROUP
     if plan.predictions is not None:

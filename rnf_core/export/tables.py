@@ -1,18 +1,23 @@
 """The tables that we compose, written so that no spreadsheet runs a cell as a formula."""
 
 import io
-from pathlib import PurePath
+import tempfile
+from pathlib import Path, PurePath
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from rnf_core.base.errors import InputError
-from rnf_core.read.numbers import is_number, plain_number
+from rnf_core.base.files import writing
+from rnf_core.read.notation import read_cell
+from rnf_core.read.numbers import is_missing, is_number, plain_number, read_numbers
 from rnf_core.store.saved import SavedAudit
 
 FORMATS = ("csv", "parquet", "xlsx")
 _FORMULA_START = r"\s*[=+\-@]|[\t\r]"
+_ALWAYS_TEXT = ("reviewer", "note", "reason")
+_ID = r"\s*(?:[-+]?0\d|\+\d{7}|-?\d{16})"  # as a number, it would lose digits
 _SHEET_ROWS, _SHEET_COLUMNS, _CELL_LENGTH = 1_048_576, 16_384, 32_767
 
 
@@ -22,14 +27,17 @@ def table_format(path: PurePath) -> str:
     return suffix
 
 
-def table_bytes(frame: pd.DataFrame, kind: str) -> bytes:
+def table_bytes(frame: pd.DataFrame, kind: str, decimal: str = ".") -> bytes:
+    """`decimal` settles cells such as 1,234 where their own column does not."""
     if kind == "parquet":
-        return frame.to_parquet(index=False)
+        typed = {name: _as_numbers(frame[name], decimal) for name in frame if name not in _ALWAYS_TEXT}
+        return frame.assign(**typed).to_parquet(index=False)
     frame = frame.reset_index(drop=True).apply(
         lambda cells: cells.map(_flat) if cells.dtype == object else cells
     )
     if kind == "xlsx":
-        return _workbook(frame)
+        with writing(Path(tempfile.gettempdir())):  # the sheet passes through files there
+            return _workbook(frame)
     header = _defused(pd.Series(frame.columns, dtype="str")).tolist()
     # With CR LF between rows, the writer quotes a cell that holds either.
     return frame.apply(_defused).to_csv(index=False, header=header, lineterminator="\r\n").encode()
@@ -43,6 +51,19 @@ def decision_table(audit: SavedAudit) -> pd.DataFrame:
     log = audit.store.log()
     log["label"] = audit.dataset.labels[log["row"]]
     return log[["row", "reviewer", "action", "value", "time", "label", "note", "blind", "settles", "undone"]]
+
+
+def _as_numbers(cells: pd.Series, decimal: str) -> pd.Series:
+    """A column of text becomes numbers if every cell is one, and none is an id such as 007."""
+    if not isinstance(cells.dtype, pd.StringDtype) or cells.str.match(_ID).any():
+        return cells
+    if any(not is_missing(text) and read_cell(text) is None for text in cells.dropna().iloc[:5]):
+        return cells  # spares reading every cell of a column of words
+    column = read_numbers(cells, fallback=decimal)
+    if column.blank.all() or column.unreadable.any() or column.is_duration:
+        return cells
+    numbers = pd.Series(column.values, cells.index)
+    return numbers.astype("Int64") if cells[~column.blank].str.fullmatch(r"-?\d+").all() else numbers
 
 
 def _flat(cell: Any) -> Any:
@@ -67,7 +88,8 @@ def _workbook(frame: pd.DataFrame) -> bytes:
     if not fits_a_sheet(frame):
         raise InputError("The table is larger than an Excel sheet. Write it as .csv or .parquet.")
     options = {"strings_to_formulas": False, "strings_to_urls": False, "constant_memory": True}
-    with xlsxwriter.Workbook(buffer := io.BytesIO(), options) as workbook:
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        workbook = xlsxwriter.Workbook(buffer := io.BytesIO(), options | {"tmpdir": folder})
         sheet = workbook.add_worksheet()
         sheet.freeze_panes(1, 0)
         for row, cells in enumerate([frame.columns, *frame.itertuples(index=False)]):
@@ -76,6 +98,10 @@ def _workbook(frame: pd.DataFrame) -> bytes:
                     sheet.write_string(row, column, value)
                 else:
                     sheet.write(row, column, value)
+        try:
+            workbook.close()
+        except xlsxwriter.exceptions.FileCreateError as error:
+            raise error.args[0] from None
     return buffer.getvalue()
 
 

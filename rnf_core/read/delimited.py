@@ -4,22 +4,25 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import islice
 
 import numpy as np
 
 from rnf_core.base.errors import InputError
-from rnf_core.read.layout import Grid, find_head, to_table
+from rnf_core.read.grid import Grid
+from rnf_core.read.header import COMMENT_MARKS, find_head
+from rnf_core.read.layout import to_table
 from rnf_core.read.numbers import is_number
 from rnf_core.read.table import SEPARATORS, Reading, ReadOptions, Table
 
 csv.field_size_limit(2**31 - 1)  # a cell may hold a whole embedding or document
 
 _SPACED_FIELD = re.compile(r"""\"(?:[^"]|"")*"(?!\S)|'[^']*'(?!\S)|\S+""")
-_SAMPLE_CHARACTERS = 60_000
+_SAMPLE_LINES, _SAMPLE_CHARACTERS = 200, 60_000
 
 
 def read_delimited(lines: list[str], options: ReadOptions, encoding: str) -> Table:
-    separator = _chosen_separator(options.separator) or _detect_separator(lines)
+    separator = _chosen_separator(options.separator) or detect_separator(lines)
     ends = [0]
     grid = Grid(_records(lines, separator, ends))
     spans = np.column_stack([ends[:-1], ends[1:]])
@@ -30,7 +33,7 @@ def read_delimited(lines: list[str], options: ReadOptions, encoding: str) -> Tab
         line = lines[spans[head.header, 0]].lstrip("# ")
         splits = (next(_split([line], other))[0] for other in SEPARATORS.values())
         names = next((split for split in splits if len(split) == head.width), names)
-    return to_table(grid, head, names, spans, Reading("text", encoding, separator))
+    return to_table(grid, head, names, spans, Reading("text", encoding, separator), options.rows)
 
 
 def field_spans(record: str, separator: str) -> list[tuple[int, int]]:
@@ -56,7 +59,11 @@ def _split(lines: list[str], separator: str) -> Iterator[tuple[list[str], int]]:
         return
     # `a, "b, c"` needs the space skipped; elsewhere a cell's own spaces must survive.
     padded = any(f'{separator} "' in line for line in lines[:200])
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=padded)
+    # A quote in the comments above the table opens nothing.
+    preamble = next((n for n, line in enumerate(lines) if not line.startswith(COMMENT_MARKS)), 0)
+    unclosed = {n for n in range(preamble) if lines[n].count('"') % 2 and lines[n][1:2].isspace()}
+    safe = (line.replace('"', "'") if n in unclosed else line for n, line in enumerate(lines))
+    reader = csv.reader(safe if unclosed else lines, delimiter=separator, skipinitialspace=padded)
     for record in reader:
         yield record, reader.line_num
 
@@ -95,12 +102,19 @@ def _chosen_separator(choice: str | None) -> str | None:
     return separator
 
 
-def _detect_separator(lines: list[str]) -> str:
+def detect_separator(lines: list[str]) -> str:
     if lines and (hint := re.fullmatch(r'"?sep=([^"\r\n])"?\s*', lines[0])):
         return hint[1]
-    sizes = np.cumsum([len(line) for line in lines[:200]])
-    sample = lines[: max(10, int(np.searchsorted(sizes, _SAMPLE_CHARACTERS)))]
-    return max(SEPARATORS.values(), key=lambda separator: _fit(sample, separator))
+    body = list(islice((line for line in lines if not line.startswith(COMMENT_MARKS)), _SAMPLE_LINES))
+    samples = [body if len(body) > 1 else lines[:_SAMPLE_LINES]]
+    if len(lines) > _SAMPLE_LINES:  # the opening may be all preamble
+        samples.append(lines[-_SAMPLE_LINES // 4 :])
+    sizes = (np.cumsum([len(line) for line in sample]) for sample in samples)
+    samples = [
+        s[: max(10, np.searchsorted(size, _SAMPLE_CHARACTERS))]
+        for s, size in zip(samples, sizes, strict=True)
+    ]
+    return max(SEPARATORS.values(), key=lambda separator: max(_fit(s, separator) for s in samples))
 
 
 def _fit(sample: list[str], separator: str) -> float:

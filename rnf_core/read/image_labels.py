@@ -1,35 +1,48 @@
-"""Pairing pictures with labels: from a table's file column, or from the pictures' own names."""
+"""Pairing a table's rows with pictures."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from pathlib import PurePosixPath
+from urllib.parse import unquote
 
 import pandas as pd
 
-from rnf_core.base.errors import InputError
+from rnf_core.base.errors import listed
 from rnf_core.read.images import IMAGE_SUFFIXES
-from rnf_core.read.table import Reading, Table, folded
+from rnf_core.read.numbers import is_missing
+from rnf_core.read.table import folded
 
-_NUMBER = r"\d+(?:\.\d+)?"
-_PERSON_AT_AGE = re.compile(r"\d+a\d+[a-z]?", re.IGNORECASE)  # 001A02: person 1 at age 2
-FILE_COLUMN = "file"
+_UPLOAD_HASH = re.compile(r"(?<![^/\\])[0-9a-f]{8}-(?=[^/\\]+$)")  # Label Studio puts one before a name
+_ADDRESS = re.compile(r"^.*[?&]d=|\?.*$")  # its /data/local-files/?d=a.jpg, and a signed address's tail
 
 
 class FileIndex:
-    """Finds the picture that a cell means, be it a path, a name or a stem, written on any system."""
+    """Finds the picture that a cell means, be it a path, an address, a name or a stem."""
 
-    def __init__(self, names: Sequence[str]) -> None:
+    def __init__(self, names: Sequence[str], spellings: Mapping[str, Sequence[str]] | None = None) -> None:
         self._by_key: dict[str, set[str]] = defaultdict(set)
+        self._by_loose_key: dict[str, set[str]] = defaultdict(set)
         for name in names:
             for key in _keys(name):
                 self._by_key[key].add(name)
+            # An upload also has its spaces turned into underscores.
+            others = {*(spellings or {}).get(name, ()), _UPLOAD_HASH.sub("", name), name.replace(" ", "_")}
+            for key in (key for other in others - {name} for key in _keys(other)):
+                self._by_loose_key[key].add(name)
 
     def candidates(self, cell: object, folder: str = "") -> set[str]:
         """One name, or several if the cell is ambiguous. `folder` is where the table lies."""
-        found = next((self._by_key[key] for key in _keys(str(cell)) if key in self._by_key), set())
+        path = str(cell).strip().replace("\\", "/")
+        if "://" in path or path.startswith("/data/"):
+            path = _ADDRESS.sub("", path)
+        found = _find(path, self._by_key) or _find(path, self._by_loose_key)
+        if not found and (plain := unquote(path)):
+            bare = _UPLOAD_HASH.sub("", plain)
+            found = _find(plain, self._by_key) or _find(bare, self._by_key)
+            # Two names that differ only in what looks like a hash, such as a date, are different pictures.
+            found = found or {n for n in _find(bare, self._by_loose_key) if not _UPLOAD_HASH.search(n)}
         if len(found) > 1:
-            path = str(cell).strip().replace("\\", "/")
             return found & {str(PurePosixPath(folder, path))} or found & {path} or found
         return found
 
@@ -44,39 +57,31 @@ def file_column(cells: pd.DataFrame, index: FileIndex) -> tuple[str, float]:
         found = {min(names) for names in map(index.candidates, texts) if names}
         return len(found) / len(sample) * (0.9 if texts.str.isdecimal().all() else 1)
 
-    best = max(cells.columns[:200], key=share)
-    return best, share(best)
+    shares = {name: share(name) for name in cells.columns[:200]}
+    best = max(shares, key=shares.__getitem__)
+    return best, shares[best]
 
 
-def table_from_names(names: Sequence[str], label: str | None) -> tuple[Table, str]:
-    """A table of the numbers in the pictures' names and folders, and the column most likely the label.
+def pair_rows(cells: pd.Series, index: FileIndex, table: str) -> tuple[list[str | None], dict[int, str]]:
+    """Each row's picture, and why a row has none. `table` is the path of the file that the cells are from."""
+    folder, texts = PurePosixPath(table).parent, cells.astype("str").fillna("").tolist()
+    found = [index.candidates(text, str(folder)) for text in texts]
+    inside = [{name for name in names if name.startswith(f"{folder}/")} for names in found]
+    if sum(map(bool, inside)) > len(found) / 2:  # then test/7.jpg is not to stand in for a lost train/7.jpg
+        found = [names if "/" in text else own for text, names, own in zip(texts, found, inside, strict=True)]
+    problems = {}
+    for row, (text, names) in enumerate(zip(texts, found, strict=True)):
+        if len(names) > 1:
+            problems[row] = f"{text!r} could be {listed(sorted(names), 3)}."
+        elif not names:
+            problems[row] = (
+                "No picture is named." if is_missing(text) else f"The picture {text!r} is missing."
+            )
+    return [min(names) if len(names) == 1 else None for names in found], problems
 
-    That column is called after `label`, unless `label` picks one of the others.
-    """
-    paths = [PurePosixPath(name) for name in names]
-    found = [_numbers_in(path.stem) for path in paths]
-    places = Counter(place for numbers in found for place in numbers)
-    usual = sorted(place for place, count in places.items() if count > len(names) / 2)
-    columns = {f"number {n}": [each.get(place, "") for each in found] for n, place in enumerate(usual, 1)}
-    folders = [path.parent.name if re.fullmatch(f"-?{_NUMBER}", path.parent.name) else "" for path in paths]
-    if len(set(folders) - {""}) > 1 and folders.count("") < len(names) / 2:
-        columns, likely = {"folder": folders, **columns}, "folder"
-    elif sum(bool(_PERSON_AT_AGE.fullmatch(path.stem.strip())) for path in paths) > len(names) / 2:
-        likely = "number 2"
-    else:
-        likely = next((name for name, cells in columns.items() if not _counts_up(cells)), "")
-    if not likely:
-        raise InputError(
-            "No labels were found. Add a table with a column of file names, or put each label in its "
-            "file name (24_anna.jpg) or folder name (24/anna.jpg)."
-        )
-    if label and label not in columns and not label.isdecimal() and label != FILE_COLUMN:
-        columns = {label if name == likely else name: cells for name, cells in columns.items()}
-        likely = label
-    cells = pd.DataFrame({FILE_COLUMN: names, **columns}, dtype="str")
-    example = cells[cells[likely] != ""].iloc[0]
-    note = f"Labels were read from the names: {example[FILE_COLUMN]} gives {example[likely]} as {likely!r}."
-    return Table(cells, Reading("names", notes=[note]), fields=range(cells.shape[1])), likely
+
+def _find(path: str, index: Mapping[str, set[str]]) -> set[str]:
+    return next((index[key] for key in _keys(path) if key in index), set()) if index else set()
 
 
 def _keys(path: str) -> list[str]:
@@ -89,19 +94,3 @@ def _keys(path: str) -> list[str]:
     keys = ["/".join([*parts[start:-1], last]) for start in range(len(parts)) for last in (parts[-1], stem)]
     # Spreadsheets turn the stem 007 into 7.
     return [*keys, f"#{stem.removesuffix('.0').lstrip('0')}"] if stem.removesuffix(".0").isdecimal() else keys
-
-
-def _numbers_in(stem: str) -> dict[tuple[int, int], str]:
-    """By field and position within it, so that a missing label is not replaced by the next number."""
-    fields = re.split(r"[_ ]|(?<=[^\W_])-", stem.strip())
-    return {
-        (field, position): number
-        for field, text in enumerate(fields)
-        for position, number in enumerate(re.findall(f"-?{_NUMBER}", text))
-    }
-
-
-def _counts_up(cells: list[str]) -> bool:
-    values = [float(cell) for cell in cells if cell]
-    whole = all(value.is_integer() for value in values)
-    return whole and len(set(values)) == len(values) and max(values) - min(values) < 1.2 * len(values)

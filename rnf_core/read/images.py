@@ -1,24 +1,57 @@
 """The files in a zip or folder, and pictures decoded as a viewer would show them."""
 
 import io
-import os
+import threading
 import warnings
 import zipfile
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
 
 import numpy as np
-from PIL import Image, ImageOps
+import pi_heif
+from PIL import ExifTags, Image, PngImagePlugin
 
 from rnf_core.base.errors import InputError
 from rnf_core.base.limits import MEGABYTE, Limit
-from rnf_core.read.archive import open_zip, read_file
+from rnf_core.read.archive import member_chunks, open_zip, read_file
+from rnf_core.read.census import check_cells, table_content
+from rnf_core.read.listing import folder_files, is_litter, zip_files
 
-IMAGE_SUFFIXES = frozenset({".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".bmp", ".tif", ".tiff"})
-_FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "TIFF")
-_UTF8_FLAG = 0x800
+HIDDEN = "A hidden or system file"
+PICTURE_KINDS = "JPEG, PNG, HEIC, AVIF, WebP, GIF, BMP or TIFF"
+_MAY_BE_DEEP = (".png", ".tif", ".tiff")
+IMAGE_SUFFIXES = frozenset(
+    {
+        ".jpg",
+        ".jpeg",
+        ".jpe",
+        ".jfif",
+        ".heic",
+        ".heif",
+        ".hif",
+        ".avif",
+        ".webp",
+        ".gif",
+        ".bmp",
+        *_MAY_BE_DEEP,
+    }
+)
+_FORMATS = ("JPEG", "PNG", "AVIF", "HEIF", "WEBP", "GIF", "BMP", "TIFF")
+_WHITES = (1, 255, 1_023, 4_095, 16_383, 65_535)  # sensors fill 8, 10, 12, 14 or 16 bits
+_UPRIGHT = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
 
 Image.MAX_IMAGE_PIXELS = None  # RNF_MAX_PIXELS is checked instead
+PngImagePlugin.MAX_TEXT_CHUNK = PngImagePlugin.MAX_TEXT_MEMORY  # editors leave megabytes of history
+pi_heif.register_heif_opener()
 
 
 class FileSet:
@@ -29,70 +62,112 @@ class FileSet:
         if not path.exists():
             raise InputError(f"There is no zip or folder {path}. Check the path.")
         self._zip = None if path.is_dir() else open_zip(path, path.name)
-        found = _folder_files(path) if self._zip is None else _zip_files(self._zip)
-        self._places = {name: found[name] for name in sorted(found) if not _is_litter(name)}
-        self.names = list(self._places)
+        self._places: dict[str, Path | zipfile.ZipInfo] = {}
+        self.spellings: dict[str, list[str]] = {}  # of names whose encoding is not certain
+        self.skipped: dict[str, str] = {}  # why a file cannot be read
+        found = zip_files(self._zip) if self._zip else (([n], place) for n, place in folder_files(path))
+        for (name, *others), place in found:
+            if is_litter(name):
+                self.skipped[name] = HIDDEN
+            elif place is None:
+                self.skipped[name] = "A link to a folder, or to a file elsewhere"
+            else:
+                if name in self._places:
+                    self.skipped[f"{name} (the earlier one)"] = "The zip holds two files of this name"
+                self._places[name], self.spellings[name] = place, others
+        self.names = sorted(self._places)
         self.images = [name for name in self.names if PurePosixPath(name).suffix.lower() in IMAGE_SUFFIXES]
+        self._levels: tuple[float, float] | None = None
+        self._measuring = threading.Lock()
 
     def read(self, name: str) -> bytes:
-        if self._zip is None:
-            return read_file(self.path / self._places[name])
-        Limit.RNF_MAX_FILE_MB.check(self._zip.getinfo(self._places[name]).file_size / MEGABYTE, name)
-        try:
-            return self._zip.read(self._places[name])
-        except Exception as error:  # each decompressor has errors of its own
-            raise InputError(f"{name} is damaged in the zip. Pack it again.") from error
+        """A picture of more than 8 bits comes as an 8-bit PNG, on a scale that the whole set shares."""
+        content = self._stored(name)
+        if not name.lower().endswith(_MAY_BE_DEEP) or (values := _deep_values(content)) is None:
+            return content
+        with self._measuring:
+            self._levels = self._levels or self._shared_levels()
+        _scaled(values, *self._levels).save(buffer := io.BytesIO(), "PNG", compress_level=1)
+        return buffer.getvalue()
+
+    def read_table(self, name: str) -> bytes:
+        place = self._places[name]
+        if self._zip and isinstance(place, zipfile.ZipInfo) and place.file_size > Limit.RNF_MAX_CELLS.most:
+            Limit.RNF_MAX_FILE_MB.check(place.file_size / MEGABYTE, name)
+            check_cells(member_chunks(self._zip, place))
+        return table_content(place) if isinstance(place, Path) else self._stored(name)
+
+    def _stored(self, name: str) -> bytes:
+        place = self._places[name]
+        if isinstance(place, Path):
+            return read_file(place)
+        assert self._zip is not None
+        Limit.RNF_MAX_FILE_MB.check(place.file_size / MEGABYTE, name)
+        return b"".join(member_chunks(self._zip, place))
+
+    def _shared_levels(self) -> tuple[float, float]:
+        """Black and white. Scaled one by one, a picture a little brighter than another could turn black."""
+        low = high = 0.0
+        for name in self.images:
+            with suppress(InputError):  # it is reported when its turn comes
+                if (
+                    name.lower().endswith(_MAY_BE_DEEP)
+                    and (v := _deep_values(self._stored(name))) is not None
+                ):
+                    low, high = min(low, float(v.min())), max(high, float(v.max()))
+        return low, next((white for white in _WHITES if high <= white), high)
 
 
 def open_image(content: bytes, side: int) -> Image.Image:
-    """Upright RGB, shrunk to fit a square of this side."""
-    try:
-        with warnings.catch_warnings(action="ignore"):  # Pillow warns about odd metadata
-            image: Image.Image = Image.open(io.BytesIO(content), formats=_FORMATS)
-            Limit.RNF_MAX_PIXELS.check(image.width * image.height, "The picture")
-            image.draft("RGB", (side, side))
-            image = _eight_bit(ImageOps.exif_transpose(image))
-    except InputError:
-        raise
-    except Exception as error:  # each of Pillow's decoders fails in its own way
-        raise InputError("The picture is damaged, or not JPEG, PNG, WebP, BMP or TIFF.") from error
+    """Upright RGB with no metadata, shrunk to fit a square of this side."""
+    with _opened(content) as image:
+        image.draft("RGB", (side, side))
+        image = _upright(image)
+        if _is_deep(image):
+            image = _scaled(_values(image), 0, 1 if image.mode == "F" else _WHITES[-1])
+        if image.has_transparency_data:
+            image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+        image = image.convert("RGB")
+    image.info = {}  # a thumbnail would inherit it, and JPEG cannot hold all that PNG can
     image.thumbnail((side, side), Image.Resampling.LANCZOS)
     return image
 
 
-def _eight_bit(image: Image.Image) -> Image.Image:
-    if image.mode.startswith(("I", "F")):  # Pillow's own conversion clips these to white
-        values = np.nan_to_num(np.asarray(image, dtype=np.float32)).clip(0, None)
-        white = next((top for top in (1, 255, 4095, 65535) if values.max() <= top), values.max())
-        image = Image.fromarray((values * (255 / white)).round().astype(np.uint8))
-    if image.has_transparency_data:
-        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
-    return image.convert("RGB")
+@contextmanager
+def _opened(content: bytes) -> Iterator[Image.Image]:
+    try:
+        with warnings.catch_warnings(action="ignore"):  # Pillow warns about odd metadata
+            image = Image.open(io.BytesIO(content), formats=_FORMATS)
+            Limit.RNF_MAX_PIXELS.check(image.width * image.height, "The picture")
+            yield image
+    except InputError:
+        raise
+    except Exception as error:  # each of Pillow's decoders fails in its own way
+        raise InputError(f"The picture is damaged, or not {PICTURE_KINDS}.") from error
 
 
-def _is_litter(name: str) -> bool:
-    parts = PurePosixPath(name).parts
-    return any(part == "__MACOSX" or (part.startswith((".", "~$")) and part != "..") for part in parts)
+def _upright(image: Image.Image) -> Image.Image:
+    """Pillow's `exif_transpose` also writes the tags again, and fails on one that is oddly typed."""
+    image.load()
+    turn = None
+    with suppress(Exception):  # unreadable tags do not spoil the picture
+        turn = _UPRIGHT.get(image.getexif().get(ExifTags.Base.Orientation, 1))
+    return image if turn is None else image.transpose(turn)
 
 
-def _zip_files(archive: zipfile.ZipFile) -> dict[str, str]:
-    names = {}
-    for member in archive.infolist():
-        name = member.filename
-        if not member.flag_bits & _UTF8_FLAG:  # macOS writes UTF-8 names without saying so
-            with suppress(UnicodeError):
-                name = name.encode("cp437").decode()
-        if not member.is_dir():
-            names[name.replace("\\", "/")] = member.filename
-    return names
+def _is_deep(image: Image.Image) -> bool:
+    """Pillow's own conversion clips these to white."""
+    return image.mode.startswith(("I", "F"))
 
 
-def _folder_files(folder: Path) -> dict[str, str]:
-    names, root = {}, folder.resolve()
-    for parent, _, files in os.walk(root):
-        for path in (Path(parent, file) for file in files):
-            if not path.is_symlink() or path.resolve().is_relative_to(root):
-                place = path.relative_to(root).as_posix()
-                names[place.encode(errors="replace").decode()] = place
-        Limit.RNF_MAX_FILES.check(len(names), folder.name)
-    return names
+def _deep_values(content: bytes) -> np.ndarray | None:
+    with _opened(content) as image:
+        return _values(_upright(image)) if _is_deep(image) else None
+
+
+def _values(image: Image.Image) -> np.ndarray:
+    return np.nan_to_num(np.asarray(image, dtype=np.float32), posinf=0, neginf=0)
+
+
+def _scaled(values: np.ndarray, black: float, white: float) -> Image.Image:
+    return Image.fromarray(((values - black) * (255 / (white - black))).clip(0, 255).round().astype(np.uint8))

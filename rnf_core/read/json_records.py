@@ -1,77 +1,161 @@
-"""JSON objects as rows: one to a line, or all in one array."""
+"""JSON objects as rows, and their nested fields as columns."""
 
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from rnf_core.base.errors import InputError
+from rnf_core.base.errors import InputError, listed
 from rnf_core.base.limits import Limit
+from rnf_core.read.json_text import FILLER, FILLER_MARKS, end_of, members, split_records, steps
+from rnf_core.read.notation import IN_JSON
 from rnf_core.read.table import Reading, Table, line_table, unique_names
 
-_FILLER_MARKS = ("%", "#", "//", "```")
-_FILLER = rf"(?:[\s\x1a]|(?:{'|'.join(_FILLER_MARKS)})[^\r\n]*)*+"
-ARRAY_START = re.compile(rf"{_FILLER}\[\s*(?=\{{|\Z)")
-_BETWEEN_OBJECTS = re.compile(r"\s*,\s*(?=\{)")
-_ARRAY_END = re.compile(rf"\s*+,?\s*\]{_FILLER}")
+Path = tuple[str | int, ...]
+ARRAY_START = re.compile(rf"{FILLER.pattern}\[\s*(?=\{{|\Z)")
+_DEEPEST, _LONGEST_LIST = 10, 50  # past these, a value stays one cell of JSON
+_MANY_COLUMNS, _RARE = 1_000, 0.01  # among so many, a field in fewer rows than this share is left out
 
 
 def is_filler(line: str) -> bool:
     """Blank, a comment, or a fence left from pasting."""
-    return not (text := line.strip(" \t\r\n\x1a")) or text.startswith(_FILLER_MARKS)
+    return not (text := line.strip(" \t\r\n\x1a")) or text.startswith(FILLER_MARKS)
 
 
-def read_json_lines(lines: list[str], encoding: str) -> Table:
+def read_json(lines: list[str], encoding: str) -> Table:
+    """One object a line, or one document. A document's spans count the pieces of `split_records`."""
     numbers = [number for number, line in enumerate(lines) if not is_filler(line)]
-    return _table((_object_on(lines[n], n) for n in numbers), numbers, Reading("jsonl", encoding))
+    if len(numbers) > 1 and any(_object(lines[n]) is not None for n in numbers[:1]):
+        return _table((_object_on(lines[n], n) for n in numbers), numbers, Reading("jsonl", encoding))
+    text = "".join(lines)
+    opening = end_of(FILLER, text, 0)
+    root, notes = (
+        ([], []) if text[opening] != "{" else _root({m.key: m.value for m in members(text, opening)})
+    )
+    pieces = split_records(text, root)
+    reading = Reading("json", encoding, notes=notes, root=root)
+    return _table(map(record_in, pieces[1::2]), range(1, len(pieces), 2), reading)
 
 
-def read_json_array(lines: list[str], encoding: str) -> Table:
-    """The table's spans count the pieces of `split_array`, not lines."""
-    pieces = split_array("".join(lines))
-    return _table(map(json.loads, pieces[1::2]), range(1, len(pieces), 2), Reading("json", encoding))
+def record_in(piece: str) -> dict[str, Any]:
+    """An object; or a member of one, such as `"a.jpg": 24`, whose key names the row."""
+    if piece.startswith("{"):
+        return json.loads(piece)
+    if (member := _object(f"{{{piece}}}")) is None:
+        raise InputError(f"The JSON array holds {piece[:30]}, which is no object. Write one for each row.")
+    ((key, value),) = member.items()
+    return {"": key, **value} if isinstance(value, dict) else {"": key, "value": value}
 
 
-def split_array(text: str) -> list[str]:
-    """The text before the first object, then each object and the text after it."""
-    decoder, pieces, position = json.JSONDecoder(), [], 0
-    gap = ARRAY_START.match(text)
-    while gap:
-        pieces.append(gap[0])
-        try:
-            position = decoder.raw_decode(text, gap.end())[1]
-        except (ValueError, RecursionError) as error:
-            position = getattr(error, "pos", gap.end())
-            break
-        pieces.append(text[gap.end() : position])
-        if _ARRAY_END.fullmatch(text, position):
-            return [*pieces, text[position:]]
-        gap = _BETWEEN_OBJECTS.match(text, position)
-    line = text.count("\n", 0, position) + 1
-    raise InputError(f"The JSON array breaks off on line {line}. It must hold only whole objects.")
+def _root(document: dict[Any, Any]) -> tuple[list[str], list[str]]:
+    """The keys that lead to the document's longest run of records, and a note on what that leaves out."""
+
+    def runs(value: Any, path: list[str]) -> Iterator[tuple[int, list[str]]]:
+        if isinstance(value, list) and value and all(isinstance(item, dict) for item in value):
+            yield len(value), path
+        elif isinstance(value, dict) and len(path) < _DEEPEST:
+            if not any(isinstance(item, list) for item in value.values()):
+                yield len(value), path
+            for key, item in value.items():
+                yield from runs(item, [*path, key])
+
+    columns = [list(value) for value in document.values() if isinstance(value, dict)]
+    by_column = len(columns) == len(document) > 1 and all(keys == columns[0] for keys in columns)
+    root = max(runs(document, []), key=lambda run: run[0], default=(0, None))[1]
+    if root is None or (by_column and root):
+        raise InputError(
+            "The JSON holds columns or bare lists, not an object for each row. "
+            "Save it as records: in pandas, to_json(orient='records')."
+        )
+    others = [key for key in document if [key] != root[:1]] if root else []
+    return root, [f"Read the records in {'.'.join(root)!r}. Not used: {listed(map(repr, others))}."] * bool(
+        others
+    )
 
 
 def _table(records: Iterable[dict[str, Any]], numbers: Sequence[int], reading: Reading) -> Table:
-    columns: dict[str, list[str]] = {}
+    found: dict[Path, dict[int, str]] = defaultdict(dict)
     for row, record in enumerate(records):
-        for key, value in record.items():
-            if key not in columns:
-                Limit.RNF_MAX_CELLS.check((len(columns) + 1) * len(numbers), "The table")
-                columns[key] = [""] * len(numbers)
-            columns[key][row] = _text(value)
-    names = unique_names(map(_text, columns))
-    cells = pd.DataFrame(dict(zip(names, columns.values(), strict=True)), dtype="str")
-    return line_table(cells, reading, numbers)
+        for path, value in _leaves(record, ()):
+            found[path][row] = _text(value)
+        Limit.RNF_MAX_CELLS.check(len(found) * len(numbers), "The table")
+    # A null or an empty list where other rows have fields is no column of its own.
+    parents = {path[:end] for path in found for end in range(len(path))}
+    paths = [path for path in found if path not in parents or set(found[path].values()) - {"", "[]", "{}"}]
+    names, notes = _names(paths), list(reading.notes)
+    if len(names) > _MANY_COLUMNS:
+        names = {path: name for path, name in names.items() if len(found[path]) >= _RARE * len(numbers)}
+    if unused := dict.fromkeys(_dotted(path) for path in paths if path not in names):
+        notes.append(f"Fields that are rare, or a labelling tool's own, were not used: {listed(unused)}.")
+    cells = {}
+    for path, name in zip(names, unique_names(names.values()), strict=True):
+        column = np.full(len(numbers), "", dtype=object)
+        column[list(found[path])] = np.array(list(found[path].values()), dtype=object)
+        cells[name] = pd.array(column, dtype="str")
+    reading = replace(reading, notes=notes, paths=[list(path) for path in names])
+    return line_table(pd.DataFrame(cells), reading, numbers)
 
 
-def _object_on(line: str, number: int) -> dict[str, Any]:
+def _leaves(value: Any, path: Path) -> Iterator[tuple[Path, Any]]:
+    children: Iterable[tuple[str | int, Any]]
+    if isinstance(value, dict) and (value or not path) and len(path) < _DEEPEST:
+        children = value.items()
+    elif _is_list_of_objects(value) and len(path) < _DEEPEST:
+        children = zip(steps(value), value, strict=True)
+    else:
+        yield path, value
+        return
+    for step, child in children:
+        if isinstance(child, dict | list):
+            yield from _leaves(child, (*path, step))
+        else:
+            yield (*path, step), child
+
+
+def _is_list_of_objects(value: Any) -> bool:
+    if not isinstance(value, list) or not 0 < len(value) <= _LONGEST_LIST:
+        return False
+    return all(isinstance(item, dict) for item in value) and not IN_JSON.fullmatch(_text(value))
+
+
+def _names(paths: Sequence[Path]) -> dict[Path, str]:
+    """Label Studio's answers are called after their questions, and its bookkeeping is left out."""
+    answers = {
+        path: f"{path[3]}{'' if path[5] in ('number', 'rating') else f'.{_dotted(path[5:])}'}"
+        for path in paths
+        if len(path) > 5 and (path[0], path[2], path[4]) == ("annotations", "result", "value")
+    }
+    if not answers:
+        return {path: _dotted(path) or "key" for path in paths}
+    answers |= {
+        p: "annotator"
+        for p in paths
+        if p[0] == "annotations" and p[2:] in (("completed_by",), ("completed_by", "id"))
+    }
+    return {path: _dotted(path) for path in paths if path[0] in ("id", "data")} | {
+        path: f"{name} {int(path[1]) + 1}" if path[1] else name for path, name in answers.items()
+    }
+
+
+def _dotted(path: Path) -> str:
+    return _text(".".join(map(str, path)))
+
+
+def _object(line: str) -> dict[str, Any] | None:
     try:
         record = json.loads(line.rstrip().removesuffix(","))
     except (ValueError, RecursionError):
-        record = None
-    if not isinstance(record, dict):
+        return None
+    return record if isinstance(record, dict) else None
+
+
+def _object_on(line: str, number: int) -> dict[str, Any]:
+    if (record := _object(line)) is None:
         raise InputError(
             f"Line {number + 1} is not a JSON object. Write one whole object a line, or one array of objects."
         )

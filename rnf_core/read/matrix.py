@@ -3,7 +3,6 @@
 import io
 import math
 import re
-import zipfile
 from typing import IO
 
 import numpy as np
@@ -24,6 +23,8 @@ def read_arrays(content: bytes) -> dict[str, np.ndarray]:
         if content.startswith(NPY_MAGIC):
             return {"x": _read_array(io.BytesIO(content))}
         with open_zip(io.BytesIO(content), "The NPZ file") as archive:
+            cells = sum(math.prod(_checked_shape(archive.open(name))) for name in archive.namelist())
+            Limit.RNF_MAX_CELLS.check(cells, "The NPZ file")
             return {name.removesuffix(".npy"): _read_array(archive.open(name)) for name in archive.namelist()}
     except InputError:
         raise
@@ -32,11 +33,10 @@ def read_arrays(content: bytes) -> dict[str, np.ndarray]:
 
 
 def is_npz(content: bytes) -> bool:
-    try:
-        with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            return bool(archive.namelist()) and all(name.endswith(".npy") for name in archive.namelist())
-    except (zipfile.BadZipFile, ValueError, NotImplementedError):
+    if not content.startswith(b"PK\x03\x04"):
         return False
+    with open_zip(io.BytesIO(content), "The file") as archive:
+        return bool(archive.namelist()) and all(name.endswith(".npy") for name in archive.namelist())
 
 
 def arrays_to_table(arrays: dict[str, np.ndarray]) -> Table:
@@ -44,6 +44,7 @@ def arrays_to_table(arrays: dict[str, np.ndarray]) -> Table:
     length = len(max(arrays.values(), key=lambda array: array.size))
     names: list[str] = []
     columns: list[object] = []
+    paths: list[list[str | int]] = []
     skipped = [name for name, array in arrays.items() if len(array) != length]
     for name, array in arrays.items():
         if name in skipped:
@@ -51,17 +52,26 @@ def arrays_to_table(arrays: dict[str, np.ndarray]) -> Table:
         if array.dtype.names:
             names += array.dtype.names
             columns += [array[field] for field in array.dtype.names]
+            paths += [[name, field] for field in array.dtype.names]
             continue
         matrix = array.reshape(length, math.prod(array.shape[1:]))
         if matrix.shape[1] > WIDEST_AS_COLUMNS and len(arrays) > 1:
             names.append(name)
             columns.append(list(matrix))
+            paths.append([name, 0])
         else:
             names += [name] if matrix.shape[1] == 1 else [f"{name}{j}" for j in range(matrix.shape[1])]
             columns += list(matrix.T.astype(str) if matrix.dtype.kind == "S" else matrix.T)
+            paths += [[name]] if matrix.shape[1] == 1 else [[name, j] for j in range(matrix.shape[1])]
     notes = [f"Left out, for having another length than {length}: {listed(skipped)}."] if skipped else []
     cells = pd.DataFrame(dict(zip(unique_names(names), columns, strict=True)))
-    return Table(cells, Reading("numpy", notes=notes), fields=range(cells.shape[1]))
+    return Table(cells, Reading("numpy", notes=notes, paths=paths), fields=range(cells.shape[1]))
+
+
+def flat_arrays(table: Table) -> list[str]:
+    """The columns of a NumPy file that are no part of a matrix."""
+    columns = zip(table.cells, table.reading.paths, strict=True)
+    return [name for name, path in columns if isinstance(path[-1], str)]
 
 
 def is_vector(cell: object) -> bool:
@@ -91,7 +101,7 @@ def read_vectors(cells: pd.Series) -> np.ndarray:
     return np.stack([vector if len(vector) else np.full(width, np.nan, np.float32) for vector in vectors])
 
 
-def _read_array(stream: IO[bytes]) -> np.ndarray:
+def _checked_shape(stream: IO[bytes]) -> tuple[int, ...]:
     old = np.lib.format.read_magic(stream) == (1, 0)
     header = np.lib.format.read_array_header_1_0 if old else np.lib.format.read_array_header_2_0
     shape, _, kind = header(stream)
@@ -99,5 +109,10 @@ def _read_array(stream: IO[bytes]) -> np.ndarray:
     Limit.RNF_MAX_UNPACKED_MB.check(math.prod(shape) * kind.itemsize / 1e6, "The array")
     if kind.hasobject:
         raise InputError("The array holds pickled objects, which are never loaded. Save it as numbers.")
+    return shape
+
+
+def _read_array(stream: IO[bytes]) -> np.ndarray:
+    _checked_shape(stream)
     stream.seek(0)
     return np.atleast_1d(np.lib.format.read_array(stream, allow_pickle=False))

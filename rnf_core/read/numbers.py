@@ -1,5 +1,6 @@
 """A column of numbers as people write them: decimal commas, grouping, units, magnitudes and durations."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -54,6 +55,11 @@ def is_number(text: str) -> bool:
     return cell is not None and (not cell.suffix or (cell.suffix[0] == " " and cell.unit in _NEVER_UNITS))
 
 
+def is_plain(text: str) -> bool:
+    """Whether the text is a number as programs write them."""
+    return bool(re.match(_PLAIN, text))
+
+
 def plain_number(value: float) -> str:
     """The shortest exact spelling, with no exponent and no trailing `.0`."""
     return np.format_float_positional(value + 0.0, trim="-")
@@ -71,7 +77,7 @@ def read_numbers(cells: pd.Series, decimal: str | None = None, *, fallback: str 
     plain = pc.match_substring_regex(texts, _PLAIN)
     dotted = pc.and_(plain, pc.match_substring(texts, "."))
     groupable = pc.match_substring_regex(texts.filter(dotted), _COULD_BE_GROUPED)
-    values = np.array(pc.cast(pc.if_else(plain, texts, None), pa.float64()), dtype=float)
+    values = np.asarray(pc.cast(pc.if_else(plain, texts, None), pa.float64())).copy()
 
     others = ~np.asarray(plain)
     codes, found = pd.factorize(texts.filter(pc.invert(plain)).to_pandas())

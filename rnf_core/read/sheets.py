@@ -2,82 +2,158 @@
 
 import datetime
 import io
-import re
 import zipfile
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cache
 from typing import Any
 
 import numpy as np
-from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from rnf_core.base.errors import InputError, listed
-from rnf_core.base.limits import Limit
-from rnf_core.read.archive import open_zip
-from rnf_core.read.layout import Grid, find_head, to_table
+from rnf_core.read.durations import write_duration
+from rnf_core.read.extents import Extent, check_xlsb, close_up_ods, close_up_xlsx
+from rnf_core.read.grid import Grid
+from rnf_core.read.header import find_head
+from rnf_core.read.layout import to_table
 from rnf_core.read.numbers import plain_number
+from rnf_core.read.package import WORKBOOK, Package, column_letters
 from rnf_core.read.table import Reading, ReadOptions, Table, folded
+
+UNCALCULATED = "Open the workbook in a spreadsheet program and save it, so that they are worked out."
+_FAR = 20  # blank rows, past which a lone cell is a stray
+_FULL = 0.8  # columns that fill this share of the table's rows are part of it
 
 
 def read_workbook(content: bytes, options: ReadOptions) -> Table:
-    is_xlsx = zipfile.is_zipfile(io.BytesIO(content)) and _check_xlsx(content)
     try:
+        content, extents = _closed_up(content, options.sheet)
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        names = workbook.sheet_names
-        sheet = _named(names, options.sheet) if options.sheet else _fullest_in_numbers(workbook)
-        rows = workbook.get_sheet_by_name(sheet).to_python(skip_empty_area=False)
-    except CalamineError as error:
+        names, load = workbook.sheet_names, cache(workbook.get_sheet_by_name)
+        name = _named(names, options.sheet) if options.sheet else _fullest_in_numbers(workbook, load)
+        rows, (top, left) = load(name).to_python(), load(name).start or (0, 0)
+    except (InputError, KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException as error:  # a panic in the reader's Rust is no Exception
         raise InputError(
-            f"The file is damaged or locked ({error}). Save it again, with no password."
+            f"The file is damaged, locked or no workbook ({error}). Save it again as xlsx, with no password."
         ) from None
-    grid = Grid([_text(cell) for cell in row] for row in rows)
-    head = find_head(grid, None if options.header_row is None else options.header_row - 1)
+    extent = extents.get(name, Extent())
+    used = [n for n, row in enumerate(rows) if row.count("") < len(row)]
+    if not used:
+        fix = UNCALCULATED if extent.uncalculated else f"Choose one of {listed(map(repr, names))}."
+        raise InputError(f"The sheet {name!r} is empty, or holds only formulas with no results. {fix}")
+    lines = np.array([extent.rows[top + n] - 1 if extent.rows else top + n for n in used])
+    places = np.arange(left, left + len(rows[0]))
+    places = np.array(extent.columns)[places] - 1 if extent.columns else places
     notes = []
     if len(names) > 1 and not options.sheet:
-        notes.append(f"Read the sheet {sheet!r}, of {listed(map(repr, names))}.")
-    reading = Reading("xlsx" if is_xlsx else "workbook", sheet=sheet, sheets=names, notes=notes)
-    spans = np.arange(len(rows))[:, None] + np.array([0, 1])
-    return to_table(grid, head, [] if head.header is None else grid.record(head.header), spans, reading)
+        notes.append(f"Read the sheet {name!r}, of {listed(map(repr, names))}.")
+    reading = Reading("xlsx" if extents else "workbook", sheet=name, sheets=names, notes=notes)
+    return _table([rows[n] for n in used], lines, places, extent, reading, options)
 
 
-def _check_xlsx(content: bytes) -> bool:
-    """Whether this is xlsx. Checks the size first: the reader allocates every cell of a sheet's range."""
-    with open_zip(io.BytesIO(content), "The workbook") as archive:
-        for name in archive.namelist():
-            if name.startswith("xl/worksheets/") and name.endswith(".xml"):
-                Limit.RNF_MAX_CELLS.check(_extent(archive, name), "The workbook")
-        return "xl/workbook.xml" in archive.namelist()
+def _closed_up(content: bytes, wanted: str | None) -> tuple[bytes, dict[str, Extent]]:
+    """The workbook as the reader can afford it; and for xlsx, each sheet's extent."""
+    if not content.startswith(b"PK"):
+        return content, {}
+    package, extents, changed = Package(content), {}, False
+    if WORKBOOK in package.sizes:
+        parts = package.sheets()
+        chosen = [_named(list(parts), wanted)] if wanted else list(parts)
+        extents = {name: close_up_xlsx(package, parts[name]) for name in chosen}
+        changed = any(extent.rows for extent in extents.values())
+    elif "content.xml" in package.sizes:
+        changed = close_up_ods(package)
+    elif "xl/workbook.bin" in package.sizes:
+        check_xlsb(package)
+    elif any(name.startswith(("word/", "ppt/")) for name in package.sizes):
+        raise InputError("The file is a Word or PowerPoint document. Copy its table to a workbook or a CSV.")
+    return package.to_bytes(zipfile.ZIP_STORED) if changed else content, extents
 
 
-def _extent(archive: zipfile.ZipFile, sheet: str) -> int:
-    rows = columns = 0
-    try:
-        with archive.open(sheet) as xml:
-            while chunk := xml.read(1 << 22):
-                if cells := re.findall(rb'<c r="([A-Z]{1,3})(\d{1,9})"[^>/]*>', chunk):
-                    letters = max({column for column, _ in cells}, key=lambda column: (len(column), column))
-                    columns = max(columns, sum((c - 64) * 26**i for i, c in enumerate(letters[::-1])))
-                    rows = max(rows, int(cells[-1][1]))
-    except Exception as error:  # each decompressor has errors of its own
-        raise InputError("The workbook is damaged. Save it again.") from error
-    return rows * columns
+def _table(
+    rows: list[list[Any]],
+    lines: np.ndarray,
+    places: np.ndarray,
+    extent: Extent,
+    reading: Reading,
+    options: ReadOptions,
+) -> Table:
+    """`lines` and `places` say where each row and column is in the sheet, from 0."""
+    filled = np.array([[cell != "" for cell in row] for row in rows])
+    outside = filled & _outside(filled, lines, places, np.isin(places + 1, extent.uncalculated))
+    strays = [
+        f"{_text(rows[r][c])[:30]!r} in column {column_letters(places[c] + 1)}"
+        for r, c in np.argwhere(outside)
+    ]
+    notes = [*reading.notes, *[f"Apart from the table, so not used: {listed(strays, 4)}."] * bool(strays)]
+    filled &= ~outside
+    columns = np.flatnonzero(filled.any(axis=0)).tolist()
+    kept = {int(lines[n]): rows[n] for n in np.flatnonzero(filled.any(axis=1))}
+    # One blank row stands for a run of them, but in a lone column each is a missing value.
+    blanks = range(max(kept) + 1 + (options.rows or 0)) if len(columns) == 1 else [0, *(n + 1 for n in kept)]
+    numbers = sorted({*kept, *blanks})
+    blank = [] if len(columns) == 1 else [""] * len(columns)
+    grid = Grid([_text(kept[n][c]) for c in columns] if n in kept else blank for n in numbers)
+    header = options.header_row
+    if header is not None:
+        header = len(numbers) if header > max(kept) + 1 else int(np.searchsorted(numbers, header)) - 1
+    head = find_head(grid, header)
+    names = [] if head.header is None else grid.record(head.header)
+    spans = np.array(numbers)[:, None] + np.array([0, 1])
+    table = to_table(grid, head, names, spans, replace(reading, notes=notes), options.rows)
+    fields = [int(places[columns[field]]) for field in table.fields]
+    empty = [
+        name for name, field in zip(table.cells, fields, strict=True) if field + 1 in extent.uncalculated
+    ]
+    notes = [*table.reading.notes]
+    if empty:
+        notes.append(f"The formulas in {listed(map(repr, empty))} have no results. {UNCALCULATED}")
+    return replace(table, fields=fields, reading=replace(table.reading, notes=notes, uncalculated=empty))
 
 
-def _named(names: list[str], wanted: str) -> str:
+def _outside(filled: np.ndarray, lines: np.ndarray, places: np.ndarray, formulas: np.ndarray) -> np.ndarray:
+    """Notes and small tables beyond a blank column, and lone cells far below."""
+    outside, used = np.zeros_like(filled), np.flatnonzero(filled.any(axis=0))
+    blocks = np.split(used, np.flatnonzero(np.diff(places[used]) > 1) + 1)
+    main = max(blocks, key=lambda block: filled[:, block].sum())
+    height = filled[:, main].any(axis=1).sum()
+    for block in blocks:
+        rows = np.flatnonzero(filled[:, block].any(axis=1))
+        # One column with gaps may be labels that are not finished.
+        is_small = len(rows) < 3 or (len(block) > 1 and np.ptp(rows) < 2 * len(rows))
+        outside[:, block] = (
+            block is not main and len(rows) < _FULL * height and is_small and not formulas[block].any()
+        )
+    inside = filled & ~outside
+    rows = np.flatnonzero(inside.any(axis=1))
+    end = len(rows)
+    while end > 1 and inside[rows[end - 1]].sum() == 1 and lines[rows[end - 1]] - lines[rows[end - 2]] > _FAR:
+        end -= 1
+    outside[rows[end:]] = True
+    return outside
+
+
+def _named(names: Sequence[str], wanted: str) -> str:
     for name in names:
         if folded(name) == folded(wanted):
             return name
     raise InputError(f"There is no sheet {wanted!r}. Choose one of {listed(map(repr, names))}.")
 
 
-def _fullest_in_numbers(workbook: CalamineWorkbook) -> str:
+def _fullest_in_numbers(workbook: CalamineWorkbook, load: Callable[[str], CalamineSheet]) -> str:
     """The first visible sheet that is not a cover page or notes beside a far larger one."""
-    visible = [sheet.name for sheet in workbook.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
+    sheets = [sheet for sheet in workbook.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+    visible = [sheet for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
     counts = {
-        name: sum(
-            isinstance(cell, int | float) or (isinstance(cell, str) and cell[:1].isdigit())
-            for row in workbook.get_sheet_by_name(name).to_python(nrows=200)
+        sheet.name: sum(
+            not isinstance(cell, str) or cell[:1].isdigit()
+            for row in load(sheet.name).to_python(nrows=200)
             for cell in row
         )
-        for name in visible or workbook.sheet_names
+        for sheet in visible or sheets
     }
     if not counts:
         raise InputError("The workbook has no sheets. Choose one that holds a table.")
@@ -91,4 +167,6 @@ def _text(cell: Any) -> str:
         return plain_number(cell)
     if isinstance(cell, datetime.datetime):
         return cell.isoformat(sep=" ")
+    if isinstance(cell, datetime.timedelta):
+        return write_duration(cell.total_seconds())
     return str(cell)

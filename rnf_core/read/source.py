@@ -1,33 +1,26 @@
-"""What the user pointed at: a table, pictures with their labels, or both."""
+"""What the user pointed at: a table, pictures with their labels, a matrix with its labels."""
 
 import zipfile
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from pathlib import Path, PurePosixPath
+from pathlib import Path
+
+import numpy as np
 
 from rnf_core.base.errors import InputError, listed
-from rnf_core.read.archive import read_file
-from rnf_core.read.formats import read_table
-from rnf_core.read.image_labels import FILE_COLUMN, FileIndex, file_column, table_from_names
-from rnf_core.read.images import FileSet
-from rnf_core.read.numbers import is_missing
-from rnf_core.read.table import ReadOptions, Table, find_column
+from rnf_core.read.archive import open_zip
+from rnf_core.read.census import table_content
+from rnf_core.read.contents import TABLE_SUFFIXES as TABLE_SUFFIXES
+from rnf_core.read.contents import Labels, find_labels, only_table, paired, why_unused
+from rnf_core.read.formats import matrix_in, read_table
+from rnf_core.read.images import HIDDEN, PICTURE_KINDS, FileSet
+from rnf_core.read.matrix import flat_arrays
+from rnf_core.read.path_labels import FILE_COLUMN, Candidate, table_from_names, which_label
+from rnf_core.read.sheets import UNCALCULATED
+from rnf_core.read.table import ReadOptions, Table, find_column, folded, has_column
 
-TABLE_SUFFIXES = {
-    ".csv",
-    ".tsv",
-    ".txt",
-    ".dat",
-    ".gz",
-    ".xlsx",
-    ".xls",
-    ".ods",
-    ".parquet",
-    ".jsonl",
-    ".arff",
-}
-_MOST_TABLES_TRIED = 20
+_LABEL_NAMES = ("y", "label", "labels", "target", "targets", "age", "ages")
 
 
 @dataclass(frozen=True)
@@ -43,6 +36,18 @@ class Source:
     without_picture: Mapping[int, str] = field(default_factory=dict)  # why a row has none
     unlabelled: Sequence[str] = ()  # pictures that no row names
     likely_label: str | None = None
+    candidates: Sequence[Candidate] = ()  # the places in the pictures' paths that could hold the label
+    unused: Mapping[str, str] = field(default_factory=dict)  # other files that came along, and why
+    matrix: np.ndarray | None = None  # features, row for row
+
+    def label(self, wanted: str | None) -> str:
+        """The user's label, or else the one that the files point to."""
+        if (label := wanted if wanted is not None else self.likely_label) is not None:
+            return label
+        if self.candidates:
+            raise which_label(self.candidates)
+        names = listed(map(repr, self.table.cells.columns), 20)
+        raise InputError(f"Name the label column with --label: one of {names}.")
 
 
 def open_source(
@@ -52,40 +57,28 @@ def open_source(
     images: Path | None = None,
     image_column: str | None = None,
     label: str | None = None,
+    features: Path | None = None,
 ) -> Source:
-    if not _is_file_set(data):
-        content = read_file(data)
-        source = Source(read_table(content, options), data.name, content)
-        if images is None and image_column is not None:
+    """A matrix and its labels may come as `data` and `features` in either order."""
+    pictures = None if images is None else FileSet(images)
+    if _is_file_set(data):
+        source = _from_files(FileSet(data), pictures, options, image_column, label)
+    else:
+        if pictures is None and image_column is not None:
             raise InputError("An image column needs pictures. Say where they are with --images.")
-        return source if images is None else _with_pictures(source, FileSet(images), image_column)
-
-    files = FileSet(data)
-    tables = [name for name in files.names if PurePosixPath(name).suffix.lower() in TABLE_SUFFIXES]
-    pictures = files if images is None else FileSet(images)
-    if not pictures.images:
-        if len(tables) != 1:
-            held = f"{len(tables)} tables ({listed(tables)})" if tables else "no table"
-            raise InputError(f"{data.name} holds no pictures and {held}. Choose one table, or add pictures.")
-        return _table_in(files, tables[0], options)
-
-    index, best, best_fit, failure = FileIndex(pictures.images), None, (False, 0.0), None
-    for name in sorted(tables, key=lambda name: name.count("/"))[:_MOST_TABLES_TRIED]:
-        try:
-            source = _table_in(files, name, options)
-        except InputError as error:  # a read-me is no table, but a broken labels file must be reported
-            failure = failure or (None if name.lower().endswith(".txt") else InputError(f"{name}: {error}"))
-            continue
-        share = file_column(source.table.cells, index)[1]
-        fit = (share > 0 and _has_column(source.table, label), share * len(source.table.cells))
-        if fit > best_fit or (best is None and not name.lower().endswith(".txt")):
-            best, best_fit = source, fit
-    if failure is not None and not best_fit[1]:
-        raise failure
-    if best is not None:
-        return _with_pictures(best, pictures, image_column)
-    table, likely = table_from_names(pictures.images, label)
-    return Source(table, "labels.csv", b"", pictures, FILE_COLUMN, pictures.images, likely_label=likely)
+        content = table_content(data)
+        source = Source(read_table(content, options), data.name, content)
+    if features is not None:
+        source = _with_matrix(source, features, options, label)
+    if pictures is not None and source.files is None:
+        labels = paired(
+            Labels(source.table, source.name, source.content), _with_images(pictures), image_column
+        )
+        source = replace(
+            _pictured(labels, pictures, why_unused(pictures, pictures.images)), matrix=source.matrix
+        )
+    _check_calculated(source.table, label)
+    return _with_unused_noted(replace(source, likely_label=source.likely_label or _likely_label(source)))
 
 
 def _is_file_set(path: Path) -> bool:
@@ -94,52 +87,116 @@ def _is_file_set(path: Path) -> bool:
         return True
     if not path.is_file() or not zipfile.is_zipfile(path):
         return path.is_file() and path.suffix.lower() == ".zip"
-    names = FileSet(path).names
-    is_workbook = "[Content_Types].xml" in names or {"mimetype", "content.xml"} <= set(names)
+    with open_zip(path, path.name) as archive:
+        names = set(archive.namelist())
+    is_workbook = (
+        bool({"[Content_Types].xml", "xl/workbook.bin"} & names) or {"mimetype", "content.xml"} <= names
+    )
     return not is_workbook and not (names and all(name.endswith(".npy") for name in names))
 
 
-def _table_in(files: FileSet, name: str, options: ReadOptions) -> Source:
-    content = files.read(name)
-    return Source(read_table(content, options), name, content)
-
-
-def _has_column(table: Table, name: str | None) -> bool:
-    with suppress(InputError):
-        return name is None or bool(find_column(table.cells.columns, name))
-    return False
-
-
-def _with_pictures(source: Source, files: FileSet, image_column: str | None) -> Source:
+def _with_images(files: FileSet) -> FileSet:
     if not files.images:
-        raise InputError(f"{files.path.name} holds no JPEG, PNG, WebP, BMP or TIFF pictures. Check the path.")
-    cells, index = source.table.cells, FileIndex(files.images)
-    column = (
-        file_column(cells, index)[0] if image_column is None else find_column(cells.columns, image_column)
-    )
-    folder = str(PurePosixPath(source.name).parent)
-    pictures: list[str | None] = []
-    problems = {}
-    for row, cell in enumerate(cells[column].astype("str").fillna("")):
-        found = index.candidates(cell, folder)
-        pictures.append(min(found) if len(found) == 1 else None)
-        if len(found) > 1:
-            problems[row] = f"{cell!r} could be {listed(sorted(found), 3)}."
-        elif not found:
-            problems[row] = (
-                "No picture is named." if is_missing(cell) else f"The picture {cell!r} is missing."
-            )
-    if len(problems) == len(cells):
+        held = "".join(f" {why}: {listed(names, 3)}." for why, names in _by_reason(why_unused(files)).items())
+        raise InputError(f"{files.path.name} holds no {PICTURE_KINDS} pictures.{held or ' Check the path.'}")
+    return files
+
+
+def _from_files(
+    files: FileSet, beside: FileSet | None, options: ReadOptions, image_column: str | None, label: str | None
+) -> Source:
+    pictures = files if beside is None else _with_images(beside)
+    if not pictures.images:
+        only = only_table(files, options, label)
+        return Source(only.table, only.name, only.content, unused=why_unused(files, [only.name]))
+    labels, passed_over, failure = find_labels(files, pictures, options, image_column, label)
+    used = [*(labels.files if labels else ()), *(pictures.images if beside is None else ())]
+    unused = why_unused(files, used) | passed_over | (why_unused(beside, beside.images) if beside else {})
+    if labels is not None:
+        return _pictured(labels, pictures, unused)
+    try:
+        table, likely, candidates = table_from_names(pictures.images, label)
+    except InputError as error:
+        raise InputError(f"{failure} {error}") if failure else error from None
+    source = Source(table, "labels.csv", b"", pictures, FILE_COLUMN, pictures.images)
+    return replace(source, likely_label=likely, candidates=candidates, unused=unused)
+
+
+def _pictured(labels: Labels, files: FileSet, unused: Mapping[str, str]) -> Source:
+    unlabelled = sorted(set(files.images) - set(labels.pictures))
+    source = Source(labels.table, labels.name, labels.content, files, labels.column, labels.pictures)
+    return replace(source, without_picture=labels.problems, unlabelled=unlabelled, unused=unused)
+
+
+def _with_matrix(source: Source, features: Path, options: ReadOptions, label: str | None) -> Source:
+    name, content = features.name, table_content(features)
+    if other := _labels_instead(source, name, content, options, label):
+        source, name, content = other, source.name, source.content
+    matrix, unused = matrix_in(content, name)
+    if len(matrix) != len(source.table.cells) and source.table.cells.shape[1] == 1:
+        source = replace(source, table=read_table(source.content, replace(options, rows=len(matrix))))
+    if len(matrix) != len(source.table.cells):
         raise InputError(
-            f"No column of {source.name} names the pictures, such as {files.images[0]!r}. "
-            "Add one, or name it with --image-column."
+            f"The feature matrix has {len(matrix):,} rows and the table {len(source.table.cells):,}. "
+            "Give one row of features for each row of the table, in the same order."
         )
-    unlabelled = sorted(set(files.images) - set(pictures))
-    return replace(
-        source,
-        files=files,
-        image_column=column,
-        pictures=pictures,
-        without_picture=problems,
-        unlabelled=unlabelled,
-    )
+    left = {f"{part} in {name}": "Not part of the feature matrix" for part in unused}
+    table = replace(source.table, reading=replace(source.table.reading, matrix=name))
+    return replace(source, table=table, matrix=matrix, unused={**source.unused, **left})
+
+
+def _labels_instead(
+    first: Source, name: str, content: bytes, options: ReadOptions, label: str | None
+) -> Source | None:
+    """The second file as the labels, if the first is the matrix."""
+    table = first.table
+    named = label is not None and not label.isdecimal()
+    if first.files is not None or (named and has_column(table, str(label))):
+        return None
+    is_bare = table.reading.format == "numpy" and _likely_label(first) is None
+    is_bare |= table.reading.header_row == 0 or all(title.isdecimal() for title in table.cells)
+    if not is_bare and not named:
+        return None
+    second = read_table(content, options)
+    if second.reading.format == "numpy" and not flat_arrays(second):
+        return None
+    fits = has_column(second, str(label)) if named else second.cells.shape[1] < table.cells.shape[1]
+    return Source(second, name, content) if fits or (is_bare and second.cells.shape[1] == 1) else None
+
+
+def _likely_label(source: Source) -> str | None:
+    """The one array or column that stands beside a matrix, or the one that is called a label."""
+    cells = source.table.cells
+    if source.table.reading.format == "numpy":
+        names = [name for name in flat_arrays(source.table) if cells[name].dtype.kind in "fiu"]
+    elif source.matrix is not None:
+        names = list(cells)
+    else:
+        return None
+    called = [name for name in names if folded(name) in _LABEL_NAMES]
+    return next((each[0] for each in (called, names) if len(each) == 1), None)
+
+
+def _check_calculated(table: Table, label: str | None) -> None:
+    if label is not None and has_column(table, label):
+        name = find_column(table.cells.columns, label)
+        if name in table.reading.uncalculated:
+            raise InputError(f"{name!r} holds formulas with no results. {UNCALCULATED}")
+
+
+def _by_reason(unused: Mapping[str, str]) -> dict[str, list[str]]:
+    """Leaves out what a system drops into every folder."""
+    names = defaultdict(list)
+    for name, why in unused.items():
+        if why != HIDDEN:
+            names[why.rstrip(".")].append(name)
+    return names
+
+
+def _with_unused_noted(source: Source) -> Source:
+    notes = [
+        f"Not used ({len(names):,}): {listed(names, 5)}. {why}."
+        for why, names in _by_reason(source.unused).items()
+    ]
+    reading = replace(source.table.reading, notes=[*source.table.reading.notes, *notes])
+    return replace(source, table=replace(source.table, reading=reading))

@@ -1,4 +1,4 @@
-"""Formats that declare their own columns: Parquet, ARFF and LIBSVM."""
+"""Formats that declare their own columns: ARFF, LIBSVM and Arrow."""
 
 import csv
 import io
@@ -7,29 +7,13 @@ import re
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from rnf_core.base.errors import InputError
-from rnf_core.base.limits import MEGABYTE, Limit
+from rnf_core.base.limits import Limit
 from rnf_core.read.table import Reading, Table, line_table, unique_names
 
 _ARFF_ATTRIBUTE = re.compile(r"""\s*@attribute\s+('[^']*'|"[^"]*"|\S+)""", re.IGNORECASE)
 LIBSVM_LINE = re.compile(r"\s*[-+.\deE]+(\s+(qid|\d+):[-+.\deE]+)+\s*(#.*)?\s*")
-
-
-def read_parquet(content: bytes) -> Table:
-    try:
-        file = pq.ParquetFile(io.BytesIO(content))
-        groups = [file.metadata.row_group(g) for g in range(file.metadata.num_row_groups)]
-        values = sum(group.column(c).num_values for group in groups for c in range(group.num_columns))
-        Limit.RNF_MAX_CELLS.check(values, "The table")
-        Limit.RNF_MAX_UNPACKED_MB.check(sum(g.total_byte_size for g in groups) / MEGABYTE, "The table")
-        table = file.read()
-        table = table.rename_columns(unique_names(table.column_names))
-        cells = to_cells(table)
-    except (pa.ArrowException, OSError):
-        raise InputError("The Parquet file is damaged or cut short. Save it again.") from None
-    return Table(cells, Reading("parquet"), fields=range(cells.shape[1]))
 
 
 def to_cells(table: pa.Table) -> pd.DataFrame:

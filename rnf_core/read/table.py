@@ -1,8 +1,9 @@
 """A table as it was read, and the options that steer reading."""
 
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,11 +21,12 @@ class ReadOptions:
     separator: str | None = None
     header_row: int | None = None
     sheet: str | None = None
+    rows: int | None = None  # how many a matrix has: it tells which blank lines of a lone column are rows
 
 
 @dataclass(frozen=True)
 class Reading:
-    """How a file was read."""
+    """How a file was read. It is stored as JSON, so a default must describe audits stored without it."""
 
     format: str
     encoding: str | None = None
@@ -33,6 +35,13 @@ class Reading:
     sheet: str | None = None
     sheets: Sequence[str] = ()
     notes: Sequence[str] = ()
+    multiplies: bool = False  # K and M after a number were read as thousands and millions
+    paths: Sequence[Sequence[str | int]] = ()  # each column's place in a nested record, or in NumPy's arrays
+    root: Sequence[str] = ()  # the keys that lead to the records of a JSON document
+    totals: Sequence[int] = ()  # the lines, from 1, that add up others
+    uncalculated: Sequence[str] = ()  # columns of formulas whose results the workbook does not hold
+    parts: Sequence[Mapping[str, Any]] = ()  # the files that were joined into this table
+    matrix: str | None = None  # the file of features that goes with it, row for row
 
 
 @dataclass(frozen=True)
@@ -78,12 +87,16 @@ def folded(text: str) -> str:
 
 
 def find_column(columns: Iterable[str], wanted: str | int) -> str:
-    """The column that a user means: by name, then by loosely typed name, then by position from 0."""
+    """The column that a user means: by name, loosely typed name, part of a nested name or position from 0."""
     names, text = list(columns), str(wanted)
     if text in names:
         return text
-    for simplify in (folded, lambda name: "".join(filter(str.isalnum, folded(name)))):
-        matches = [name for name in names if simplify(name) == simplify(text) != ""]
+    for fits in (
+        lambda name: folded(name) == folded(text) != "",
+        lambda name: _letters(name) == _letters(text) != "",
+        lambda name: not text.isdecimal() and f".{folded(text)}." in f".{folded(name)}.",
+    ):
+        matches = list(filter(fits, names))
         if len(matches) == 1:
             return matches[0]
         if matches:
@@ -93,3 +106,22 @@ def find_column(columns: Iterable[str], wanted: str | int) -> str:
     raise InputError(
         f"There is no column {text!r}. Give one of {listed(map(repr, names), 20)}, or a position from 0."
     )
+
+
+def find_columns(columns: Iterable[str], wanted: str | int) -> list[str]:
+    """As `find_column`, but the name of a nested object stands for all its fields."""
+    names = list(columns)
+    inside = [] if wanted in names else [name for name in names if name.startswith(f"{wanted}.")]
+    return inside or [find_column(names, wanted)]
+
+
+def has_column(table: Table, name: str) -> bool:
+    try:
+        find_column(table.cells.columns, name)
+    except InputError:
+        return False
+    return True
+
+
+def _letters(name: str) -> str:
+    return "".join(filter(str.isalnum, folded(name)))

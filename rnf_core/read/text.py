@@ -2,28 +2,47 @@
 
 import codecs
 import io
+from collections.abc import Sequence
 
-import charset_normalizer
+import chardet
 
 from rnf_core.base.errors import InputError
+
+# More would cost the common ones: a lone € is as likely a Cyrillic letter.
+_RECOGNISED = (
+    "ascii",
+    "utf-8",
+    "utf-8-sig",
+    "utf-16",
+    "utf-16-le",
+    "utf-16-be",
+    "cp1252",
+    "gb18030",
+    "cp932",
+)
+
+
+def guess_encoding(content: bytes, among: Sequence[str]) -> str | None:
+    found = chardet.detect(
+        content, max_bytes=len(content) or 1, include_encodings=among, no_match_encoding=None
+    )
+    return found["encoding"]
 
 
 def decode(content: bytes, encoding: str | None) -> tuple[str, str]:
     """The text, with its byte-order mark if it has one, and an encoding that gives the bytes back."""
+    encoding = encoding or guess_encoding(content, _RECOGNISED)
     if encoding is None:
-        match = charset_normalizer.from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-        if match is None:
-            raise InputError(
-                "The file is not text in UTF-8, UTF-16 or Windows-1252. If it is a table, "
-                "name its encoding (--encoding), such as gbk, shift_jis or cp1251."
-            )
-        encoding = match.encoding
+        raise InputError(
+            "The file is not text in a known encoding. If it is a table, "
+            "name its encoding (--encoding), such as cp1251 or euc_kr."
+        )
     try:
         # These two codecs would swallow the mark, which an export has to write again.
         big_endian = content.startswith(codecs.BOM_UTF16_BE)
         exact = {"utf-16": "utf-16-be" if big_endian else "utf-16-le", "utf-8-sig": "utf-8"}
         name = codecs.lookup(encoding).name
-        name = exact.get(name, name)
+        name = (exact | {"ascii": "utf-8"}).get(name, name)
         return content.decode(name), name
     except LookupError:
         raise InputError(f"{encoding!r} is not a text encoding. Try utf-8, cp1252 or gbk.") from None

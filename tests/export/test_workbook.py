@@ -75,13 +75,14 @@ def test_a_workbook_keeps_its_other_sheets_types_and_styles():
     )
 
 
-def test_a_correction_changes_nothing_else():
+def test_a_correction_changes_nothing_else_but_the_results_that_it_outdates():
     before = lived_in()
     old, new = parts(before), parts(patch(before, {4: 50}))
     assert list(new) == list(old)
-    bodies = {name: [each[name].partition("?>")[2].strip() for each in (old, new)] for name in old}
-    assert [name for name, (a, b) in bodies.items() if a != b] == [SHEET]
-    assert bodies[SHEET][0].replace('"B6"><v>5<', '"B6"><v>50<') == bodies[SHEET][1]
+    for name in old:
+        expected = old[name].replace('"B6"><v>5<', '"B6"><v>50<')
+        expected = re.sub(r'(r="(?:C6|D[6-9]|A1)"[^>]*><f>[^<]*</f>)<v>\d+</v>', r"\1", expected)
+        assert new[name].partition("?>")[2].strip() == expected.partition("?>")[2].strip()
 
 
 def test_everything_follows_its_rows_when_some_are_removed():

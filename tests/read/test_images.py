@@ -5,8 +5,9 @@ from helpers import album, encoded, picture, rnf, summary, zipped
 from PIL import Image
 
 from rnf_core import InputError
-from rnf_core.read.image_labels import FileIndex, table_from_names
+from rnf_core.read.image_labels import FileIndex
 from rnf_core.read.images import open_image
+from rnf_core.read.path_labels import table_from_names
 from rnf_core.read.source import open_source
 from rnf_core.read.table import ReadOptions
 
@@ -61,7 +62,7 @@ def test_exif_rotation_is_applied():
     ],
 )
 def test_labels_are_read_from_names(names, labels):
-    table, column = table_from_names(names, "age")
+    table, column, _ = table_from_names(names, "age")
     assert (column, table.cells["age"].tolist()) == ("age", labels)
 
 

@@ -1,7 +1,6 @@
 """Input past a limit is refused before it takes the memory or the time that it asks for."""
 
 import gzip
-import io
 import os
 import resource
 import struct
@@ -11,6 +10,8 @@ import zlib
 
 import numpy as np
 import openpyxl
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from helpers import RNF, zipped
 
@@ -23,7 +24,7 @@ def sparse_file(path):
 
 
 def gzip_bomb(path):
-    path.write_bytes(gzip.compress(b"1,2\n" * 2**22) * 200)
+    path.write_bytes(gzip.compress((b"1," + b"2" * 1_021 + b"\n") * 2**14) * 200)
 
 
 def zip_bomb(path):
@@ -47,11 +48,24 @@ def huge_array(path):
         )
 
 
-def far_corner(path):
+def packed_cells(path):
+    path.write_bytes(gzip.compress(b"1,2\n" * 2**22) * 30)
+
+
+def new_keys(path):
+    path.write_text("".join(f'{{"k{n}": 1, "age": 2}}\n' for n in range(20_000)))
+
+
+def diagonal(path):
     book = openpyxl.Workbook()
-    book.active["A1"] = book.active["XFD1000000"] = 1
-    book.save(buffer := io.BytesIO())
-    path.write_bytes(buffer.getvalue())
+    for n in range(1, 16_000):
+        book.active.cell(n, n, 1)
+    book.save(path)
+
+
+def repeated_text(path):
+    words = pa.DictionaryArray.from_arrays(np.zeros(20_000, np.int8), ["x" * 900_000])
+    pq.write_table(pa.table({"age": words}), path, store_schema=False, write_statistics=False)
 
 
 def huge_picture(path):
@@ -80,7 +94,10 @@ def caps():
         (many_files, "RNF_MAX_FILES", "1000"),
         (many_cells, "RNF_MAX_CELLS", "100000"),
         (huge_array, "RNF_MAX_CELLS", None),
-        (far_corner, "RNF_MAX_CELLS", None),
+        (packed_cells, "RNF_MAX_CELLS", None),
+        (new_keys, "RNF_MAX_CELLS", None),
+        (diagonal, "RNF_MAX_CELLS", None),
+        (repeated_text, "RNF_MAX_UNPACKED_MB", None),
         (huge_picture, "RNF_MAX_PIXELS", None),
     ],
 )

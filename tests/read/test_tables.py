@@ -7,7 +7,7 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
-from helpers import people
+from helpers import people, zipped
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -182,9 +182,14 @@ def test_npz_holds_features_and_labels():
         (b'a,b\n1,"open\n2,3\n4,5\n', "opened on line 2"),
         (b'{"a": 1}\n{"a": \n', "Line 2"),
         (b'[\n{"a": 1},\n{"a": }]', "breaks off on line 3"),
-        (("温度,湿度,天气\n" + "1,2,晴朗的天空\n3,4,多云转小雨\n" * 20).encode("gbk"), "--encoding"),
+        (b"7z\xbc\xaf\x27\x1c", "a 7z archive"),
+        (b"SQLite format 3\0", "an SQLite database"),
+        (b"RDX3\nX\n", "an R data file"),
+        (zipped({"[Content_Types].xml": "", "word/document.xml": ""}), "a Word or"),
+        (zipped({"[Content_Types].xml": "", "xl/workbook.bin": "\x83\x01"}), "damaged"),
+        (TABLE.to_json().encode(), "orient='records'"),
     ],
-    ids=range(6),
+    ids=range(11),
 )
 def test_refusals_name_the_cause(content, message):
     with pytest.raises(InputError, match=message):

@@ -1,0 +1,180 @@
+"""Carries out the edits in an xlsx file, and says what else they bring about."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from rnf_core.base.errors import listed
+from rnf_core.export.changes import Caveat, Correction, Edits, Risk
+from rnf_core.export.workbook.cells import is_text
+from rnf_core.export.workbook.formulas import Formulas, forget_results
+from rnf_core.export.workbook.hazards import removal_hazards
+from rnf_core.export.workbook.references import Area, Removal, references
+from rnf_core.export.workbook.removal import remove_rows
+from rnf_core.read.durations import DAY
+from rnf_core.read.package import WORKBOOK, Element, Package, column_letters, new_child
+from rnf_core.read.table import Table, unique_names
+
+_BEFORE_CALCULATION = ("{*}sheets", "{*}functionGroups", "{*}externalReferences", "{*}definedNames")
+
+
+class WorkbookEditor:
+    """Makes the corrections and finds the caveats at once. Rows go only when the bytes are asked for."""
+
+    def __init__(self, content: bytes, table: Table, edits: Edits) -> None:
+        self.caveats: list[Caveat] = []
+        self._package, self._table = Package(content), table
+        self._formulas = Formulas(self._package, name := str(table.reading.sheet))
+        self._sheet = self._formulas.sheets[name]
+        self._lines: list[int] = (table.spans[:, 0] + 1).tolist()
+        self._columns = [field + 1 for field in table.fields]
+        self._removal = Removal(name, sorted(self._lines[row] for row in edits.dropped))
+        self._written: set[tuple[int, int]] = set()
+
+        added = dict(edits.added)
+        for column in edits.corrections:
+            values = {row: value for row, value in column.values.items() if row not in edits.dropped}
+            if aside := self._correct(replace(column, values=values), mark=edits.mark):
+                title = unique_names([f"{column.name} corrected"], [*table.cells, *added])[0]
+                added[title] = np.array([aside.get(row, np.nan) for row in range(len(self._lines))])
+                self.caveats.append(
+                    Caveat(f"Corrections inside an array formula are in the new column {title!r}.")
+                )
+        if self._removal.rows:
+            self.caveats += removal_hazards(
+                self._package, self._formulas, self._sheet, self._removal, self._lines, self._columns
+            )
+        self._outdated = self._formulas.outdated(self._sheet, self._written, list(self._removal.rows))
+        self._tell_what_is_outdated(is_changed=bool(self._written or self._removal.rows))
+        for title, numbers in added.items():
+            self._add_column(title, numbers)
+
+    def to_bytes(self) -> bytes:
+        if self._removal.rows:
+            # A formula that read only a removed row is about to become its last result.
+            self._outdated = [
+                each
+                for each in self._outdated
+                if self._removal.formula(each.text, on_sheet=each.sheet is self._sheet) is not None
+            ]
+        for formula in self._outdated:
+            forget_results(formula)
+        if self._removal.rows:
+            remove_rows(self._package, self._formulas, self._sheet, self._removal)
+        for link, kind, part in self._package.links(WORKBOOK):
+            if kind == "calcChain":  # a list of the formula cells: Excel rebuilds it, but rejects a stale one
+                self._package.discard(link, part)
+        if self._outdated:
+            book = self._package[WORKBOOK]
+            if (calculation := book.find("{*}calcPr")) is None:
+                calculation = new_child(book, "calcPr")
+                list(book.iterchildren(*_BEFORE_CALCULATION))[-1].addnext(calculation)
+            calculation.set("fullCalcOnLoad", "1")
+        return self._package.to_bytes()
+
+    def _correct(self, column: Correction, *, mark: bool) -> Mapping[int, float]:
+        """Gives back the corrections that cannot go in their own cells."""
+        sheet, place = self._sheet, column.place + 1
+        own = [f for f in self._formulas.all if f.sheet is sheet and f.area.left <= place <= f.area.right]
+        arrays = [each.area for each in own if each.is_array]
+        stuck = {
+            row: v
+            for row, v in column.values.items()
+            if any(a.holds(self._lines[row], place) for a in arrays)
+        }
+        if stuck and not mark:
+            cells = listed((f"{column_letters(place)}{self._lines[row]}" for row in stuck), 3)
+            text = f"{cells} is part of an array formula, which would overwrite a correction."
+            self.caveats.append(Caveat(text, Risk.UNSAFE))
+        lines = {self._lines[row]: row for row in column.values if row not in stuck}
+        if overwritten := [each for each in own if not each.is_array and each.area.top in lines]:
+            # A filled-down formula is stored once, in its first cell.
+            self._formulas.spell_out(each for each in overwritten if each.element.text)
+            gone = set(overwritten)
+            self._formulas.all = [each for each in self._formulas.all if each not in gone]
+            cells = listed((each.area for each in overwritten), 3)
+            self.caveats.append(Caveat(f"The formula in {cells} is replaced by the corrected value."))
+        sample = self._lines[:: max(1, len(self._lines) // 200)]
+        are_text = [
+            is_text(cell) for line in sample if (cell := sheet.find(line, place)) is not None and len(cell)
+        ]
+        for line, row in lines.items():
+            like = sheet.find(self._lines[column.neighbour(row)], place)
+            value: float | str = column.values[row]
+            if is_text(like) and sum(are_text) > len(are_text) / 2:
+                value = column.spelt(row)
+            elif column.speller.is_duration:
+                value = column.spelt(row) if is_text(like) else column.values[row] / DAY
+            cell = sheet.find(line, place)
+            sheet.write(line, place, value, like if cell is None or not cell.get("s") else None)
+            self._written.add((line, place))
+        return stuck if mark else {}
+
+    def _tell_what_is_outdated(self, *, is_changed: bool) -> None:
+        if cells := listed((each.address for each in self._outdated), 3):
+            self.caveats.append(
+                Caveat(
+                    f"The changes reach the formula in {cells}. "
+                    "A spreadsheet works the results out on opening; to other programs they are "
+                    "blank until the file is saved from there."
+                )
+            )
+        computed = {each.area.top for each in self._formulas.all if each.sheet is self._sheet}
+        if is_changed and (typed := [line for line in self._table.reading.totals if line not in computed]):
+            self.caveats.append(
+                Caveat(f"The totals in row {listed(typed)} are kept, and not added up again.")
+            )
+        if is_changed and self._package.in_folders("xl/pivotCache"):
+            self.caveats.append(Caveat("Pivot tables show the old values until they are refreshed."))
+
+    def _add_column(self, title: str, values: np.ndarray) -> None:
+        """Next to the table, and inside its filter, if that place is free."""
+        sheet, header, last = self._sheet, self._table.reading.header_row, max(self._columns)
+        rows = [*self._lines, header] if header else self._lines
+        taken = {column for row in rows for column in sheet.filled(row)}
+        taken |= {each.area.right for each in self._formulas.all if each.sheet is sheet and each.is_array}
+        place = last + 1 if last + 1 not in taken else max(taken) + 1
+        for line, value in zip(self._lines, values.tolist(), strict=True):
+            if not np.isnan(value):
+                sheet.write(line, place, value, like=sheet.rows.get(line))
+        if header:
+            sheet.write(header, place, title, like=sheet.find(header, last))
+        for dimension in sheet.root.iterfind("{*}dimension"):
+            area = Area.of(dimension.get("ref"))
+            dimension.set("ref", str(area._replace(right=max(area.right, place))))
+        if place == last + 1:
+            self._columns.append(place)
+            self._widen_filters(last, title)
+        else:
+            text = (
+                f"The cells next to the table are in use, so {title!r} is in column {column_letters(place)}."
+            )
+            self.caveats.append(Caveat(text))
+
+    def _widen_filters(self, last: int, title: str) -> None:
+        def ends_here(area: Area) -> bool:
+            return area.right == last and area.count(self._lines) > len(self._lines) / 2
+
+        def widen(holder: Element) -> None:
+            for element in (holder, *holder.iter("{*}autoFilter", "{*}sortState")):
+                if element.get("ref") and ends_here(area := Area.of(element.get("ref"))):
+                    element.set("ref", str(area._replace(right=last + 1)))
+
+        widen(self._sheet.root)
+        for _, kind, part in self._package.links(self._sheet.part):
+            table = self._package[part] if kind == "table" else None
+            if table is not None and ends_here(Area.of(table.get("ref"))):
+                if table.get("tableType", "worksheet") != "worksheet":
+                    self.caveats.append(Caveat(f"{title!r} stands outside the table, which a query fills."))
+                    continue
+                widen(table)
+                columns = table.find("{*}tableColumns")
+                number = max(int(each.get("id")) for each in columns) + 1
+                new_child(columns, "tableColumn", id=str(number), name=title)
+                columns.set("count", str(len(columns)))
+        for name in self._package[WORKBOOK].iterfind("{*}definedNames/*[@name='_xlnm._FilterDatabase']"):
+            for read in references(name.text or "", ""):
+                if read.sheet == self._sheet.name.casefold() and ends_here(read.area):
+                    name.text = re.sub(r"[A-Z]+(?=\$?\d+$)", column_letters(last + 1), name.text)

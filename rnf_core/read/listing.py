@@ -1,0 +1,54 @@
+"""The names of the files in a zip or a folder."""
+
+import os
+import re
+import zipfile
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
+
+from rnf_core.base.limits import Limit
+from rnf_core.read.text import guess_encoding
+
+_GARBLED = re.compile("[\\ufffd\\u2500-\\u259f]")  # no name holds the pieces that DOS drew boxes with
+_UTF8_FLAG = 0x800
+# macOS writes UTF-8 without saying so, and Windows the code page of its language.
+_NAME_ENCODINGS = ("utf-8", "cp850", "cp866", "gb18030", "cp932", "cp949")
+
+
+def is_litter(name: str) -> bool:
+    parts = PurePosixPath(name).parts
+    hidden = any(part == "__MACOSX" or (part.startswith((".", "~$")) and part != "..") for part in parts)
+    return hidden or name.lower().endswith(("thumbs.db", "desktop.ini"))
+
+
+def zip_files(archive: zipfile.ZipFile) -> Iterator[tuple[list[str], zipfile.ZipInfo]]:
+    """Each file's spellings, the likeliest first. A zip does not say how its names are encoded."""
+    raw = {
+        member: member.orig_filename.encode("cp437")
+        for member in archive.infolist()
+        if not member.flag_bits & _UTF8_FLAG and not member.orig_filename.isascii()
+    }
+    together = b"\n".join(raw.values())
+    possible = [each for each in _NAME_ENCODINGS if not _GARBLED.search(together.decode(each, "replace"))]
+    likeliest = guess_encoding(together, possible or _NAME_ENCODINGS) if raw else None
+    for member in archive.infolist():
+        spellings = []
+        for encoding in (likeliest or "cp437", *_NAME_ENCODINGS) if member in raw else ():
+            with suppress(UnicodeError):
+                spellings.append(raw[member].decode(encoding))
+        names = [name.replace("\\", "/") for name in spellings or [member.filename]]
+        if not names[0].endswith("/"):
+            yield names, member
+
+
+def folder_files(folder: Path) -> Iterator[tuple[str, Path | None]]:
+    """Each file's name and path. A link that leads out of the folder has no path."""
+    root, count = folder.resolve(), 0
+    for parent, folders, files in os.walk(root):
+        Limit.RNF_MAX_FILES.check(count := count + len(files), folder.name)
+        links = [name for name in folders if Path(parent, name).is_symlink()]
+        for path in (Path(parent, name) for name in (*files, *links)):
+            is_inside = not path.is_symlink() or (path.is_file() and path.resolve().is_relative_to(root))
+            name = path.relative_to(root).as_posix().encode(errors="replace").decode()
+            yield name, path if is_inside else None

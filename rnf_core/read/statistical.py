@@ -1,0 +1,94 @@
+"""SPSS, Stata and SAS files, whose declared missing codes are missing."""
+
+import datetime
+import io
+import re
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rnf_core.base.errors import InputError, listed
+from rnf_core.base.limits import MEGABYTE, Limit
+from rnf_core.read.numbers import plain_number
+from rnf_core.read.table import Reading, Table, unique_names
+
+PROGRAMS = {"sav": "SPSS", "por": "SPSS", "dta": "Stata", "sas7bdat": "SAS", "xport": "SAS"}
+TICKS_A_SECOND = {"dta": 1_000}  # Stata counts time in milliseconds
+_HAVE_CODES = ("sav", "dta", "sas7bdat")
+_SIGNS = {
+    "sav": re.compile(rb"\$FL[23]"),
+    "por": re.compile(rb".{40}ASCII SPSS PORT FILE", re.DOTALL),
+    "dta": re.compile(rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01[\x00\x01]"),
+    "sas7bdat": re.compile(rb"\0{12}\xc2\xea\x81\x60"),
+    "xport": re.compile(rb"HEADER RECORD\*{7}LIB"),
+}
+
+
+def statistical_format(content: bytes) -> str | None:
+    return next((kind for kind, sign in _SIGNS.items() if sign.match(content)), None)
+
+
+def load(content: bytes, kind: str, encoding: str | None, **options: Any) -> tuple[pd.DataFrame, Any]:
+    """The values with their missing codes, and pyreadstat's account of the file."""
+    import pyreadstat
+
+    if encoding and kind != "por":
+        options["encoding"] = encoding
+    try:
+        read = partial(getattr(pyreadstat, f"read_{kind}"), **options)
+        frame, facts = read(io.BytesIO(content), **{"user_missing": True} if kind in _HAVE_CODES else {})
+        # Beside lettered missing values, pyreadstat 1.3 gives a stray whole number for an ordinary one.
+        if lettered := list(facts.missing_user_values):
+            plain = read(io.BytesIO(content))[0]
+            for name in lettered:
+                frame[name] = frame[name].where(
+                    frame[name].isin(facts.missing_user_values[name]), plain[name]
+                )
+    except Exception as error:  # its C library, its date conversion and the text codecs each have their own
+        fix = (
+            "Name its encoding (--encoding)"
+            if re.search("encod|decod|charac", str(error))
+            else "Save it again"
+        )
+        raise InputError(f"The {PROGRAMS[kind]} file cannot be read ({error}). {fix}.") from error
+    return frame, facts
+
+
+def read_statistical(content: bytes, kind: str, encoding: str | None) -> Table:
+    facts = load(content, kind, encoding, metadataonly=True)[1]
+    most_rows = int(Limit.RNF_MAX_CELLS.most // max(1, facts.number_columns)) + 1
+    rows = max(facts.number_rows or 0, 0)
+    Limit.RNF_MAX_CELLS.check(rows * facts.number_columns, "The table")
+    Limit.RNF_MAX_UNPACKED_MB.check(rows * sum(facts.variable_storage_width.values()) / MEGABYTE, "The table")
+    # Some of these formats do not say how many rows they hold.
+    frame, facts = load(content, kind, encoding, row_limit=0 if rows else min(most_rows, len(content)))
+    Limit.RNF_MAX_CELLS.check(frame.size, "The table")
+
+    # A time of day wraps round at 24 hours, and a duration must not.
+    if times := [name for name in frame if isinstance(next(iter(frame[name].dropna()), 0), datetime.time)]:
+        raw = load(content, kind, encoding, usecols=times, disable_datetime_conversion=True)[0]
+        ticks = raw.apply(pd.to_numeric, errors="coerce") / TICKS_A_SECOND.get(kind, 1)
+        frame[times] = ticks[times].apply(pd.to_timedelta, unit="s")
+    cells, declared = {}, []
+    for name, title in zip(frame, unique_names(frame.columns), strict=True):
+        missing = is_code(frame[name], facts, name)
+        if missing.any():
+            codes = (c if isinstance(c, str) else plain_number(c) for c in frame[name][missing].unique())
+            declared.append(f"{title!r} ({listed(codes, 4)})")
+        cells[title] = frame[name].mask(missing).infer_objects()
+    notes = [f"Codes that the file declares missing were read as missing: {listed(declared)}."] * bool(
+        declared
+    )
+    return Table(pd.DataFrame(cells), Reading(kind, encoding, notes=notes), fields=range(len(cells)))
+
+
+def is_code(values: pd.Series, facts: Any, name: str) -> np.ndarray:
+    """SPSS declares values and ranges; Stata and SAS have letters, such as .a"""
+    ranges, letters = facts.missing_ranges.get(name, ()), facts.missing_user_values.get(name, ())
+    found = values.isin([*letters, *(each["lo"] for each in ranges)]).to_numpy()
+    for each in ranges if pd.api.types.is_numeric_dtype(values) else ():
+        low, high = np.nan_to_num(each["lo"], nan=-np.inf), np.nan_to_num(each["hi"], nan=np.inf)
+        found = found | values.between(low, high).to_numpy()
+    return found
