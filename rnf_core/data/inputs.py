@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from rnf_core.base.errors import InputError, listed
+from rnf_core.base.errors import listed
 from rnf_core.base.files import writing
 from rnf_core.base.progress import Progress, portion, silent
 from rnf_core.data.dataset import Dataset, Plan, build_dataset
@@ -13,9 +13,8 @@ from rnf_core.data.encode import with_matrix
 from rnf_core.data.pictures.album import Album, embed_album, open_album
 from rnf_core.data.pictures.copies import merged_groups
 from rnf_core.data.roles import Role
-from rnf_core.read.formats import read_matrix
 from rnf_core.read.source import Source, open_source
-from rnf_core.read.table import Reading, ReadOptions, Table, find_column
+from rnf_core.read.table import Reading, ReadOptions, Table, find_columns
 
 
 @dataclass(frozen=True)
@@ -51,12 +50,11 @@ class Inputs:
             images=images,
             image_column=self.pictures.column,
             label=self.plan.label or None,
+            features=None if self.features is None else Path(self.features),
         )
 
     def plan_for(self, source: Source) -> Plan:
-        if (label := self.plan.label or source.likely_label) is None:
-            names = listed(map(repr, source.table.cells), 20)
-            raise InputError(f"Name the label column with --label: one of {names}.")
+        label = source.label(self.plan.label or None)
         return _completed(replace(self.plan, label=label), source.table, source.image_column)
 
 
@@ -72,7 +70,8 @@ class Prepared:
     @property
     def paths(self) -> list[Path]:
         """Every file that was read, such as a labels table inside a folder."""
-        inside = [Path(self.inputs.data, self.source.name)] if self.inputs.data else []
+        names = [part["name"] for part in self.source.table.reading.parts] or [self.source.name]
+        inside = [Path(self.inputs.data, name) for name in names] if self.inputs.data else []
         return [*self.inputs.paths, *inside]
 
 
@@ -81,14 +80,8 @@ def prepare(inputs: Inputs, picture_cache: Path, progress: Progress = silent) ->
     source = inputs.open()
     has_matrix = inputs.features is not None or source.files is not None
     dataset = build_dataset(source.table, inputs.plan_for(source), has_matrix=has_matrix)
-    if inputs.features is not None:
-        matrix = read_matrix(Path(inputs.features))
-        if len(matrix) != len(dataset.labels):
-            raise InputError(
-                f"The feature matrix has {len(matrix):,} rows and the table {len(dataset.labels):,}. "
-                "Give one row of features for each row of the table, in the same order."
-            )
-        dataset = replace(dataset, features=with_matrix(dataset.features, matrix))
+    if source.matrix is not None:
+        dataset = replace(dataset, features=with_matrix(dataset.features, source.matrix))
     if source.files is None:
         return Prepared(inputs, source, dataset)
 
@@ -150,7 +143,7 @@ def _completed(plan: Plan, table: Table, image_column: str | None) -> Plan:
     roles: dict[str, str] = {}
     if table.reading.format == "names":  # the other numbers in a name are ids and time stamps
         roles = dict.fromkeys(names, Role.IGNORED)
-    roles |= {find_column(names, name): role for name, role in plan.roles.items()}
+    roles |= {each: role for name, role in plan.roles.items() for each in find_columns(names, name)}
     if image_column is not None:
         roles[image_column] = Role.IMAGE
     return replace(plan, roles=roles)

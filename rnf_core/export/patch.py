@@ -23,7 +23,7 @@ from rnf_core.read.table import Table
 
 # Formats that cannot be written come back as another, with this ending.
 REWRITTEN_AS = {"workbook": "xlsx", "numpy": "parquet", "names": "csv", "por": "sav", "sas7bdat": "xpt"}
-MARK_INSTEAD = "Choose to mark the rows instead (--mark), which moves and overwrites nothing."
+MARK_INSTEAD = "Choose to mark the rows instead (--mark), which moves nothing and adds a column."
 _EDITORS: Mapping[str, type[WorkbookEditor | ParquetEditor]] = {
     "xlsx": WorkbookEditor,
     "parquet": ParquetEditor,

@@ -12,7 +12,6 @@ from rnf_core.base.errors import InputError
 from rnf_core.base.files import writing
 from rnf_core.read.notation import read_cell
 from rnf_core.read.numbers import is_missing, is_number, plain_number, read_numbers
-from rnf_core.store.saved import SavedAudit
 
 FORMATS = ("csv", "parquet", "xlsx")
 _FORMULA_START = r"\s*[=+\-@]|[\t\r]"
@@ -45,12 +44,6 @@ def table_bytes(frame: pd.DataFrame, kind: str, decimal: str = ".") -> bytes:
 
 def fits_a_sheet(frame: pd.DataFrame) -> bool:
     return len(frame) < _SHEET_ROWS and frame.shape[1] <= _SHEET_COLUMNS
-
-
-def decision_table(audit: SavedAudit) -> pd.DataFrame:
-    log = audit.store.log()
-    log["label"] = audit.dataset.labels[log["row"]]
-    return log[["row", "reviewer", "action", "value", "time", "label", "note", "blind", "settles", "undone"]]
 
 
 def _as_numbers(cells: pd.Series, decimal: str) -> pd.Series:

@@ -21,7 +21,7 @@ _SPACED_FIELD = re.compile(r"""\"(?:[^"]|"")*"(?!\S)|'[^']*'(?!\S)|\S+""")
 _SAMPLE_LINES, _SAMPLE_CHARACTERS = 200, 60_000
 
 
-def read_delimited(lines: list[str], options: ReadOptions, encoding: str) -> Table:
+def read_delimited(lines: list[str], options: ReadOptions, encoding: str, expected: int | None) -> Table:
     separator = _chosen_separator(options.separator) or detect_separator(lines)
     ends = [0]
     grid = Grid(_records(lines, separator, ends))
@@ -33,7 +33,7 @@ def read_delimited(lines: list[str], options: ReadOptions, encoding: str) -> Tab
         line = lines[spans[head.header, 0]].lstrip("# ")
         splits = (next(_split([line], other))[0] for other in SEPARATORS.values())
         names = next((split for split in splits if len(split) == head.width), names)
-    return to_table(grid, head, names, spans, Reading("text", encoding, separator), options.rows)
+    return to_table(grid, head, names, spans, Reading("text", encoding, separator), expected)
 
 
 def field_spans(record: str, separator: str) -> list[tuple[int, int]]:

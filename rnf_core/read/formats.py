@@ -54,10 +54,11 @@ _NOT_READ = {
 }
 
 
-def read_table(content: bytes, options: ReadOptions | None = None) -> Table:
+def read_table(content: bytes, options: ReadOptions | None = None, *, expected: int | None = None) -> Table:
+    """`expected`, the length of a matrix, tells which blank lines of a lone column are rows."""
     if is_gzip(content):
         check_cells(unpacked_chunks(io.BytesIO(content)))
-    table = _read(gunzip(content), options or ReadOptions())
+    table = _read(gunzip(content), options or ReadOptions(), expected)
     if table.cells.empty:
         raise InputError("The file has no data rows. Choose one that holds a table.")
     return replace(table, reading=replace(table.reading, multiplies=True))
@@ -89,7 +90,7 @@ def matrix_in(content: bytes, name: str) -> tuple[np.ndarray, list[str]]:
     return np.hstack([columns[title] for title in columns if title not in unused], dtype=np.float32), unused
 
 
-def _read(content: bytes, options: ReadOptions) -> Table:
+def _read(content: bytes, options: ReadOptions, expected: int | None) -> Table:
     if not content or content.isspace():
         raise InputError("The file is empty. Choose one that holds a table.")
     for sign, (kind, fix) in _NOT_READ.items():
@@ -100,17 +101,17 @@ def _read(content: bytes, options: ReadOptions) -> Table:
     if content.startswith(NPY_MAGIC) or is_npz(content):
         return arrays_to_table(read_arrays(content))
     if content.startswith(_WORKBOOK_MAGIC):
-        return read_workbook(content, options)
+        return read_workbook(content, options, expected)
     if program := statistical_format(content):
         return read_statistical(content, program, options.encoding)
-    table = _read_text(content, options)
+    table = _read_text(content, options, expected)
     if options.encoding or str(table.reading.encoding).startswith("utf"):
         return table
     note = f"Read as {table.reading.encoding}. If letters look wrong, name the encoding (--encoding)."
     return replace(table, reading=replace(table.reading, notes=[*table.reading.notes, note]))
 
 
-def _read_text(content: bytes, options: ReadOptions) -> Table:
+def _read_text(content: bytes, options: ReadOptions, expected: int | None) -> Table:
     text, encoding = decode(content, options.encoding)
     if text.count("\0", 0, 4096) > 20:
         raise InputError("The file is not text. If it is a table, name its encoding (--encoding).")
@@ -125,4 +126,4 @@ def _read_text(content: bytes, options: ReadOptions) -> Table:
     # Under a header, `23 4:22` is an age and a time.
     if is_libsvm and re.match(r"[-+.\d]", opening[0]) and not options.separator:
         return structured.read_libsvm(lines, encoding)
-    return read_delimited(lines, options, encoding)
+    return read_delimited(lines, options, encoding, expected)

@@ -32,9 +32,10 @@ def zip_files(archive: zipfile.ZipFile) -> Iterator[tuple[list[str], zipfile.Zip
     together = b"\n".join(raw.values())
     possible = [each for each in _NAME_ENCODINGS if not _GARBLED.search(together.decode(each, "replace"))]
     likeliest = guess_encoding(together, possible or _NAME_ENCODINGS) if raw else None
+    likeliest = likeliest or next(iter(possible), "cp437")
     for member in archive.infolist():
         spellings = []
-        for encoding in (likeliest or "cp437", *_NAME_ENCODINGS) if member in raw else ():
+        for encoding in (likeliest, *_NAME_ENCODINGS) if member in raw else ():
             with suppress(UnicodeError):
                 spellings.append(raw[member].decode(encoding))
         names = [name.replace("\\", "/") for name in spellings or [member.filename]]

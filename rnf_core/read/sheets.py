@@ -26,7 +26,7 @@ _FAR = 20  # blank rows, past which a lone cell is a stray
 _FULL = 0.8  # columns that fill this share of the table's rows are part of it
 
 
-def read_workbook(content: bytes, options: ReadOptions) -> Table:
+def read_workbook(content: bytes, options: ReadOptions, expected: int | None) -> Table:
     try:
         content, extents = _closed_up(content, options.sheet)
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
@@ -51,7 +51,7 @@ def read_workbook(content: bytes, options: ReadOptions) -> Table:
     if len(names) > 1 and not options.sheet:
         notes.append(f"Read the sheet {name!r}, of {listed(map(repr, names))}.")
     reading = Reading("xlsx" if extents else "workbook", sheet=name, sheets=names, notes=notes)
-    return _table([rows[n] for n in used], lines, places, extent, reading, options)
+    return _table([rows[n] for n in used], lines, places, extent, reading, options.header_row, expected)
 
 
 def _closed_up(content: bytes, wanted: str | None) -> tuple[bytes, dict[str, Extent]]:
@@ -79,7 +79,8 @@ def _table(
     places: np.ndarray,
     extent: Extent,
     reading: Reading,
-    options: ReadOptions,
+    header: int | None,
+    expected: int | None,
 ) -> Table:
     """`lines` and `places` say where each row and column is in the sheet, from 0."""
     filled = np.array([[cell != "" for cell in row] for row in rows])
@@ -93,17 +94,16 @@ def _table(
     columns = np.flatnonzero(filled.any(axis=0)).tolist()
     kept = {int(lines[n]): rows[n] for n in np.flatnonzero(filled.any(axis=1))}
     # One blank row stands for a run of them, but in a lone column each is a missing value.
-    blanks = range(max(kept) + 1 + (options.rows or 0)) if len(columns) == 1 else [0, *(n + 1 for n in kept)]
+    blanks = range(max(kept) + 1 + (expected or 0)) if len(columns) == 1 else [0, *(n + 1 for n in kept)]
     numbers = sorted({*kept, *blanks})
     blank = [] if len(columns) == 1 else [""] * len(columns)
     grid = Grid([_text(kept[n][c]) for c in columns] if n in kept else blank for n in numbers)
-    header = options.header_row
     if header is not None:
         header = len(numbers) if header > max(kept) + 1 else int(np.searchsorted(numbers, header)) - 1
     head = find_head(grid, header)
     names = [] if head.header is None else grid.record(head.header)
     spans = np.array(numbers)[:, None] + np.array([0, 1])
-    table = to_table(grid, head, names, spans, replace(reading, notes=notes), options.rows)
+    table = to_table(grid, head, names, spans, replace(reading, notes=notes), expected)
     fields = [int(places[columns[field]]) for field in table.fields]
     empty = [
         name for name, field in zip(table.cells, fields, strict=True) if field + 1 in extent.uncalculated

@@ -134,7 +134,7 @@ def _with_matrix(source: Source, features: Path, options: ReadOptions, label: st
         source, name, content = other, source.name, source.content
     matrix, unused = matrix_in(content, name)
     if len(matrix) != len(source.table.cells) and source.table.cells.shape[1] == 1:
-        source = replace(source, table=read_table(source.content, replace(options, rows=len(matrix))))
+        source = replace(source, table=read_table(source.content, options, expected=len(matrix)))
     if len(matrix) != len(source.table.cells):
         raise InputError(
             f"The feature matrix has {len(matrix):,} rows and the table {len(source.table.cells):,}. "

@@ -21,7 +21,6 @@ class ReadOptions:
     separator: str | None = None
     header_row: int | None = None
     sheet: str | None = None
-    rows: int | None = None  # how many a matrix has: it tells which blank lines of a lone column are rows
 
 
 @dataclass(frozen=True)

@@ -34,6 +34,13 @@ _READING_FIELDS = {
     "sheet": "sheet",
     "sheets": "sheets",
     "notes": "notes",
+    "multiplies": "multiplies",
+    "paths": "paths",
+    "root": "root",
+    "totals": "totals",
+    "uncalculated": "uncalculated",
+    "parts": "parts",
+    "matrix": "matrix",
 }
 
 

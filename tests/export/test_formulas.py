@@ -91,6 +91,8 @@ def with_table(data, other):
             ],
         },
     )
+    for n, value in enumerate(VALUES):
+        data.write_formula(n + 1, 3, "=T[[#This Row],[v]]+T[[#This Row],[w]]", None, value + n)
     other.write_formula("A1", "=SUM(T[both])", None, -1)
 
 
