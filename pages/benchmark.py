@@ -1,7 +1,7 @@
 """Compare the filters, on the open audit's data or a demo, or from a results.csv."""
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import asdict
 from typing import Any
 
@@ -10,8 +10,11 @@ import streamlit as st
 
 from pages.widgets import jobs, session
 from pages.widgets.charts import draw
+from pages.widgets.downloads import buttons_and_outcome, deliver, download_asked
+from pages.widgets.fields import starting_at
 from pages.widgets.text import literal
 from rnf_core.audits.audit import Audit
+from rnf_core.base.errors import listed
 from rnf_core.bench import report, statistics
 from rnf_core.bench.runner import Protocol
 from rnf_core.bench.titles import title, titled
@@ -19,44 +22,47 @@ from rnf_core.demos.catalogue import DEMOS
 from rnf_core.server.stores import benchmark_results
 
 FULL = Protocol()
+USUAL = Protocol(("uniform-1.5", "normal-1"), (0.1, 0.3), 2, FULL.methods, ("knn", "forest"), 500)
 
 
-def offer_run() -> None:
-    sources: dict[str, tuple[str | None, str | None]] = {
-        f"Audit: {audit.name}": (audit.id, None) for audit in Audit.all()
-    }
-    sources |= {f"Demo: {demo.title}": (None, name) for name, demo in reversed(DEMOS.items())}
-    default = list(sources).index(opened) if (opened := f"Audit: {session.recall('audit')}") in sources else 0
+def offer_run(last: Mapping[str, Any]) -> None:
+    """The form starts from `last`, the arguments of the run whose results are shown."""
+    audits = {audit.id: f"Audit: {audit.name}" for audit in Audit.all()}
+    sources = audits | {name: f"Demo: {demo.title}" for name, demo in reversed(DEMOS.items())}
+    likely = (last.get("audit"), last.get("demo"), session.recall("audit"), next(iter(sources)))
+    start = Protocol(**last["protocol"]) if last else USUAL
+
+    def several(label: str, field: str, spelt: Callable[[Any], str], hint: str | None = None) -> list[Any]:
+        key = starting_at(f"bench {field}", list(getattr(start, field)))
+        return st.multiselect(label, getattr(FULL, field), None, spelt, key, hint, wrap=True)
+
     left, right = st.columns(2)
-    audit, demo = sources[left.selectbox("Data", list(sources), default)]
-    noises = left.multiselect(
-        "Noises",
-        FULL.noises,
-        ["uniform-1.5", "normal-1"],
-        title,
-        help="Added to labels that are scaled to [−1, 1].",
-    )
-    rates = left.multiselect("Noise rates", FULL.rates, [0.1, 0.3], "{:.0%}".format)
-    methods = right.multiselect(
-        "Filters",
-        FULL.methods,
-        FULL.methods,
-        title,
-        help="The oracle removes exactly the corrupted rows.",
-        wrap=True,
-    )
-    models = right.multiselect("Test models", FULL.models, ["knn", "forest"], title)
-    with right.container(horizontal=True):
-        repeats = st.number_input("Repeats", 1, 20, 2)
-        rows = st.number_input("Rows, at most", 50, 20_000, 500, 100)
-    if st.button(
-        "Run the benchmark",
-        type="primary",
-        disabled=jobs.is_running() or not all((noises, rates, methods, models)),
-    ):
+    with left:
+        key = starting_at("bench data", next(each for each in likely if each in sources))
+        source = st.selectbox("Data", list(sources), 0, sources.__getitem__, key)
+        noises = several("Noises", "noises", title, "Added to labels that are scaled to [−1, 1].")
+        rates = several("Noise rates", "rates", "{:.0%}".format)
+    with right:
+        methods = several("Filters", "methods", title, "The oracle removes exactly the corrupted rows.")
+        models = several("Test models", "models", title)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        repeats = st.number_input(
+            "Repeats", 1, 20, key=starting_at("bench repeats", start.repeats), width=180
+        )
+        key = starting_at("bench rows", start.most_rows)
+        rows = st.number_input("Rows, at most", 50, 20_000, step=100, key=key, width=180)
+        is_complete = all((noises, rates, methods, models))
+        is_asked = st.button(
+            "Run the benchmark", type="primary", disabled=jobs.is_running() or not is_complete
+        )
+        if not is_complete:
+            st.caption("Choose at least one of each.")
+    if is_asked:
+        audit, demo = (source, None) if source in audits else (None, source)
         protocol = asdict(Protocol(noises, rates, repeats, methods, models, rows, sweep_noises=()))
         # The same choices lead to the same folder, so a cancelled run resumes.
-        folder = hashlib.sha256(repr((protocol, audit, demo)).encode()).hexdigest()[:16]
+        scoring = audit and Audit.with_id(audit).run.encoding
+        folder = hashlib.sha256(repr((protocol, source, scoring)).encode()).hexdigest()[:16]
         jobs.start("benchmark", protocol=protocol, audit=audit, demo=demo, folder=folder)
 
 
@@ -117,7 +123,7 @@ def show_comparison(results: pd.DataFrame, key: str) -> None:
 
 def show_results(content: bytes, key: str) -> None:
     results = results_in(content)
-    st.subheader("Results")
+    st.subheader(f"Results for {literal(listed(results['table'].unique(), 3))}", anchor=False)
     if (part := chosen_part(results, key)).empty:
         st.info("No trial has those settings. Clear one of them.")
     else:
@@ -126,11 +132,11 @@ def show_results(content: bytes, key: str) -> None:
         "Results table": ("results.csv", lambda: content),
         "Report": ("report.html", lambda: report.report_bytes(results, None)),
     }
-    with st.container(horizontal=True):
+    buttons, outcome = buttons_and_outcome()
+    with buttons:
         for label, (name, make) in downloads.items():
-            st.download_button(
-                label, make, name, key=f"{key} {name}", on_click="ignore", icon=":material/download:"
-            )
+            if download_asked(label, key=key):
+                deliver(name, make, outcome)
 
 
 with st.container(key="narrow"):
@@ -141,10 +147,12 @@ with st.container(key="narrow"):
     )
     run_tab, open_tab = st.tabs(["Run one", "Open a results.csv"])
     with run_tab:
-        offer_run()
-        if (
-            latest := benchmark_results(job.result if (job := jobs.finished("benchmark")) else "")
-        ) is not None:
+        job = jobs.finished("benchmark")
+        # An address may also name a folder of results directly.
+        latest = benchmark_results(job.result if job else session.recall("results") or "")
+        with st.container() if latest is None else st.expander("Run another"):
+            offer_run(job.arguments if job else {})
+        if latest is not None:
             show_results(latest, "run")
     with open_tab:
         if uploaded := st.file_uploader("A results.csv written by `rnf bench`"):

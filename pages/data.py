@@ -1,198 +1,199 @@
-"""Upload, check how the file was read, choose the label, and run."""
+"""Upload, check how the file was read, choose the label, and run. All of it is kept as a draft."""
 
 import os
 import re
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-import pandas as pd
 import streamlit as st
 
 from pages.widgets import jobs, session
+from pages.widgets.columns import ColumnForm, Surveyed
+from pages.widgets.fields import starting_at
 from pages.widgets.method import choose_method
-from pages.widgets.reading import choose_reading, describe_reading
-from pages.widgets.text import literal
+from pages.widgets.reading import ReadingForm, describe_reading
+from pages.widgets.text import literal, message
 from pages.widgets.uploads import upload
-from rnf_core.base.errors import InputError, listed
-from rnf_core.data.dataset import Survey, assign_roles, survey_columns
+from rnf_core.base.errors import InputError
 from rnf_core.data.inputs import Inputs, PictureOptions
 from rnf_core.data.pictures import network
 from rnf_core.data.pictures.album import CLASSICAL
-from rnf_core.data.roles import Role
-from rnf_core.read.source import Source
-from rnf_core.score.settings import Settings
+from rnf_core.data.roles import TIME, Role
+from rnf_core.data.survey import Plan, survey_columns
+from rnf_core.read.table import ReadOptions
 from rnf_core.server.access import DATA_ROOT, server_path
+from rnf_core.server.drafts import Draft, load_draft, save_draft
 from rnf_core.server.tasks import as_request
 
 PREVIEW_ROWS, PREVIEW_COLUMNS = 100, 60
+READING = "How the file is read"
+NO_NETWORK = (
+    "No pretrained network is installed, so pictures will be described by edges and colours, which is "
+    f"much weaker. To upgrade, run {network.INSTALL_HINT} in the project's folder."
+)
+
+
+def keep(draft: Draft) -> Draft:
+    if session.recall("draft") or draft != Draft():
+        session.remember("draft", save_draft(session.recall("draft"), draft))
+    return draft
+
+
+def choose_files(draft: Draft) -> Draft:
+    old, typed = draft.inputs, ""
+    data = upload("A table, a feature matrix or a zip of photos", "data file", kept=old.data) or ""
+    if os.environ.get(DATA_ROOT):
+        key = starting_at("typed path", draft.typed_path)
+        typed = st.text_input("Or a file or folder in the server's data folder", key=key)
+    with st.expander(
+        "Add pictures or a feature matrix",
+        key=starting_at("beside", bool(old.features or old.pictures.place)),
+        on_change="rerun",
+    ):
+        left, right = st.columns(2)
+        with left:
+            images = upload(
+                "A zip of the pictures that the table names", "images file", kept=old.pictures.place
+            )
+        with right:
+            features = upload(
+                "Your own features, row for row, or their labels", "features file", kept=old.features
+            )
+    new = replace(old, data=data, features=features, pictures=replace(old.pictures, place=images))
+    if new != old or typed != draft.typed_path:
+        jobs.forget_failure()
+    if (data, typed) != (old.data, draft.typed_path):  # how to read the old file says nothing of this one
+        return replace(draft, inputs=as_detected(new), name=None, typed_path=typed)
+    return replace(draft, inputs=new)
+
+
+def as_detected(inputs: Inputs) -> Inputs:
+    plan, pictures = replace(inputs.plan, decimal=None), replace(inputs.pictures, column=None)
+    return replace(inputs, plan=plan, reading=ReadOptions(), pictures=pictures)
+
+
+def inspect(inputs: Inputs) -> Surveyed:
+    pictures = PictureOptions(inputs.pictures.place, inputs.pictures.column)
+    inputs = replace(inputs, plan=Plan("", decimal=inputs.plan.decimal), pictures=pictures)
+    changed = Path(inputs.data).stat().st_mtime if Path(inputs.data).exists() else 0
+    return inspect_once(f"{inputs} {changed}", inputs)  # an edited file on the server is read again
 
 
 @st.cache_resource(max_entries=3, ttl=1800, show_spinner="Reading the file…")
-def inspect(inputs: Inputs, changed: float) -> tuple[Source, Survey]:
-    """`changed` is the file's time stamp, so that an edited server file is read again."""
-    source = inputs.open()
-    return source, survey_columns(source.table, inputs.plan.decimal)
+def inspect_once(stamp: str, _inputs: Inputs) -> Surveyed:
+    source = _inputs.open()
+    has_matrix = source.files is not None or _inputs.features is not None
+    table = Surveyed(source, survey_columns(source.table, _inputs.plan.decimal), has_matrix, stamp)
+    table.likely_label()
+    return table
 
 
-def choose_files() -> Inputs | None:
-    data = upload(
-        "A table (CSV, TSV, Excel, Parquet, JSON, ARFF, LIBSVM), features (NPY, NPZ), or a zip of photos",
-        "data file",
-    )
-    if os.environ.get(DATA_ROOT) and (
-        typed := st.text_input("Or a file or folder in the server's data folder")
-    ):
-        data = str(server_path(typed))
-    with st.expander("Add pictures or a feature matrix to a table"):
-        left, right = st.columns(2)
-        with left:
-            images = upload("A zip of the pictures that the table names", "images file")
-        with right:
-            features = upload(
-                "Features from your own network, a row for each row of the table", "features file"
-            )
-    return None if data is None else Inputs(data, pictures=PictureOptions(images), features=features)
+def explain_failure(error: InputError, reading: ReadingForm, inputs: Inputs) -> None:
+    st.error(message(error), icon=":material/error:")
+    source = None
+    with suppress(InputError):
+        source = as_detected(inputs).open()
+    with st.expander(READING, expanded=True):
+        reading.draw(source)
 
 
-def choose_columns(inputs: Inputs, source: Source, survey: Survey) -> Inputs:
-    names = [name for name in source.table.cells.columns if name != source.image_column]
-    numeric = [
-        name for name in names if name in survey.numbers and (~pd.isna(survey.numbers[name].values)).any()
-    ]
-    if not numeric:
-        raise InputError(
-            "No column holds numbers, so there is no label to audit. "
-            "Check the separator and header row above."
-        )
-    by_name = {name.lower(): name for name in numeric}
-    usual = [by_name[name] for name in ("target", "label", "age", "price", "rating") if name in by_name]
-    proper = [
-        column.name for column in survey.columns if column.role is Role.NUMBER and column.name in numeric
-    ]
-    likely = source.likely_label or next(iter(usual), (proper or numeric)[-1])
-    first, second, third = st.columns(3)
-    label = first.selectbox("Label to audit", numeric, numeric.index(likely))
-    others = [name for name in names if name != label]
-    ignore = second.multiselect("Columns to ignore", others, placeholder="None")
-    group = third.selectbox(
-        "Group",
-        others,
-        None,
-        placeholder="None",
-        help="Rows of one person or item never vouch for each other.",
-    )
-    return replace(inputs, plan=replace(inputs.plan, label=label, ignore=ignore, group=group))
-
-
-def choose_roles(inputs: Inputs, source: Source, survey: Survey) -> Inputs:
-    has_matrix = source.files is not None or inputs.features is not None
-    columns = assign_roles(survey, inputs.plan_for(source), has_matrix=has_matrix)
-    fixed = (Role.LABEL, Role.GROUP, Role.IMAGE)
-
-    def strays(name: str, role: Role) -> str:
-        if role not in (Role.NUMBER, Role.LABEL) or not (unreadable := survey.numbers[name].unreadable).any():
-            return ""
-        return (
-            f"{unreadable.sum():,}: {listed(source.table.cells[name][unreadable].astype('str').unique(), 3)}"
-        )
-
-    roles = pd.DataFrame(
-        [(c.name, str(c.role), c.reason, strays(c.name, c.role)) for c in columns],
-        columns=["Column", "Used as", "Why", "Cells that are not numbers"],
-    )
-    options = st.column_config.SelectboxColumn(
-        options=[*map(str, Role)],
-        required=True,
-        help="Double-click to change. The label and the group are chosen above.",
-    )
-    edited = st.data_editor(
-        roles,
-        hide_index=True,
-        disabled=["Column", "Why", "Cells that are not numbers"],
-        column_config={"Used as": options},
-        height="auto",
-    )
-    changed = {
-        c.name: role
-        for c, role in zip(columns, edited["Used as"], strict=True)
-        if role != c.role and {c.role, Role(role)}.isdisjoint(fixed)
-    }
-    predictions = next((name for name, role in changed.items() if role == Role.PREDICTIONS), None)
-    return replace(
-        inputs,
-        plan=replace(
-            inputs.plan,
-            roles={n: r for n, r in changed.items() if r != Role.PREDICTIONS},
-            predictions=predictions,
-        ),
-    )
-
-
-def choose_picture_options(inputs: Inputs, method: str) -> Inputs:
+def choose_picture_options(pictures: PictureOptions, method: str) -> PictureOptions:
     typed = st.text_input(
         "Image model",
+        key=starting_at("image model", pictures.model or ""),
         placeholder=network.DEFAULT_MODEL,
         help=f"A Hugging Face name, a folder in the server's data folder, or {CLASSICAL}.",
-    ).strip()
-    is_name = typed == CLASSICAL or re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", typed)
-    in_data_folder = typed and os.environ.get(DATA_ROOT) and server_path(typed).is_dir()
-    model = str(server_path(typed)) if in_data_folder or (typed and not is_name) else typed or None
+    )
     flips = method in ("rnf", "cdf") and st.checkbox(
-        "Add mirror images, as the paper does (twice the embedding time)"
+        "Add mirror images, as the paper does (twice the embedding time)",
+        key=starting_at("flips", pictures.flips),
     )
-    return replace(inputs, pictures=replace(inputs.pictures, model=model, flips=flips))
+    return replace(pictures, model=typed.strip() or None, flips=flips)
 
 
-def prepare_audit(inputs: Inputs) -> None:
-    summary = st.container()
-    inputs, reading_form = choose_reading(inputs)
-    changed = Path(inputs.data).stat().st_mtime if Path(inputs.data).exists() else 0
+def allowed_model(typed: str | None) -> str | None:
+    if typed is None:
+        return None
+    is_name = typed == CLASSICAL or re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", typed)
+    in_data_folder = os.environ.get(DATA_ROOT) and server_path(typed).is_dir()
+    return str(server_path(typed)) if in_data_folder or not is_name else typed
+
+
+def choose_columns(form: ColumnForm) -> None:
+    label, *places = *st.columns(3), *st.columns(3)
+    with label:
+        form.choose_label()
+    for place, role in zip(places, (Role.IGNORED, Role.GROUP, Role.SOURCE, Role.SUBJECT, TIME), strict=True):
+        with place:
+            form.choose(role)
+    with st.container():
+        form.show_remarks()
+
+
+def prepare_audit(draft: Draft) -> None:
+    data = str(server_path(draft.typed_path)) if draft.typed_path else draft.inputs.data
+    reading = ReadingForm(draft.inputs, data)
+    draft = keep(replace(draft, inputs=reading.inputs))
+    inputs = replace(draft.inputs, data=data)
     try:
-        source, survey = inspect(inputs, changed)
-    except InputError:
-        reading_form(None)
-        raise
-    reading_form(source)
-    with summary:
-        describe_reading(source, survey)
-    inputs = choose_columns(inputs, source, survey)
-    launch = st.container(horizontal=True, vertical_alignment="bottom")
+        table = inspect(inputs)
+    except InputError as error:
+        explain_failure(error, reading, inputs)
+        return
+    source = table.source
+    is_embedded = source.files is not None and inputs.features is None
+    with st.container():
+        describe_reading(source, table.survey)
+        if is_embedded and not network.is_installed():
+            st.warning(literal(NO_NETWORK))
+    form = ColumnForm(table, inputs.plan, "columns")
+    choose_columns(form)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        usual = Path(data).name.partition(".")[0][:110] or "audit"
+        name = st.text_input(
+            "Save as", key=starting_at(f"name {data}", draft.name or usual), max_chars=110, width=340
+        )
+        is_asked = st.button(
+            "Run the audit", type="primary", icon=":material/play_arrow:", disabled=jobs.is_running()
+        )
 
-    roles_tab, preview_tab, method_tab = st.tabs(["How each column will be used", "Preview", "Method"])
-    with roles_tab:
-        inputs = choose_roles(inputs, source, survey)
-    preview_tab.dataframe(source.table.cells.iloc[:PREVIEW_ROWS, :PREVIEW_COLUMNS].astype("str"))
-    with method_tab:
-        settings = choose_method(Settings())
-        if source.files is not None and inputs.features is None:
-            inputs = choose_picture_options(inputs, settings.method)
-            if not network.is_installed():
-                summary.warning(
-                    literal(
-                        "No pretrained network is installed, so pictures will be "
-                        "described by edges and colours, which is "
-                        f"much weaker. To upgrade, run {network.INSTALL_HINT} in the project's folder."
-                    )
-                )
-    name = launch.text_input(
-        "Save as", Path(inputs.data).name.partition(".")[0] or "audit", max_chars=110, width=340
+    roles_tab, preview_tab, reading_tab, method_tab = st.tabs(
+        ["How each column is used", "Preview", READING, "Method"]
     )
-    if launch.button(
-        "Run the audit",
-        type="primary",
-        icon=":material/play_arrow:",
-        disabled=jobs.is_running() or not name.strip(),
-    ):
-        jobs.start("new_audit", request=as_request(inputs, settings), name=name)
+    with roles_tab:
+        form.choose_roles()
+    preview_tab.dataframe(
+        source.table.cells.iloc[:PREVIEW_ROWS, :PREVIEW_COLUMNS].astype("str"), hide_index=True
+    )
+    with reading_tab:
+        reading.draw(source)
+    with method_tab:
+        settings = choose_method(draft.settings)
+        pictures = (
+            choose_picture_options(inputs.pictures, settings.method) if is_embedded else inputs.pictures
+        )
+    choices = replace(form.choices, decimal=inputs.plan.decimal)
+    keep(Draft(replace(draft.inputs, plan=choices, pictures=pictures), settings, name, draft.typed_path))
+
+    if is_asked:
+        model = allowed_model(pictures.model) if is_embedded else None
+        plan = replace(form.plan, decimal=inputs.plan.decimal)
+        inputs = replace(
+            inputs, plan=plan, pictures=replace(pictures, model=model, flips=is_embedded and pictures.flips)
+        )
+        jobs.start("new_audit", request=as_request(inputs, settings), name=name.strip() or usual)
 
 
 with st.container(key="narrow"):
     st.header("Data")
-    if chosen := choose_files():
+    with st.container(gap="xsmall"):
+        chosen = keep(choose_files(load_draft(session.recall("draft"))))
+    if chosen.inputs.data or chosen.typed_path:
         prepare_audit(chosen)
     else:
         st.caption(
-            "Photos need their labels in a table inside the zip, or in their file or folder "
-            "names. Your data stays on the machine that runs this page."
+            "Tables may be CSV, Excel, Parquet, JSON and more. Photos need their labels in a table inside "
+            "the zip, or in their file or folder names. Your data stays on the machine that runs this page."
         )
         session.next_step("home", "No file at hand? Try a demo", primary=False)

@@ -1,93 +1,116 @@
-"""Downloads: the cleaned file, the tables, and the report."""
+"""Downloads: the cleaned file, the tables, and the report. Each reads only the stored files that it needs."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import PurePath
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
-from pages.widgets import session
-from pages.widgets.text import literal
+from pages.widgets import jobs, session
+from pages.widgets.downloads import buttons_and_outcome, deliver, download_asked
+from pages.widgets.text import literal, message
 from rnf_core.audits.audit import Audit
+from rnf_core.base.errors import InputError
+from rnf_core.base.wording import counted
+from rnf_core.export.choices import Output, Unreviewed
 from rnf_core.export.cleaned import cleaned_name
 from rnf_core.export.patch import check_patchable
 from rnf_core.export.tables import FORMATS, fits_a_sheet
 
 UNREVIEWED = {
-    "leave": "Leave them as they are",
-    "drop": "Drop those that γ removes",
-    "suggest": "Use the suggested value",
-    "weight": "Add a weight column",
+    Unreviewed.LEAVE: "Leave them as they are",
+    Unreviewed.DROP: "Drop those that γ removes",
+    Unreviewed.SUGGEST: "Use the suggested value",
+    Unreviewed.WEIGHT: "Add a weight column",
 }
+CELLS_AT_ONCE = 300_000  # beyond this, a file is made by a job, which can be cancelled or left to run
 
 
-def download(
-    audit: Audit, label: str, what: str, file_name: str, *, primary: bool = False, **options: str
-) -> None:
+@contextmanager
+def card(title: str, about: str) -> Iterator[None]:
+    """What goes wrong in one card spares the others."""
+    with st.container(border=True, height="stretch"):
+        st.subheader(title, anchor=False)
+        st.write(about)
+        try:
+            yield
+        except InputError as error:
+            st.error(message(error), icon=":material/error:")
+
+
+def offer(audit: Audit, label: str, what: Output, name: str, outcome: DeltaGenerator, **options: str) -> None:
     """The file is made at the click, so it holds every decision up to then."""
+    if download_asked(label, primary=what is Output.CLEANED):
+        is_large = audit.run.rows * len(audit.encoding.columns) > CELLS_AT_ONCE
+        if is_large and what is not Output.DECISIONS and not jobs.is_running():
+            jobs.start("export", audit=audit.id, name=name, what=what, **options)
+        deliver(name, lambda: audit.export(what, **options), outcome)
 
-    def content() -> bytes:
-        return audit.export(what, **options)
 
-    st.download_button(
-        label,
-        content,
-        file_name,
-        on_click="ignore",
-        icon=":material/download:",
-        type="primary" if primary else "secondary",
+def offer_cleaned(audit: Audit) -> None:
+    unreviewed = st.radio(
+        "Suspects that nobody has reviewed", list(UNREVIEWED), 0, UNREVIEWED.__getitem__, horizontal=True
     )
+    cleaning = audit.cleaning(unreviewed)
+    check_patchable(audit.table, cleaning.changes)
+    (st.warning if cleaning.disputed else st.info)(message(cleaning.summary()))
+    buttons, outcome = buttons_and_outcome()
+    with buttons:
+        offer(audit, "Cleaned file", Output.CLEANED, cleaned_name(audit), outcome, unreviewed=unreviewed)
+        if cleaning.disputed:
+            session.next_step("team", "Settle the disputes", primary=False)
+        elif not cleaning.changes.corrections and not cleaning.changes.dropped:
+            session.next_step("review", "Review some suspects first", primary=False)
+
+
+def offer_tables(audit: Audit, stem: str) -> None:
+    formats = list(FORMATS)
+    with suppress(InputError):  # the log does not need the cells
+        formats = [each for each in FORMATS if each != "xlsx" or fits_a_sheet(audit.cells)]
+    kind = st.segmented_control("Format", formats, default="csv", required=True, label_visibility="collapsed")
+    buttons, outcome = buttons_and_outcome()
+    with buttons:
+        for label, what in (("Ranked table", Output.RANKED), ("Decision log", Output.DECISIONS)):
+            offer(audit, label, what, f"{stem}-{what}.{kind}", outcome, kind=kind)
+
+
+def offer_to_share(audit: Audit, stem: str) -> None:
+    buttons, outcome = buttons_and_outcome()
+    with buttons:
+        offer(audit, "Report", Output.REPORT, f"{stem}-report.html", outcome)
+        offer(audit, "Whole audit", Output.AUDIT, f"{stem}.rnf", outcome)
+        unlabelled = audit.origin.unlabelled
+        if unlabelled and download_asked(f"List of the {counted(len(unlabelled), 'unlabelled picture')}"):
+            deliver(f"{stem}-unlabelled.txt", "\n".join(unlabelled).encode, outcome)
+        if audit.has_pictures:
+            offer(audit, "Contact sheet of the top 60", Output.CONTACT_SHEET, f"{stem}-top-60.jpg", outcome)
+
+
+def show_counts(audit: Audit) -> None:
+    try:
+        tally = audit.tally
+    except InputError as error:
+        st.warning(message(error), icon=":material/warning:")
+        return
+    counts = (tally.suspects_sentence(), tally.found_sentence(), tally.remaining_sentence())
+    st.write(" ".join([*counts, tally.basis_sentence(), tally.gamma_sentence()]))
 
 
 opened = session.require_audit()
-stem = PurePath(opened.origin.file).name.partition(".")[0] or "audit"
 with st.container(key="narrow"):
-    st.header("Export")
-    with st.container(border=True):
-        st.subheader("Cleaned data")
-        st.write("Your own file, in its own format and order, changed only where someone decided.")
-        unreviewed = st.radio(
-            "Suspects that nobody has reviewed",
-            list(UNREVIEWED),
-            format_func=UNREVIEWED.__getitem__,
-            horizontal=True,
-        )
-        cleaning = opened.cleaning(unreviewed)
-        check_patchable(opened.table, cleaning.changes)
-        (st.warning if cleaning.disputed else st.info)(literal(cleaning.summary()))
-        with st.container(horizontal=True):
-            download(
-                opened, "Cleaned file", "cleaned", cleaned_name(opened), primary=True, unreviewed=unreviewed
-            )
-            if cleaning.disputed:
-                session.next_step("team", "Settle the disputes", primary=False)
-            elif not cleaning.changes.corrections and not cleaning.changes.dropped:
-                session.next_step("review", "Review some suspects first", primary=False)
-
-    tables, sharing = st.columns(2, border=True)
-    with tables:
-        st.subheader("Tables")
-        st.write("Every row with its rank, score and reason; and who decided what, and when.")
-        formats = [each for each in FORMATS if each != "xlsx" or fits_a_sheet(opened.cells)]
-        kind = (
-            st.segmented_control(
-                "Format", formats, default="csv", required=True, label_visibility="collapsed"
-            )
-            or "csv"
-        )
-        with st.container(horizontal=True):
-            for label, what in (("Ranked table", "ranked"), ("Decision log", "decisions")):
-                download(opened, label, what, f"{stem}-{what}.{kind}", kind=kind)
-    with sharing:
-        st.subheader("To share")
-        st.write("A report that opens in any browser, or the whole audit for another machine.")
-        with st.container(horizontal=True):
-            download(opened, "Report", "report", f"{stem}-report.html")
-            download(opened, "Whole audit", "audit", f"{stem}.rnf")
-            if opened.has_pictures:
-                download(opened, "Contact sheet of the top 60", "contact-sheet", f"{stem}-top-60.jpg")
-        if unlabelled := opened.origin.unlabelled:
-            st.download_button(
-                f"List of the {len(unlabelled):,} unlabelled pictures",
-                "\n".join(unlabelled),
-                f"{stem}-unlabelled.txt",
-                on_click="ignore",
-            )
+    st.header(f"Export {literal(opened.name)}", anchor=False)
+    file_stem = PurePath(opened.origin.file).name.partition(".")[0] or "audit"
+    show_counts(opened)
+    with card(
+        "Cleaned data", "Your own file, in its own format and order, changed only where someone decided."
+    ):
+        offer_cleaned(opened)
+    left, right = st.columns(2)
+    with left, card("Tables", "Every row with its rank, score and reason; and who decided what, and when."):
+        offer_tables(opened, file_stem)
+    with (
+        right,
+        card("To share", "A report that opens in any browser, or the whole audit for another machine."),
+    ):
+        offer_to_share(opened, file_stem)

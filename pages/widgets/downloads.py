@@ -19,6 +19,10 @@ _PRESS_WHEN_DRAWN = """<script>(function press(tries) {
 })(600)</script>"""
 
 
+def buttons_and_outcome() -> tuple[DeltaGenerator, DeltaGenerator]:
+    return st.container(horizontal=True), st.container()
+
+
 def download_asked(label: str, *, primary: bool = False, disabled: bool = False, key: str = "") -> bool:
     return st.button(
         label,

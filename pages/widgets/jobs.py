@@ -46,19 +46,23 @@ def show_current() -> None:
         return
     is_awaited = _is_awaited(job)
     if job.state is JobState.RUNNING:
-        _follow()
+        with session.notice():
+            _follow()
     elif job.state is JobState.CANCELLED:
         _dismiss()
         st.toast("Cancelled. Nothing saved was changed.", icon=":material/cancel:")
     elif job.state is JobState.FAILED:
-        with _notice():
+        with session.notice():
             st.error(_about(job) + message(job.message), icon=":material/error:")
             st.button("Dismiss", on_click=_dismiss)
     elif job.made is Made.AUDIT:
         _offer_audit(job, is_awaited)
     elif job.made is Made.FILE:
         _dismiss()
-        with suppress(FileNotFoundError), _notice():  # an old address may name a file that has been cleared
+        with (
+            suppress(FileNotFoundError),
+            session.notice(),
+        ):  # an old address may name a file that has been cleared
             hand_over(Path(job.result).name, Path(job.result).read_bytes())
     else:
         if job.result is not None:
@@ -79,10 +83,6 @@ def _finished() -> list[Job]:
 
 def _dismiss() -> None:
     session.remember("job", None)
-
-
-def _notice() -> Any:
-    return st.container(key="notice", horizontal=True, vertical_alignment="center")
 
 
 def _is_awaited(job: Job) -> bool:
@@ -110,7 +110,7 @@ def _offer_audit(job: Job, is_awaited: bool) -> None:
         _dismiss()
         return
     if not is_awaited:
-        with _notice():
+        with session.notice():
             st.markdown(f"The audit {literal(repr(audit.name))} is ready.", width="stretch")
             is_wanted = st.button("Open it", type="primary")
             st.button("Dismiss", on_click=_dismiss)
@@ -124,7 +124,7 @@ def _follow() -> None:
     job = _current()
     if job is None or job.state is not JobState.RUNNING:
         st.rerun()
-    with _notice():
+    with st.container(horizontal=True, vertical_alignment="center"):
         step = job.message + time_left(job.share, time.time() - job.started)
         st.progress(min(1.0, job.share), _about(job) + literal(step))
         st.button("Cancel", on_click=cancel_job, args=(job,))

@@ -2,35 +2,43 @@
 
 import streamlit as st
 
+from pages.widgets.fields import starting_at
 from rnf_core.score.methods import METHODS, OPTIONS
 from rnf_core.score.settings import Settings
 
 
-def choose_method(current: Settings) -> Settings:
+def choose_method(current: Settings, key: str = "method") -> Settings:
     """The form starts from `current`."""
-    name = st.selectbox(
-        "Method",
-        list(METHODS),
-        list(METHODS).index(current.method),
-        lambda name: f"{METHODS[name].title}: {METHODS[name].summary[0].lower()}{METHODS[name].summary[1:]}",
-    )
+    name = st.selectbox("Method", list(METHODS), format_func=_described, key=starting_at(key, current.method))
     method, is_current = METHODS[name], name == current.method
     start = {**method.defaults, **(current.used_options if is_current else {})}
-    grid = (current.used_grid if is_current else None) or method.grid
+    grid = (current.used_grid if is_current else None) or method.grid or {}
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        seed = st.number_input("Seed", 0, 2**32 - 1, current.seed)
-        is_tuned = grid and st.toggle(
-            "Let the framework choose its settings", is_current and bool(current.used_grid)
+        seed = st.number_input("Seed", 0, 2**32 - 1, key=starting_at(f"{key} seed", current.seed))
+        is_tuned = bool(grid) and st.toggle(
+            "Let the framework choose its settings",
+            key=starting_at(f"{key} {name} tuned", is_current and bool(current.used_grid)),
         )
         options = {
-            key: st.number_input(
-                option.title,
-                option.kind(option.least),
-                option.kind(option.most),
-                None if start[key] is None else option.kind(start[key]),
-                placeholder="The usual",
-            )
-            for key, option in OPTIONS.items()
-            if key in start and not (is_tuned and key in (grid or ()))
+            option: _choose_option(option, start[option], f"{key} {name} {option}")
+            for option in OPTIONS
+            if option in start and not (is_tuned and option in grid)
         }
     return Settings(name, seed, options, grid if is_tuned else None)
+
+
+def _described(name: str) -> str:
+    method = METHODS[name]
+    return f"{method.title}: {method.summary[0].lower()}{method.summary[1:]}"
+
+
+def _choose_option(name: str, start: float | None, key: str) -> float | None:
+    option = OPTIONS[name]
+    return st.number_input(
+        option.title,
+        option.kind(option.least),
+        option.kind(option.most),
+        None,
+        key=starting_at(key, None if start is None else option.kind(start)),
+        placeholder="The usual",
+    )

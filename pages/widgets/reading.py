@@ -1,36 +1,46 @@
 """Showing how a file was read, and letting the user overrule it."""
 
-from collections.abc import Callable
-from dataclasses import fields, replace
-from pathlib import Path
+from dataclasses import replace
 
 import streamlit as st
 
-from pages.widgets.text import literal
+from pages.widgets.fields import starting_at
+from pages.widgets.text import literal, message
 from rnf_core.base.errors import listed
+from rnf_core.base.wording import counted
 from rnf_core.data.dataset import Survey
 from rnf_core.data.inputs import Inputs
 from rnf_core.read.source import Source
-from rnf_core.read.table import SEPARATORS, ReadOptions
+from rnf_core.read.table import SEPARATORS
 
-_FIELDS = ("encoding", "separator", "decimal", "header_row", "sheet", "image_column")
+_OPTIONS = ("encoding", "separator", "header_row", "sheet")
 _MARKS = {".": "point", ",": "comma"}
+_NOTES_SHOWN = 2
 
 
-def choose_reading(inputs: Inputs) -> tuple[Inputs, Callable[[Source | None], None]]:
-    """The inputs with the user's choices, and a function that draws the form once the file has been
-    read with them: some of its options come from the file, and it is needed most when reading fails."""
-    keys = {field: f"reading {field} {Path(inputs.data).parent.name}" for field in _FIELDS}
-    chosen = {
-        field: value for field, key in keys.items() if (value := st.session_state.get(key)) not in (None, "")
-    }
+class ReadingForm:
+    """`inputs` has the user's choices before the form is drawn, since some of its options come from the
+    file as read with them."""
 
-    def form(source: Source | None) -> None:
-        with (
-            st.expander("Change how the file is read", expanded=source is None or bool(chosen)),
-            st.container(horizontal=True),
-        ):
-            st.text_input("Encoding", key=keys["encoding"], placeholder="Detect")
+    def __init__(self, start: Inputs, key: str) -> None:
+        kept = {name: getattr(start.reading, name) for name in _OPTIONS}
+        kept |= {"decimal": start.plan.decimal, "image_column": start.pictures.column}
+        self._keys = {name: starting_at(f"reading {name} {key}", value) for name, value in kept.items()}
+        chosen = {name: None if (v := st.session_state[key]) == "" else v for name, key in self._keys.items()}
+        self.inputs = replace(
+            start,
+            plan=replace(start.plan, decimal=chosen["decimal"]),
+            reading=replace(start.reading, **{name: chosen[name] for name in _OPTIONS}),
+            pictures=replace(start.pictures, column=chosen["image_column"]),
+        )
+
+    def draw(self, source: Source | None) -> None:
+        """`source` may have been read with other choices, where these fail."""
+        keys = self._keys
+        with st.container(horizontal=True):
+            if source and len(sheets := source.table.reading.sheets) > 1:
+                st.selectbox("Sheet", sheets, None, key=keys["sheet"], placeholder="Detect")
+            st.text_input("Encoding", None, key=keys["encoding"], placeholder="Detect")
             st.selectbox(
                 "Separator",
                 list(SEPARATORS),
@@ -40,41 +50,22 @@ def choose_reading(inputs: Inputs) -> tuple[Inputs, Callable[[Source | None], No
                 accept_new_options=True,
             )
             st.selectbox(
-                "Decimal mark",
-                list(_MARKS),
-                None,
-                _MARKS.__getitem__,
-                key=keys["decimal"],
-                placeholder="Detect",
+                "Decimal mark", list(_MARKS), None, _MARKS.__getitem__, keys["decimal"], placeholder="Detect"
             )
             st.number_input(
                 "Header row (0 for none)", 0, value=None, key=keys["header_row"], placeholder="Detect"
             )
-            if source and len(source.table.reading.sheets) > 1:
-                st.selectbox(
-                    "Sheet", source.table.reading.sheets, None, key=keys["sheet"], placeholder="Detect"
-                )
             if source and source.files:
-                st.selectbox(
-                    "Picture column",
-                    source.table.cells.columns,
-                    None,
-                    key=keys["image_column"],
-                    placeholder="Detect",
-                )
-
-    plan = replace(inputs.plan, decimal=chosen.get("decimal"))
-    pictures = replace(inputs.pictures, column=chosen.get("image_column"))
-    reading = ReadOptions(**{field.name: chosen.get(field.name) for field in fields(ReadOptions)})
-    return replace(inputs, plan=plan, reading=reading, pictures=pictures), form
+                names = source.table.cells.columns
+                st.selectbox("Picture column", names, None, key=keys["image_column"], placeholder="Detect")
 
 
 def describe_reading(source: Source, survey: Survey) -> None:
     reading, (rows, columns) = source.table.reading, source.table.cells.shape
     separators = {mark: name for name, mark in SEPARATORS.items()}
     facts = [
-        f"{rows:,} rows and {columns:,} columns",
-        source.files and f"{len(source.files.images):,} pictures, named in {source.image_column!r}",
+        f"{counted(rows, 'row')} and {counted(columns, 'column')}",
+        source.files and f"{counted(len(source.files.images), 'picture')}, named in {source.image_column!r}",
         reading.sheet and f"sheet {reading.sheet!r}",
         reading.encoding,
         reading.separator and f"{separators.get(reading.separator, reading.separator)}-separated",
@@ -83,13 +74,13 @@ def describe_reading(source: Source, survey: Survey) -> None:
         reading.format == "text" and f"decimal {_MARKS[survey.decimal]}",
     ]
     st.success(literal(" · ".join(fact for fact in facts if isinstance(fact, str))), icon=":material/check:")
-    notes = [*reading.notes, *survey.notes[:3]]
-    if source.without_picture:
-        notes.append(
-            f"Rows with no picture ({len(source.without_picture):,}): "
-            f"{listed(source.without_picture.values(), 3)}"
-        )
+    notes = [*reading.notes, *survey.notes]
+    if missing := source.without_picture:
+        notes.append(f"Rows with no picture ({len(missing):,}): {listed(missing.values(), 3)}")
     if source.unlabelled:
         notes.append(f"Pictures with no label ({len(source.unlabelled):,}): {listed(source.unlabelled, 5)}")
-    for note in notes:
-        st.info(literal(note), icon=":material/info:")
+    shown, rest = notes[:_NOTES_SHOWN], notes[_NOTES_SHOWN:]
+    if shown:
+        st.info("  \n".join(map(message, shown)), icon=":material/info:")
+    if rest:
+        st.expander(counted(len(rest), "more note")).markdown("  \n".join(map(message, rest)))

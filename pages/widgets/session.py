@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NoReturn
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from pages.widgets.text import literal, message
 from rnf_core.audits.audit import Audit
@@ -78,6 +79,11 @@ def next_step(page: str, label: str, *, primary: bool = True) -> None:
         icon_position="right",
     ):
         go_to(page)
+
+
+def notice(key: str = "job") -> DeltaGenerator:
+    """A row that floats at the foot of the window, so that it is in view wherever its cause was."""
+    return st.container(key=f"notice-{key}", horizontal=True, vertical_alignment="center")
 
 
 def require_audit() -> Audit:

@@ -1,0 +1,202 @@
+"""Choosing what each column is for. Every control edits one plan, so each shows what the others did."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from pages.widgets.fields import showing
+from pages.widgets.text import message
+from rnf_core.base.errors import InputError, listed
+from rnf_core.data.inputs import Inputs
+from rnf_core.data.plan_edits import applicable, chosen_roles, with_role
+from rnf_core.data.roles import MEASURED_ROLES, SETTABLE_ROLES, TIME, Column, Role
+from rnf_core.data.survey import Plan, Survey, assign_roles, group_notes
+from rnf_core.read.source import Source
+
+_USUAL_LABELS = ("target", "label", "labels", "y", "age", "price", "rating")
+_SET_ELSEWHERE = (Role.LABEL, Role.GROUP, Role.IMAGE, Role.PREDICTIONS)
+_FIELDS = {
+    Role.IGNORED: ("Columns to ignore", "Ignore what was computed from the label: it repeats its errors."),
+    Role.SOURCE: ("Sources", "Who or what gave the label: a site, a rater, a device. They are compared."),
+    Role.SUBJECT: ("Subject", "A person or item measured more than once. Its values are compared."),
+    TIME: ("Time", "When each label was measured. It shows drifts and stuck stretches."),
+    Role.GROUP: ("Group", "For copies that would share one mistake. They never vouch for each other."),
+    Role.PREDICTIONS: ("Your own predictions", "Made out of fold. They replace the built-in models."),
+}
+_FOR_SEVERAL = (Role.IGNORED, Role.SOURCE)
+_LONGEST_UNSCROLLED = 40
+
+
+@dataclass(frozen=True)
+class Surveyed:
+    """A table to choose for. `stamp` is different for any other table."""
+
+    source: Source
+    survey: Survey
+    has_matrix: bool
+    stamp: str
+
+    def numeric(self) -> list[str]:
+        numbers, image = self.survey.numbers, self.source.image_column
+        return [name for name in numbers if name != image and not np.isnan(numbers[name].values).all()]
+
+    def likely_label(self) -> str:
+        if not (numeric := self.numeric()):
+            raise InputError("No column holds numbers, so there is no label to audit. Check the separator.")
+        by_name = {name.lower(): name for name in numeric}
+        proper = [c.name for c in self.survey.columns if c.role is Role.NUMBER and c.name in numeric]
+        usual = [by_name[name] for name in _USUAL_LABELS if name in by_name]
+        likely = [self.source.likely_label, *usual, (proper or numeric)[-1]]
+        return next(name for name in likely if name in numeric)
+
+
+class ColumnForm:
+    """`choices` is all that the user chose, also for other sheets; `plan` is what applies to this table.
+
+    The choices start from `start`, and are then held in the session under `key`.
+    """
+
+    def __init__(self, table: Surveyed, start: Plan, key: str) -> None:
+        self._table, self._key, self._numeric = table, key, table.numeric()
+        wanted = st.session_state.setdefault(key, start)
+        refusal = None
+        # A choice that cannot be met is taken back, since an error alone would leave no way to change it.
+        for choices in (wanted, st.session_state.get(f"{key} met", wanted), bare := Plan(wanted.label)):
+            label = choices.label if choices.label in self._numeric else table.likely_label()
+            self.plan = applicable(replace(choices, label=label), list(table.survey.cells))
+            try:
+                self._columns, self._notes = _resolved(table.stamp, repr(self.plan), table, self.plan)
+                break
+            except InputError as error:
+                if choices is bare:
+                    raise
+                refusal = refusal or error
+        self.choices: Plan = choices
+        self._refusal = refusal
+        st.session_state[key] = st.session_state[f"{key} met"] = choices
+
+    def choose_label(self) -> None:
+        key = showing(f"{self._key} label", self.plan.label)
+        st.selectbox(
+            "Label to audit",
+            self._numeric,
+            key=key,
+            on_change=lambda: self._keep(replace(self._held(), label=st.session_state[key])),
+        )
+
+    def choose(self, role: str) -> None:
+        """The columns that have this role, chosen or proposed."""
+        roles = (
+            chosen_roles(self.plan) if role == Role.IGNORED else {c.name: c.used_as for c in self._columns}
+        )
+        held = [name for name in roles if roles[name] == role]
+        names = [c.name for c in self._columns if c.role not in (Role.LABEL, Role.IMAGE)]
+        key, (title, hint) = f"{self._key} {role}", _FIELDS[role]
+
+        def change() -> None:
+            value = st.session_state[key]
+            wanted = value if role in _FOR_SEVERAL else [value] * (value is not None)
+            self._give((name, self._without(name, role)) for name in held if name not in wanted)
+            self._give((name, role) for name in wanted if name not in held)
+
+        if role in _FOR_SEVERAL:
+            st.multiselect(
+                title, names, key=showing(key, held), help=hint, on_change=change, placeholder="None"
+            )
+        else:
+            # A date is the time until another column is, so there its field cannot be emptied.
+            is_needed = role == TIME and any(c.is_time and c.role is Role.DATE for c in self._columns)
+            key = showing(key, next(iter(held), None))
+            st.selectbox(
+                title,
+                names,
+                0 if is_needed else None,
+                key=key,
+                help=hint,
+                on_change=change,
+                placeholder="None",
+            )
+
+    def show_remarks(self) -> None:
+        if self._refusal:
+            st.error(f"That choice was taken back. {message(self._refusal)}", icon=":material/error:")
+        for note in self._notes:
+            st.warning(message(note), icon=":material/warning:")
+        if strays := self._strays(self._label()):
+            st.info(message(f"Labels that are not numbers, and so are not scored: {strays}"))
+
+    def choose_roles(self) -> None:
+        columns = [column for column in self._columns if column.role not in _SET_ELSEWHERE]
+        table = pd.DataFrame(
+            [(c.name, c.used_as, c.reason, self._strays(c)) for c in columns],
+            columns=["Column", "Used as", "Why", "Cells that are not numbers"],
+        )
+        # The editor lays its edits over the table. A new key clears them once they are in the plan.
+        key = f"{self._key} roles {self._table.stamp} {st.session_state.get(f'{self._key} edits', 0)}"
+
+        def change() -> None:
+            edits = st.session_state[key]["edited_rows"]
+            self._give((columns[int(row)].name, edit["Used as"]) for row, edit in edits.items())
+
+        hint = "Double-click to change. Delete takes your choice back."
+        st.data_editor(
+            table if table.iloc[:, -1].any() else table.iloc[:, :-1],
+            key=key,
+            on_change=change,
+            hide_index=True,
+            disabled=table.columns.drop("Used as").tolist(),
+            column_config={"Used as": st.column_config.SelectboxColumn(options=SETTABLE_ROLES, help=hint)},
+            height="content" if len(table) <= _LONGEST_UNSCROLLED else "auto",
+        )
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            with st.container(width=300):
+                self.choose(Role.PREDICTIONS)
+            self._choose_angle()
+
+    def _choose_angle(self) -> None:
+        label = self._label()
+        key = showing(f"{self._key} angle", label.is_angle)
+        st.checkbox(
+            "The label is an angle in degrees, so 359 is next to 1",
+            key=key,
+            on_change=lambda: self._give(
+                [(label.name, Role.ANGLE if st.session_state[key] else Role.NUMBER)]
+            ),
+        )
+
+    def _label(self) -> Column:
+        return next(column for column in self._columns if column.role is Role.LABEL)
+
+    def _without(self, name: str, role: str) -> str | None:
+        """What a column becomes when it loses a role. One that could be proposed again needs another."""
+        if role not in (Role.SOURCE, Role.SUBJECT, TIME):
+            return None
+        return next(column.role for column in self._table.survey.columns if column.name == name)
+
+    def _strays(self, column: Column) -> str:
+        survey = self._table.survey
+        if column.role not in (*MEASURED_ROLES, Role.LABEL):
+            return ""
+        cells = survey.cells[column.name][survey.numbers[column.name].unreadable]
+        return f"{len(cells):,}, such as {listed(cells.astype('str').unique()[:3])}" if len(cells) else ""
+
+    def _give(self, roles: Iterable[tuple[str, str | None]]) -> None:
+        for name, role in roles:
+            self._keep(with_role(self._held(), name, role))
+
+    def _held(self) -> Plan:
+        return st.session_state[self._key]
+
+    def _keep(self, choices: Plan) -> None:
+        st.session_state[self._key] = choices
+        st.session_state[f"{self._key} edits"] = st.session_state.get(f"{self._key} edits", 0) + 1
+
+
+@st.cache_resource(max_entries=32, ttl=1800, show_spinner="Looking at the columns…")
+def _resolved(stamp: str, plan: str, _table: Surveyed, _plan: Plan) -> tuple[Sequence[Column], list[str]]:
+    completed = Inputs("", _plan).plan_for(_table.source)
+    columns = assign_roles(_table.survey, completed, has_matrix=_table.has_matrix)
+    return columns, group_notes(_table.survey, completed)
