@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 import streamlit as st
-from rnf_core.report.cause_figures import cause_figure
 
 from pages.widgets import jobs, session
 from pages.widgets.charts import draw
@@ -12,6 +11,7 @@ from rnf_core.audits.audit import Audit
 from rnf_core.audits.causes import Answer, Answered, answered_causes, changes_the_ranking, open_causes
 from rnf_core.base.wording import counted
 from rnf_core.findings.causes.cause import Cause, CauseKind
+from rnf_core.report.cause_figures import cause_figure
 
 _PREVIEW_ROWS = 200
 _REPAIR_VERBS = {CauseKind.UNIT: "Convert", CauseKind.REVERSED: "Mirror", CauseKind.SLIPPED: "Move back"}
@@ -25,7 +25,7 @@ def cause_notices(audit: Audit) -> None:
             (st.info if cause.is_question else st.warning)(literal(cause.message), icon=icon)
             if st.button("Decide", key=f"decide {cause.id}", type="primary"):
                 st.session_state[_key(audit, "shown")] = cause.id
-                st.switch_page(session.page_path("review"))
+                session.go_to("review")
 
 
 def show_causes(audit: Audit) -> list[int] | None:
@@ -103,7 +103,7 @@ def _decide(audit: Audit, cause: Cause, answer: Answer) -> None:
 def _show_answer(audit: Audit, answered: Answered) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.caption(f":material/check: {literal(answered.sentence)}", width="content")
-        if st.button("Undo", key=f"undo {answered.decision}", type="tertiary", icon=":material/undo:"):
+        if st.button("Undo this", key=f"undo {answered.decision}", type="tertiary", icon=":material/undo:"):
             audit.undo(answered.decision, reviewer=session.reviewer())
             _refresh(audit)
 

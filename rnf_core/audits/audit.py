@@ -21,7 +21,7 @@ from rnf_core.base.files import check_output, write_whole
 from rnf_core.base.progress import Progress, silent
 from rnf_core.data.dataset import Plan
 from rnf_core.data.inputs import replanned
-from rnf_core.export.choices import Output, Unreviewed
+from rnf_core.export.choices import TABLES, Output, Unreviewed
 from rnf_core.export.cleaned import Cleaning, cleaned_bytes, plan_cleaning
 from rnf_core.export.frame import cleaned_frame
 from rnf_core.export.log import decision_table
@@ -247,7 +247,7 @@ class Audit(SavedAudit):
         return plan_cleaning(self, one_of(Unreviewed, unreviewed, "unreviewed"))
 
     def export(self, what: str, *, kind: str = "csv", unreviewed: str = "leave") -> bytes:
-        """`kind` is the format of the ranked table or the decision log."""
+        """`kind` is the format of a table."""
         return output_bytes(
             self, one_of(Output, what, "what"), kind, one_of(Unreviewed, unreviewed, "unreviewed")
         )
@@ -259,8 +259,7 @@ class Audit(SavedAudit):
             cleaning = self.cleaning(unreviewed)
             write_whole(out, cleaned_bytes(self, cleaning, out))
             return cleaning.summary()
-        is_table = what in (Output.RANKED, Output.DECISIONS)
-        write_whole(out, self.export(what, kind=table_format(out) if is_table else "csv"))
+        write_whole(out, self.export(what, kind=table_format(out) if what in TABLES else "csv"))
         return ""
 
     def __repr__(self) -> str:

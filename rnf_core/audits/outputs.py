@@ -4,6 +4,7 @@ import io
 
 from rnf_core.export.choices import Output, Unreviewed
 from rnf_core.export.cleaned import cleaned_bytes, plan_cleaning
+from rnf_core.export.consensus import consensus_table
 from rnf_core.export.log import decision_table
 from rnf_core.export.tables import table_bytes
 from rnf_core.report.audit_report import report_bytes
@@ -20,6 +21,8 @@ def output_bytes(audit: SavedAudit, what: Output, kind: str, unreviewed: Unrevie
             return table_bytes(audit.ranking.table(audit.cells), kind)
         case Output.DECISIONS:
             return table_bytes(decision_table(audit), kind)
+        case Output.CONSENSUS:
+            return table_bytes(consensus_table(audit), kind)
         case Output.REPORT:
             return report_bytes(audit)
         case Output.CONTACT_SHEET:

@@ -10,6 +10,10 @@ class Output(StrEnum):
     REPORT = "report"
     CONTACT_SHEET = "contact-sheet"
     AUDIT = "audit"
+    CONSENSUS = "consensus"
+
+
+TABLES = (Output.RANKED, Output.DECISIONS, Output.CONSENSUS)
 
 
 class Unreviewed(StrEnum):

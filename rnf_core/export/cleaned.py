@@ -1,8 +1,10 @@
 """The cleaned file: the decisions, and the user's choice for suspects that nobody reviewed."""
 
 import gzip
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import PurePath, PurePosixPath
+from typing import Any
 
 import numpy as np
 
@@ -12,56 +14,66 @@ from rnf_core.export.choices import Unreviewed
 from rnf_core.export.frame import cleaned_frame, frame_file
 from rnf_core.export.patch import REWRITTEN_AS, Changes, patched
 from rnf_core.export.tables import FORMATS, table_format
-from rnf_core.findings.reasons import ODD_FEATURE
+from rnf_core.findings.ranking import Ranking
+from rnf_core.findings.slips import SlipKind
 from rnf_core.read.archive import gunzip, is_gzip
-from rnf_core.review.decisions import Action
+from rnf_core.review.decisions import Action, cause_answers
 from rnf_core.store.saved import SavedAudit
+
+_LISTED_ROWS = 20
+_UNDECIDED_WEIGHT = 0.5  # people looked and could not tell, whatever the score says
 
 
 @dataclass(frozen=True)
 class Cleaning:
     changes: Changes
     disputed: list[int]
-    odd_features: list[int]  # suspects whose suggestion rests on a cell that may be the real mistake
+    notes: Sequence[str] = ()  # which rows were left as they were, and why
 
     def summary(self) -> str:
-        text = (
-            f"Labels changed: {len(self.changes.corrections):,}. Rows removed: {len(self.changes.dropped):,}."
-        )
-        if self.disputed:
-            text += f" Disputed, so left as they were until settled: row {listed(self.disputed)}."
-        if self.odd_features:
-            text += f" Left, because another cell may be the mistake: row {listed(self.odd_features)}."
-        return text
+        changed, removed = len(self.changes.corrections), len(self.changes.dropped)
+        return " ".join([f"Labels changed: {changed:,}. Rows removed: {removed:,}.", *self.notes])
 
 
 def plan_cleaning(audit: SavedAudit, unreviewed: Unreviewed = Unreviewed.LEAVE) -> Cleaning:
     """Unsure and disputed rows are always left. Leaving the unreviewed too needs no ranking."""
-    outcomes = audit.outcomes()
+    outcomes, labels = audit.outcomes(), audit.labels
     rows = {action: outcomes.index[outcomes["action"] == action] for action in Action}
     corrections = outcomes.loc[rows[Action.CORRECT], "value"].to_dict()
     dropped, weights = set(rows[Action.REMOVE].tolist()), None
-    odd_features: list[int] = []
+    left: dict[str, Any] = {"Disputed, so left as they were until settled": rows[Action.DISPUTED]}
+    if unreviewed is not Unreviewed.LEAVE:
+        ranking = audit.ranking
+        real = _rows_called_real(audit, ranking)
+        spared = outcomes.index.union(real)
     if unreviewed is Unreviewed.DROP:
-        ranking = audit.ranking
-        dropped |= set(np.setdiff1d(ranking.order[: ranking.count], outcomes.index).tolist())
+        dropped |= set(np.setdiff1d(ranking.order[: ranking.count], spared).tolist())
     elif unreviewed is Unreviewed.SUGGEST:
-        ranking = audit.ranking
-        suspects = np.setdiff1d(ranking.order[: ranking.suspects], outcomes.index)
-        is_odd = (ranking.rows["slip"].iloc[suspects] == ODD_FEATURE).to_numpy()
-        odd_features, suspects = suspects[is_odd].tolist(), suspects[~is_odd]
-        corrections |= dict(
-            zip(suspects.tolist(), ranking.column("suggested")[suspects].tolist(), strict=True)
-        )
+        suspects = ranking.rows.iloc[np.setdiff1d(ranking.order[: ranking.suspects], spared)]
+        is_odd = suspects["slip"] == SlipKind.ODD_FEATURE
+        # The filters, and audits of format 1, cannot say which suggestions are sure.
+        is_earned = ~is_odd & (suspects["earned"].eq(True) if "earned" in suspects else True)
+        corrections |= suspects.loc[is_earned, "suggested"].to_dict()
+        left["Left, because another cell may be the mistake"] = suspects.index[is_odd]
+        left["Left for a person, because the label may be right"] = suspects.index[~is_odd & ~is_earned]
     elif unreviewed is Unreviewed.WEIGHT:
-        ranking = audit.ranking
-        wrong = ranking.removed if ranking.probability is None else ranking.probability
-        weights = np.where(ranking.rows["score"].isna(), 0, 1.0 - wrong).round(3)
-        weights[rows[Action.KEEP].union(rows[Action.CORRECT])] = 1
-    labels = audit.labels
+        weights = (1.0 - (ranking.removed if ranking.probability is None else ranking.probability)).round(3)
+        weights[rows[Action.KEEP].union(real)] = 1
+        weights[rows[Action.UNSURE].union(rows[Action.DISPUTED])] = _UNDECIDED_WEIGHT
+        weights[np.isnan(labels)] = 0
+        weights[rows[Action.CORRECT]] = 1
     corrections = {int(row): value for row, value in corrections.items() if value != labels[row]}
     changes = Changes(audit.origin.label, audit.encoding.decimal, corrections, frozenset(dropped), weights)
-    return Cleaning(changes, rows[Action.DISPUTED].tolist(), odd_features)
+    notes = [f"{why}: row {listed(these, _LISTED_ROWS)}." for why, these in left.items() if len(these)]
+    return Cleaning(changes, rows[Action.DISPUTED].tolist(), notes)
+
+
+def _rows_called_real(audit: SavedAudit, ranking: Ranking) -> np.ndarray:
+    """Those that the ranking flags only for a cause that a reviewer has since called real."""
+    answers = cause_answers(audit.log())
+    real = answers.index[answers["action"] == Action.REAL]
+    flagged = np.flatnonzero(ranking.by_cause)
+    return flagged[np.isin(ranking.shared_causes(flagged), real)]
 
 
 def cleaned_bytes(audit: SavedAudit, cleaning: Cleaning, out: PurePath | None = None) -> bytes:

@@ -1,6 +1,7 @@
 """What the first release gave, held against today's code. New columns and keys may join the recorded ones."""
 
 import json
+import re
 
 import pandas as pd
 import pytest
@@ -33,6 +34,10 @@ def test_a_released_bundle_gives_the_released_exports(bundle, tmp_path):
     for what in EXPORTS:
         export(bundle, what, out := tmp_path / f"{what}.csv")
         if what.startswith("cleaned"):
-            assert out.read_bytes() == (RECORDED / f"{bundle}-{what}.csv").read_bytes(), what
+            expected = (RECORDED / f"{bundle}-{what}.csv").read_bytes()
+            if (bundle, what) == ("staff", "cleaned-weight"):
+                # A corrected result: the unsure row and the disputed one used to get next to no weight.
+                expected = re.sub(rb"(?m)^(000[34],.*),[\d.]+$", rb"\1,0.5", expected)
+            assert out.read_bytes() == expected, what
         else:
             assert_holds_the_recorded_table(out, f"{bundle}-{what}.csv")
