@@ -21,8 +21,9 @@ from rnf_core.base.files import check_output, write_whole
 from rnf_core.base.progress import Progress, silent
 from rnf_core.data.dataset import Plan
 from rnf_core.data.inputs import replanned
+from rnf_core.export.changes import Caveat
 from rnf_core.export.choices import TABLES, Output, Unreviewed
-from rnf_core.export.cleaned import Cleaning, cleaned_bytes, plan_cleaning
+from rnf_core.export.cleaned import Cleaning, cleaned_bytes, cleaning_caveats, plan_cleaning
 from rnf_core.export.frame import cleaned_frame
 from rnf_core.export.log import decision_table
 from rnf_core.export.tables import table_format
@@ -242,23 +243,26 @@ class Audit(SavedAudit):
         """
         return cleaned_frame(self, self.cleaning(unreviewed).changes)
 
-    def cleaning(self, unreviewed: str = "leave") -> Cleaning:
-        """What the cleaned data would change."""
-        return plan_cleaning(self, one_of(Unreviewed, unreviewed, "unreviewed"))
+    def cleaning(self, unreviewed: str = "leave", *, mark: bool = False) -> Cleaning:
+        """What the cleaned data would change. With `mark`, a column says which rows would be removed."""
+        return plan_cleaning(self, one_of(Unreviewed, unreviewed, "unreviewed"), mark=mark)
 
-    def export(self, what: str, *, kind: str = "csv", unreviewed: str = "leave") -> bytes:
+    def caveats(self, cleaning: Cleaning) -> list[Caveat]:
+        return cleaning_caveats(self, cleaning)
+
+    def export(self, what: str, *, kind: str = "csv", unreviewed: str = "leave", mark: bool = False) -> bytes:
         """`kind` is the format of a table."""
         return output_bytes(
-            self, one_of(Output, what, "what"), kind, one_of(Unreviewed, unreviewed, "unreviewed")
+            self, one_of(Output, what, "what"), kind, one_of(Unreviewed, unreviewed, "unreviewed"), mark=mark
         )
 
-    def export_to(self, out: Path, what: str, *, unreviewed: str = "leave") -> str:
+    def export_to(self, out: Path, what: str, *, unreviewed: str = "leave", mark: bool = False) -> str:
         """Write a file, in the format that its name says. Returns what the user should know, if anything."""
         check_output(out, map(Path, self.origin.paths))
         if what == Output.CLEANED:
-            cleaning = self.cleaning(unreviewed)
+            cleaning = self.cleaning(unreviewed, mark=mark)
             write_whole(out, cleaned_bytes(self, cleaning, out))
-            return cleaning.summary()
+            return " ".join([cleaning.summary(), *(caveat.text for caveat in self.caveats(cleaning))])
         write_whole(out, self.export(what, kind=table_format(out) if what in TABLES else "csv"))
         return ""
 

@@ -13,12 +13,12 @@ from rnf_core.store.bundle import write_bundle
 from rnf_core.store.saved import SavedAudit
 
 
-def output_bytes(audit: SavedAudit, what: Output, kind: str, unreviewed: Unreviewed) -> bytes:
+def output_bytes(audit: SavedAudit, what: Output, kind: str, unreviewed: Unreviewed, *, mark: bool) -> bytes:
     match what:
         case Output.CLEANED:
-            return cleaned_bytes(audit, plan_cleaning(audit, unreviewed))
+            return cleaned_bytes(audit, plan_cleaning(audit, unreviewed, mark=mark))
         case Output.RANKED:
-            return table_bytes(audit.ranking.table(audit.cells), kind)
+            return table_bytes(audit.ranking.table(audit.cells), kind, audit.encoding.decimal)
         case Output.DECISIONS:
             return table_bytes(decision_table(audit), kind)
         case Output.CONSENSUS:

@@ -99,7 +99,9 @@ class Edits:
             added["removed"] = np.isin(np.arange(len(table.cells)), list(changes.dropped)).astype(int)
         added = dict(zip(unique_names(added, table.cells.columns), added.values(), strict=True))
         dropped = frozenset() if changes.mark else changes.dropped
-        return cls([each for each in corrections if each.values], added, dropped, changes.decimal, changes.mark)
+        return cls(
+            [each for each in corrections if each.values], added, dropped, changes.decimal, changes.mark
+        )
 
     def __bool__(self) -> bool:
         return bool(self.corrections or self.added or self.dropped)

@@ -8,12 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from rnf_core.base.errors import InputError, listed
+from rnf_core.base.errors import listed
 from rnf_core.data.frames import FRAME
+from rnf_core.export.changes import Caveat, Changes
 from rnf_core.export.choices import Unreviewed
 from rnf_core.export.frame import cleaned_frame, frame_file
-from rnf_core.export.patch import REWRITTEN_AS, Changes, patched
-from rnf_core.export.tables import FORMATS, table_format
+from rnf_core.export.naming import check_name
+from rnf_core.export.patch import REWRITTEN_AS, caveats, patched
+from rnf_core.export.tables import table_format
 from rnf_core.findings.ranking import Ranking
 from rnf_core.findings.slips import SlipKind
 from rnf_core.read.archive import gunzip, is_gzip
@@ -32,10 +34,13 @@ class Cleaning:
 
     def summary(self) -> str:
         changed, removed = len(self.changes.corrections), len(self.changes.dropped)
-        return " ".join([f"Labels changed: {changed:,}. Rows removed: {removed:,}.", *self.notes])
+        fate = "marked as removed" if self.changes.mark else "removed"
+        return " ".join([f"Labels changed: {changed:,}. Rows {fate}: {removed:,}.", *self.notes])
 
 
-def plan_cleaning(audit: SavedAudit, unreviewed: Unreviewed = Unreviewed.LEAVE) -> Cleaning:
+def plan_cleaning(
+    audit: SavedAudit, unreviewed: Unreviewed = Unreviewed.LEAVE, *, mark: bool = False
+) -> Cleaning:
     """Unsure and disputed rows are always left. Leaving the unreviewed too needs no ranking."""
     outcomes, labels = audit.outcomes(), audit.labels
     rows = {action: outcomes.index[outcomes["action"] == action] for action in Action}
@@ -63,7 +68,9 @@ def plan_cleaning(audit: SavedAudit, unreviewed: Unreviewed = Unreviewed.LEAVE) 
         weights[np.isnan(labels)] = 0
         weights[rows[Action.CORRECT]] = 1
     corrections = {int(row): value for row, value in corrections.items() if value != labels[row]}
-    changes = Changes(audit.origin.label, audit.encoding.decimal, corrections, frozenset(dropped), weights)
+    changes = Changes(
+        audit.origin.label, audit.encoding.decimal, corrections, frozenset(dropped), weights, mark
+    )
     notes = [f"{why}: row {listed(these, _LISTED_ROWS)}." for why, these in left.items() if len(these)]
     return Cleaning(changes, rows[Action.DISPUTED].tolist(), notes)
 
@@ -76,6 +83,12 @@ def _rows_called_real(audit: SavedAudit, ranking: Ranking) -> np.ndarray:
     return flagged[np.isin(ranking.shared_causes(flagged), real)]
 
 
+def cleaning_caveats(audit: SavedAudit, cleaning: Cleaning) -> list[Caveat]:
+    """What the file's format cannot keep through these changes."""
+    is_frame = audit.origin.reading.format == FRAME
+    return [] if is_frame else caveats(audit.source, audit.table, cleaning.changes)
+
+
 def cleaned_bytes(audit: SavedAudit, cleaning: Cleaning, out: PurePath | None = None) -> bytes:
     """A file stays in its own format, so the name `out` may change only whether it is gzipped."""
     plain_name = PurePath((out.name if out else cleaned_name(audit)).lower().removesuffix(".gz"))
@@ -84,7 +97,7 @@ def cleaned_bytes(audit: SavedAudit, cleaning: Cleaning, out: PurePath | None = 
     else:
         content = patched(audit.source, audit.table, cleaning.changes)
         if out is not None:
-            _check_name(audit, plain_name)
+            check_name(content, audit.origin.reading.format, out)
     if out is None:
         return content
     if out.suffix.lower() != ".gz":
@@ -99,11 +112,3 @@ def cleaned_name(audit: SavedAudit) -> str:
     if kind := REWRITTEN_AS.get(audit.origin.reading.format):
         return f"{name.stem}-cleaned.{kind}"
     return f"{name.stem}-cleaned{name.suffix}{packing}"
-
-
-def _check_name(audit: SavedAudit, name: PurePath) -> None:
-    kind = REWRITTEN_AS.get(audit.origin.reading.format, audit.origin.reading.format)
-    if name.suffix[1:] in FORMATS and name.suffix[1:] != (kind if kind in FORMATS else "csv"):
-        raise InputError(
-            f"The cleaned file keeps the input's format. Give it a name like {cleaned_name(audit)}."
-        )

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from rnf_core.data.frames import FRAME, plain_cells
 from rnf_core.data.roles import Role
-from rnf_core.export.patch import Changes
+from rnf_core.export.changes import Changes, Edits
 from rnf_core.export.tables import table_bytes
 from rnf_core.read.numbers import plain_number, read_numbers
 from rnf_core.read.spelling import write_like
@@ -29,11 +29,10 @@ def cleaned_frame(audit: SavedAudit, changes: Changes) -> pd.DataFrame:
         position = frame.columns.get_loc(changes.label)
     if changes.corrections:
         frame.isetitem(position, _corrected(frame.iloc[:, position], changes.corrections, changes.decimal))
-    if changes.weights is not None:
-        frame[unique_names(["weight"], map(str, frame.columns))[0]] = changes.weights
-    return (
-        frame.iloc[np.setdiff1d(np.arange(len(frame)), list(changes.dropped))] if changes.dropped else frame
-    )
+    edits = Edits.of(audit.table, changes)
+    for name, values in edits.added.items():
+        frame[name] = values
+    return frame[edits.kept(len(frame))] if edits.dropped else frame
 
 
 def frame_file(frame: pd.DataFrame, kind: str) -> bytes:
