@@ -13,9 +13,11 @@ from numpy.typing import ArrayLike
 
 from rnf_core.audits.batches import check_batch
 from rnf_core.audits.causes import Answer, called_real, cause_decisions, find_cause
+from rnf_core.audits.importing import Imported, import_decisions
 from rnf_core.audits.outputs import output_bytes
 from rnf_core.audits.result import BatchResult
 from rnf_core.audits.scored import Scored
+from rnf_core.audits.versions import later_audit
 from rnf_core.base.errors import InputError, one_of
 from rnf_core.base.files import check_output, write_whole
 from rnf_core.base.progress import Progress, silent
@@ -32,11 +34,13 @@ from rnf_core.report.notebook import notebook_html
 from rnf_core.review.agreement import Team
 from rnf_core.review.decisions import VERDICTS, Action, Decision, Via
 from rnf_core.review.learning import rank_with_verdicts
+from rnf_core.review.lineage import Lineage
 from rnf_core.review.stopping import spot_check_rows
 from rnf_core.score.selection import check_gamma
 from rnf_core.score.settings import Settings
 from rnf_core.store import writing
 from rnf_core.store.bundle import read_bundle
+from rnf_core.store.lineage import read_lineage
 from rnf_core.store.manifest import Planted
 from rnf_core.store.saved import SavedAudit
 from rnf_core.store.workspace import Entry, Workspace
@@ -231,6 +235,35 @@ class Audit(SavedAudit):
         return check_batch(
             self, self.workspace.picture_cache, X, y, max_errors=max_errors, images=images, features=features
         )
+
+    def next_version(
+        self,
+        X: Any,
+        y: ArrayLike | None = None,
+        *,
+        name: str,
+        key: str | None = None,
+        images: str | Path | None = None,
+        features: str | Path | None = None,
+    ) -> "Audit":
+        """Audit and save a later version of the data, with this audit's settings and decisions.
+
+        X may also be a path, or a frame that holds the label. key: a column that identifies rows.
+        """
+        entry = later_audit(self, self.workspace, X, y, name, key=key, images=images, features=features)
+        return Audit(self.workspace, entry)
+
+    @property
+    def lineage(self) -> Lineage | None:
+        return read_lineage(self)
+
+    def comparison(self) -> pd.DataFrame | None:
+        """The rows that are new, gone, changed, edited, ambiguous or carried. None for a first version."""
+        return None if (lineage := self.lineage) is None else lineage.table()
+
+    def import_decisions(self, source: str | Path | pd.DataFrame, *, reviewer: str | None = None) -> Imported:
+        """Add a decision log, or a ranked table that someone filled in. Doing so twice changes nothing."""
+        return import_decisions(self, source, reviewer)
 
     def save_study(self, run: str, question: str, table: pd.DataFrame) -> None:
         """`run` is the scoring that was studied, which may have been replaced meanwhile."""

@@ -62,10 +62,14 @@ class Scored:
         chosen: Ranking,
         gamma: float | None,
     ) -> "Scored":
-        """The frames become the audit's source file. That costs a copy, so it waits until they are saved."""
-        table = replace(frames.table(), cells=plain_cells(dataset.cells))
-        source = Source(table, "frame.parquet", frame_bytes(frames.joined()))
+        """Preparing costs a copy, so it waits until the frames are saved."""
         if "model" in settings.used_options:
             chosen = replace(chosen, notes=[*chosen.notes, _OWN_MODEL])
-        prepared = Prepared(Inputs("", plan), source, replace(dataset, cells=table.cells))
-        return cls(prepared, settings, chosen, gamma)
+        return cls(prepared_frames(frames, dataset, plan), settings, chosen, gamma)
+
+
+def prepared_frames(frames: Frames, dataset: Dataset, plan: Plan) -> Prepared:
+    """The frames become the audit's source file."""
+    table = replace(frames.table(), cells=plain_cells(dataset.cells))
+    source = Source(table, "frame.parquet", frame_bytes(frames.joined()))
+    return Prepared(Inputs("", plan), source, replace(dataset, cells=table.cells))

@@ -62,10 +62,12 @@ def build_parser() -> argparse.ArgumentParser:
     )
 
     load = command(
-        "import", "cli.saved:run_import", "add an audit that was exported with --what audit"
+        "import", "cli.saved:run_import", "add a whole audit, or with --into, decisions made elsewhere"
     ).add_argument
     load("file", type=Path, metavar="FILE")
-    load("--name", metavar="NAME", help="call it this")
+    load("--name", metavar="NAME", help="call the whole audit this")
+    load("--into", metavar="NAME", help="add a decision log, or a filled-in ranked table, to this audit")
+    load("--reviewer", metavar="NAME", help="who decided, where the file does not say")
 
     listing = command("list", "cli.saved:run_list", "list the saved audits").add_argument
     listing("--json", action="store_true", help="print them as one JSON array")
@@ -93,11 +95,17 @@ def _audit_options(parser: argparse.ArgumentParser) -> None:
     add("--out", type=Path, metavar="FILE", help="the ranked table: .csv, .parquet or .xlsx")
     add("--save", metavar="NAME", help="keep the audit for review in the dashboard")
     add("--json", action="store_true", help="print the summary as one JSON object")
+    add(
+        "--previous",
+        metavar="NAME",
+        help="an audit of an earlier version, whose settings and decisions apply",
+    )
+    add("--key", metavar="COLUMN", help="identifies rows from one version to the next")
 
     add = parser.add_argument_group("scoring").add_argument
-    add("--method", choices=METHODS, default="auto")
+    add("--method", choices=METHODS, help="default: auto")
     add("--gamma", type=float, metavar="X", help="remove this share of rows, not the chosen one")
-    add("--seed", type=int, default=0, metavar="N")
+    add("--seed", type=int, metavar="N", help="default: 0")
     for name, option in OPTIONS.items():
         add(
             f"--{name.replace('_', '-')}",

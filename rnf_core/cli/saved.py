@@ -8,6 +8,7 @@ from rnf_core.audits.audit import Audit
 from rnf_core.audits.listing import Listing
 from rnf_core.base.errors import InputError
 from rnf_core.cli.console import say, warn
+from rnf_core.read.source import TABLE_SUFFIXES
 
 
 def run_export(arguments: Namespace) -> None:
@@ -19,8 +20,17 @@ def run_export(arguments: Namespace) -> None:
 def run_import(arguments: Namespace) -> None:
     if not arguments.file.is_file():
         raise InputError(f"There is no file {arguments.file}. Check the path.")
-    audit = Audit.from_bundle(arguments.file, arguments.name, workspace=arguments.workspace)
-    say(f"Added the audit {audit.name!r}.")
+    if arguments.into is None:
+        if arguments.file.suffix.lower() in TABLE_SUFFIXES or arguments.reviewer is not None:
+            raise InputError("Decisions go into a saved audit. Name it with --into.")
+        audit = Audit.from_bundle(arguments.file, arguments.name, workspace=arguments.workspace)
+        say(f"Added the audit {audit.name!r}.")
+        return
+    if arguments.name is not None or arguments.file.suffix.lower() == ".rnf":
+        raise InputError("--into takes a decision log or a ranked table. For a whole audit, leave it out.")
+    audit = Audit.open(arguments.into, workspace=arguments.workspace)
+    imported = audit.import_decisions(arguments.file, reviewer=arguments.reviewer)
+    say(imported.sentence(), *(f"  {problem}" for problem in imported.problems()))
 
 
 def run_list(arguments: Namespace) -> None:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from rnf_core.store.damage import DamageError
+from rnf_core.store.lineage import key_of
 from rnf_core.store.saved import SavedAudit
 
 _COLUMNS = [
@@ -20,12 +21,18 @@ _COLUMNS = [
     "settles",
     "undone",
     "cause",
+    "via",
+    "key",
+    "key_column",
 ]
 
 
 def decision_table(audit: SavedAudit) -> pd.DataFrame:
-    """It needs only the database: where the other files are damaged, the labels are left blank."""
-    log = audit.log().assign(label=np.nan)
+    """It needs only the database: where the other files are damaged, labels and keys are left blank."""
+    log = audit.log().assign(label=np.nan, key=None, key_column=None)
     with suppress(DamageError):
         log["label"] = audit.labels[log["row"]]
-    return log[_COLUMNS].astype({"cause": "str"})
+    with suppress(DamageError):
+        if len(log) and (name := key_of(audit)) is not None:
+            log = log.assign(key=audit.cells[name].astype("str").to_numpy()[log["row"]], key_column=name)
+    return log[_COLUMNS].astype(dict.fromkeys(("cause", "key", "key_column"), "str"))

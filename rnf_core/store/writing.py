@@ -30,6 +30,7 @@ def write_audit(
     *,
     gamma: float | None = None,
     planted: Planted | None = None,
+    answers: Mapping[str, bool] | None = None,
 ) -> None:
     source, dataset, album = prepared.source, prepared.dataset, prepared.album
     origin = Origin(
@@ -43,7 +44,7 @@ def write_audit(
         paths=[str(path.resolve()) for path in prepared.paths],
         planted=planted,
     )
-    run = _new_run(prepared.inputs.without_paths(source.name), settings, "", ranking, {})
+    run = _new_run(prepared.inputs.without_paths(source.name), settings, "", ranking, answers or {})
     files = contents.write_prepared(folder, prepared) + contents.write_ranking(folder, run.id, ranking)
     state = State(run.id, None if gamma is None else float(gamma), Team.for_labels(dataset.labels))
     values = {

@@ -3,14 +3,9 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+from helpers import album, encoded, linear, people, picture, rnf, save, zipped
 
 from rnf_core import InputError, audit
-from rnf_core.audits.batches import check_batch
-from tests.helpers import album, encoded, linear, people, picture, rnf, save, zipped
-
-
-def check(saved, *arguments, **options):
-    return check_batch(saved, saved.workspace.picture_cache, *arguments, **options)
 
 
 @pytest.fixture(scope="module")
@@ -31,18 +26,18 @@ def batch():
 
 def test_a_clean_batch_passes_under_its_own_index(reference, batch):
     batch.index += 100
-    result = check(reference, batch.drop(columns="age"), batch["age"])
+    result = reference.check(batch.drop(columns="age"), batch["age"])
     assert result.passed and result.off is None and not result.likely_error.any()
     assert sorted(result.to_frame().index) == list(batch.index)
 
 
 def test_a_row_is_judged_the_same_alone_and_in_any_company(reference, batch):
     batch.loc[3, "age"] *= 10
-    alone, together = check(reference, batch.iloc[[3]]), check(reference, batch)
+    alone, together = reference.check(batch.iloc[[3]]), reference.check(batch)
     assert not alone.passed and np.flatnonzero(together.likely_error).tolist() == [3]
     assert "ten times" in alone.to_frame()["reason"].iloc[0]
-    assert together.off is None and check(reference, batch, max_errors=1).passed
-    spoilt = check(reference, batch.assign(age=batch["age"].where(batch.index < 5, 7)))
+    assert together.off is None and reference.check(batch, max_errors=1).passed
+    spoilt = reference.check(batch.assign(age=batch["age"].where(batch.index < 5, 7)))
     assert spoilt.scores[:5] == pytest.approx(together.scores[:5], rel=1e-3)
     assert alone.scores[0] == pytest.approx(together.scores[3], rel=1e-3)
 
@@ -62,16 +57,16 @@ def test_a_row_is_judged_the_same_alone_and_in_any_company(reference, batch):
 def test_a_batch_that_is_off_as_a_whole_fails_however_many_errors_are_allowed(
     reference, batch, spoil, off, words
 ):
-    result = check(reference, batch, spoil(batch["age"]), max_errors=30)
+    result = reference.check(batch, spoil(batch["age"]), max_errors=30)
     assert not result.passed and result.off == off and words in result.message
     assert result.causes[0]["rows"] == 30
 
 
 def test_rows_beyond_the_reference_are_unlike_it_but_not_wrong(reference, batch):
     older = batch.assign(age=batch["age"] + 60, tenure=batch["tenure"] + 30, pulse=batch["pulse"] - 60)
-    result = check(reference, older)
+    result = reference.check(older)
     assert result.passed and result.unlike.all() and "outside the reference" in result.warnings[-1]
-    assert not check(reference, older.assign(age=older["age"] * 1000)).passed
+    assert not reference.check(older.assign(age=older["age"] * 1000)).passed
 
 
 def test_the_reference_is_the_reviewed_data():
@@ -79,9 +74,9 @@ def test_the_reference_is_the_reviewed_data():
     high = np.flatnonzero(features[:, 0] > 0)
     saved = audit(features, np.where(features[:, 0] > 0, labels + 40, labels), method="rnf").save("steps")
     new_features, new_labels = linear(30, seed=1)
-    assert not check(saved, new_features, new_labels).passed
+    assert not saved.check(new_features, new_labels).passed
     saved.decide(high, "correct", labels[high])
-    assert check(saved, new_features, new_labels).passed
+    assert saved.check(new_features, new_labels).passed
 
 
 def test_the_command_exits_by_its_verdict(reference, batch, tmp_path):
@@ -106,14 +101,14 @@ def test_a_wide_matrix_is_checked():
     hidden = rng.normal(size=(130, 2))
     matrix, labels = hidden @ rng.normal(size=(2, 300)), 50 + 8 * hidden[:, 0] + rng.normal(size=130)
     saved = audit(matrix[:100], labels[:100], method="rnf").save("wide")
-    assert check(saved, matrix[100:], labels[100:]).passed
-    assert check(saved, matrix[100:], labels[100:] * 10).off == "unit"
+    assert saved.check(matrix[100:], labels[100:]).passed
+    assert saved.check(matrix[100:], labels[100:] * 10).off == "unit"
     with pytest.raises(InputError, match="300 numbers"):
-        check(saved, matrix[100:, :280], labels[100:])
+        saved.check(matrix[100:, :280], labels[100:])
 
 
 def test_pictures_are_checked(tmp_path):
     saved = save(tmp_path / "old.zip", zipped(album(24)), "--image-model", "classical")
     new = {f"n{n}.jpg": encoded(picture(100 + n)) for n in range(2)}
     (tmp_path / "new.zip").write_bytes(zipped(new | {"labels.csv": "file,age\nn0.jpg,30\nn1.jpg,31000\n"}))
-    assert check(saved, tmp_path / "new.zip").likely_error.tolist() == [False, True]
+    assert saved.check(tmp_path / "new.zip").likely_error.tolist() == [False, True]

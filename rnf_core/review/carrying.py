@@ -1,0 +1,103 @@
+"""Which decisions hold for a later version of the rows, and what has changed."""
+
+from enum import StrEnum
+
+import numpy as np
+import pandas as pd
+
+from rnf_core.base.errors import listed
+from rnf_core.review.decisions import Action, Decision, Via, cause_answers, described, standing
+from rnf_core.review.matching import Match, Side, same_labels
+
+
+class Change(StrEnum):
+    AMBIGUOUS = "ambiguous"
+    CHANGED = "changed"  # its label is neither the earlier one nor its correction
+    EDITED = "edited"  # another cell differs
+    NEW = "new"
+    GONE = "gone"
+    CARRIED = "carried"
+
+
+def carried_lines(log: pd.DataFrame, old: Side, new: Side, match: Match) -> list[Decision]:
+    """The verdicts and notes that stand, and the answers on shared causes, each on its later row."""
+    later = _later_rows(match, len(old.labels))
+    lines = pd.concat([standing(log), log[(log["action"] == Action.NOTE) & ~log["undone"]]])
+    lines = lines[later[lines["row"]] >= 0]
+    labels = new.labels[later[lines["row"]]]
+    # A keep was said of the earlier label, and would mean something else beside the corrected one.
+    is_applied = same_labels(labels, old.cleaned[lines["row"]]) & (lines["action"] != Action.KEEP)
+    lines = lines[same_labels(labels, old.labels[lines["row"]]) | is_applied]
+    answers = cause_answers(log).reset_index()
+    # An answer is about no one row. A repair or a removal whose rows are all gone still says "not real".
+    answers = answers[~answers["id"].isin(lines["id"])]
+    answers = answers.assign(action=answers["action"].where(answers["action"] == Action.REAL, Action.MISTAKE))
+    return [
+        Decision(
+            line["id"],
+            max(0, int(later[line["row"]])),
+            line["reviewer"],
+            line["action"],
+            line["value"] if line["action"] == Action.CORRECT else None,
+            line["note"],
+            line["blind"],
+            line["settles"],
+            via=Via.CARRIED,
+            cause=line["cause"] if isinstance(line["cause"], str) else None,
+            time=line["time"],
+        )
+        for line in pd.concat([lines, answers]).sort_values("seq").to_dict("records")
+    ]
+
+
+def comparison(old: Side, new: Side, match: Match, outcomes: pd.DataFrame) -> pd.DataFrame:
+    """A line for each row that differs or has a decision. `outcomes` are the earlier version's."""
+    earlier, rows = match.earlier, np.arange(len(new.labels))
+    is_matched = earlier >= 0
+    holds = is_matched & (
+        same_labels(new.labels, old.labels[earlier]) | same_labels(new.labels, old.cleaned[earlier])
+    )
+    unsure_old, unsure_new = ([row for each in match.ambiguous for row in each[side]] for side in (0, 1))
+    later_rows = {
+        Change.CHANGED: is_matched & ~holds,
+        Change.EDITED: holds & match.edited,
+        Change.NEW: ~is_matched & ~np.isin(rows, unsure_new),
+        Change.CARRIED: holds & np.isin(earlier, outcomes.index),
+    }
+    parts = {change: (rows[mask], earlier[mask], "") for change, mask in later_rows.items()}
+    gone = np.setdiff1d(np.arange(len(old.labels)), np.r_[earlier, unsure_old].astype(int))
+    parts[Change.GONE] = (np.full(len(gone), -1), gone, "")
+    frames = {
+        change: pd.DataFrame({"row": later, "previous_row": before, "detail": detail})
+        for change, (later, before, detail) in parts.items()
+    }
+    frames[Change.AMBIGUOUS] = pd.DataFrame(
+        [
+            (-1, row, f"It could be row {listed(later)}, so nothing was carried over.")
+            for before, later in match.ambiguous
+            for row in before
+        ],
+        columns=["row", "previous_row", "detail"],
+    )
+    table = pd.concat([frames[change].assign(change=str(change)) for change in Change], ignore_index=True)
+    later, before = table["row"].to_numpy(int), table["previous_row"].to_numpy(int)
+    decided = {
+        row: described(action, value) for row, action, value in outcomes[["action", "value"]].itertuples()
+    }
+    return pd.DataFrame(
+        {
+            "change": table["change"],
+            "row": later,
+            "previous_row": before,
+            "label": np.where(later >= 0, new.labels[later], np.nan),
+            "previous_label": np.where(before >= 0, old.labels[before], np.nan),
+            "decision": [decided.get(row, "") for row in before.tolist()],
+            "detail": table["detail"],
+        }
+    )
+
+
+def _later_rows(match: Match, rows: int) -> np.ndarray:
+    later, matched = np.full(rows, -1), np.flatnonzero(match.earlier >= 0)
+    later[match.earlier[matched]] = matched
+    return later
