@@ -49,12 +49,13 @@ def test_damage_is_named_and_whatever_is_whole_is_exported(whole, harm):
             if file.replace("-", ".").partition(".")[0] in needs:
                 with pytest.raises(InputError, match=file):
                     Audit.open(file).export(what)
-            elif (what, file) == ("decisions", "arrays.npz"):
+            elif what == "decisions" and file in ("arrays.npz", "cells.parquet"):
+                lost = ["label"] if file == "arrays.npz" else ["key", "key_column"]
                 assert (
                     Audit.open(file)
                     .decisions()
-                    .drop(columns="label")
-                    .equals(whole.decisions().drop(columns="label"))
+                    .drop(columns=lost)
+                    .equals(whole.decisions().drop(columns=lost))
                 )
             else:
                 assert Audit.open(file).export(what) == exports[what]
