@@ -97,7 +97,7 @@ def _decide(audit: Audit, cause: Cause, answer: Answer) -> None:
     # Going through a certain cause's rows says nothing new about it.
     if answer is not Answer.MISTAKE or cause.is_question:
         audit.decide_cause(cause.id, answer, reviewer=session.reviewer())
-    _refresh(audit)
+    refresh_causes(audit)
 
 
 def _show_answer(audit: Audit, answered: Answered) -> None:
@@ -105,10 +105,10 @@ def _show_answer(audit: Audit, answered: Answered) -> None:
         st.caption(f":material/check: {literal(answered.sentence)}", width="content")
         if st.button("Undo this", key=f"undo {answered.decision}", type="tertiary", icon=":material/undo:"):
             audit.undo(answered.decision, reviewer=session.reviewer())
-            _refresh(audit)
+            refresh_causes(audit)
 
 
-def _refresh(audit: Audit) -> None:
+def refresh_causes(audit: Audit) -> None:
     if changes_the_ranking(audit) and not jobs.is_running():
         jobs.start("rescore", audit=audit.id)
     st.rerun()
