@@ -17,6 +17,7 @@ from rnf_core.audits.importing import Imported, import_decisions
 from rnf_core.audits.outputs import output_bytes
 from rnf_core.audits.result import BatchResult
 from rnf_core.audits.scored import Scored
+from rnf_core.audits.siblings import siblings, with_siblings
 from rnf_core.audits.versions import later_audit
 from rnf_core.base.errors import InputError, one_of
 from rnf_core.base.files import check_output, write_whole
@@ -40,7 +41,7 @@ from rnf_core.score.selection import check_gamma
 from rnf_core.score.settings import Settings
 from rnf_core.store import writing
 from rnf_core.store.bundle import read_bundle
-from rnf_core.store.lineage import read_lineage
+from rnf_core.store.lineage import key_of, read_lineage
 from rnf_core.store.manifest import Planted
 from rnf_core.store.saved import SavedAudit
 from rnf_core.store.workspace import Entry, Workspace
@@ -254,6 +255,10 @@ class Audit(SavedAudit):
         return Audit(self.workspace, entry)
 
     @property
+    def key(self) -> str | None:
+        return key_of(self)
+
+    @property
     def lineage(self) -> Lineage | None:
         return read_lineage(self)
 
@@ -269,31 +274,58 @@ class Audit(SavedAudit):
         """`run` is the scoring that was studied, which may have been replaced meanwhile."""
         writing.save_study(self, run, question, table)
 
-    def cleaned(self, unreviewed: str = "leave") -> pd.DataFrame:
+    def cleaned(self, unreviewed: str = "leave", *, including: Sequence[str] = ()) -> pd.DataFrame:
         """The data with every decision applied. A saved frame keeps its own index and types.
 
         unreviewed: what to do with suspects that nobody decided: leave, drop, suggest or weight.
+        including: the names of audits of this data's other columns, whose decisions apply too.
         """
-        return cleaned_frame(self, self.cleaning(unreviewed).changes)
+        return cleaned_frame(self, self.cleaning(unreviewed, including=including).changes)
 
-    def cleaning(self, unreviewed: str = "leave", *, mark: bool = False) -> Cleaning:
+    def cleaning(
+        self, unreviewed: str = "leave", *, mark: bool = False, including: Sequence[str] = ()
+    ) -> Cleaning:
         """What the cleaned data would change. With `mark`, a column says which rows would be removed."""
-        return plan_cleaning(self, one_of(Unreviewed, unreviewed, "unreviewed"), mark=mark)
+        cleaning = plan_cleaning(self, one_of(Unreviewed, unreviewed, "unreviewed"), mark=mark)
+        names = [including] if isinstance(including, str) else including
+        return with_siblings(self, cleaning, [Audit.open(name, workspace=self.workspace) for name in names])
+
+    def siblings(self) -> list["Audit"]:
+        """The audits of this file's other columns that have something to change."""
+        return siblings(self, Audit.all(workspace=self.workspace))
 
     def caveats(self, cleaning: Cleaning) -> list[Caveat]:
         return cleaning_caveats(self, cleaning)
 
-    def export(self, what: str, *, kind: str = "csv", unreviewed: str = "leave", mark: bool = False) -> bytes:
+    def export(
+        self,
+        what: str,
+        *,
+        kind: str = "csv",
+        unreviewed: str = "leave",
+        mark: bool = False,
+        including: Sequence[str] = (),
+    ) -> bytes:
         """`kind` is the format of a table."""
+        if what == Output.CLEANED and including:
+            return cleaned_bytes(self, self.cleaning(unreviewed, mark=mark, including=including))
         return output_bytes(
             self, one_of(Output, what, "what"), kind, one_of(Unreviewed, unreviewed, "unreviewed"), mark=mark
         )
 
-    def export_to(self, out: Path, what: str, *, unreviewed: str = "leave", mark: bool = False) -> str:
+    def export_to(
+        self,
+        out: Path,
+        what: str,
+        *,
+        unreviewed: str = "leave",
+        mark: bool = False,
+        including: Sequence[str] = (),
+    ) -> str:
         """Write a file, in the format that its name says. Returns what the user should know, if anything."""
         check_output(out, map(Path, self.origin.paths))
         if what == Output.CLEANED:
-            cleaning = self.cleaning(unreviewed, mark=mark)
+            cleaning = self.cleaning(unreviewed, mark=mark, including=including)
             write_whole(out, cleaned_bytes(self, cleaning, out))
             return " ".join([cleaning.summary(), *(caveat.text for caveat in self.caveats(cleaning))])
         write_whole(out, self.export(what, kind=table_format(out) if what in TABLES else "csv"))

@@ -53,9 +53,9 @@ def check_batch(
             raise InputError("A file holds its own labels. Leave y out.")
         pictures = PictureOptions(None if images is None else str(images))
         inputs = Inputs(str(X), audit.run.inputs.plan, reading or ReadOptions(), pictures)
-        batch, shown = _file_batch(audit, inputs, matrix, picture_cache, portion(progress, 0, 0.5))
+        batch, shown = file_batch(audit, inputs, matrix, picture_cache, portion(progress, 0, 0.5))
     else:
-        batch, shown = _frame_batch(audit.dataset, X, y, matrix)
+        batch, shown = frame_batch(audit.dataset, X, y, matrix)
     verdict = _gate(audit, batch.predictions is not None, portion(progress, 0.5, 1)).judge(batch)
     return BatchResult(verdict, shown, int(max_errors))
 
@@ -91,7 +91,7 @@ def _fitted(audit: SavedAudit, with_predictions: bool, progress: Progress) -> Ga
     return Gate(replace(dataset, labels=labels).take(rows), trusted[rows], trust, seed, progress)
 
 
-def _frame_batch(
+def frame_batch(
     reference: Dataset, features: Any, labels: ArrayLike | None, matrix: np.ndarray | None
 ) -> tuple[Dataset, pd.DataFrame]:
     if labels is None:
@@ -112,7 +112,7 @@ def _frame_batch(
     return replace(batch, notes=[*batch.notes, *frames.warnings]), frames.features
 
 
-def _file_batch(
+def file_batch(
     audit: SavedAudit, inputs: Inputs, matrix: np.ndarray | None, cache: Path, progress: Progress
 ) -> tuple[Dataset, pd.DataFrame]:
     reference, model = audit.dataset, audit.origin.image_model

@@ -1,13 +1,18 @@
 """Reading another file of the same kind as a saved audit's."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import asdict, replace
+
+import pandas as pd
 
 from rnf_core.base.errors import InputError
 from rnf_core.data.inputs import Inputs
 from rnf_core.read.source import Source
 from rnf_core.read.table import ReadOptions, folded
-from rnf_core.store.saved import SavedAudit
+from rnf_core.store.saved import Saved, SavedAudit
+
+_MOST = 0.6
 
 
 def reopened(audit: SavedAudit, inputs: Inputs) -> tuple[Inputs, Source]:
@@ -41,3 +46,14 @@ def _readings(audit: SavedAudit, given: ReadOptions) -> Iterator[ReadOptions]:
     found = ReadOptions(None, read.separator, read.header_row, read.sheet)
     each = (audit.run.inputs.reading, ReadOptions(), found, ReadOptions(header_row=1))
     yield from dict.fromkeys(replace(options, **chosen) for options in each)
+
+
+def continued_by(cells: pd.DataFrame, saved: Iterable[Saved]) -> list[Saved]:
+    """The audits whose label, and most of whose other columns, this table has."""
+    names, found = {folded(name) for name in cells}, []
+    for audit in saved:
+        with suppress(InputError):
+            shared = [folded(column.name) in names for column in audit.encoding.columns]
+            if folded(audit.origin.label) in names and sum(shared) > _MOST * len(shared):
+                found.append(audit)
+    return found

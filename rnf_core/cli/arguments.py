@@ -1,6 +1,7 @@
 """The commands and their arguments. Each names the function that runs it."""
 
 import argparse
+from collections.abc import Callable
 from importlib.metadata import version
 from pathlib import Path
 
@@ -49,6 +50,7 @@ def build_parser() -> argparse.ArgumentParser:
     _audit_options(command("audit", "cli.auditing:run_audit", "score every row, and write the ranked table"))
 
     _check_options(command("check", "cli.checking:run_check", "judge a new batch by a saved audit"))
+    _scan_options(command("scan", "cli.scanning:run_scan", "find suspect cells across the number columns"))
 
     export = command("export", "cli.saved:run_export", "write a file from a saved audit").add_argument
     export("name", metavar="NAME")
@@ -59,6 +61,15 @@ def build_parser() -> argparse.ArgumentParser:
         choices=[*map(str, Unreviewed)],
         default="leave",
         help="what the cleaned file does with unreviewed suspects",
+    )
+    export("--mark", action="store_true", help="add a column `removed` (1 or 0) instead of removing rows")
+    export(
+        "--with",
+        action="append",
+        default=[],
+        dest="including",
+        metavar="NAME",
+        help="also apply the decisions of this audit of another column (repeatable)",
     )
 
     load = command(
@@ -122,15 +133,8 @@ def _audit_options(parser: argparse.ArgumentParser) -> None:
     )
 
     add = parser.add_argument_group("columns").add_argument
-    add("--ignore", action="append", default=[], metavar="COLUMN")
+    _role_options(add)
     add("--group", metavar="COLUMN", help="rows that share its value never vouch for each other")
-    add(
-        "--role",
-        action="append",
-        default=[],
-        metavar="COLUMN=ROLE",
-        help="number, category, date, text, source, subject, time or angle",
-    )
     add("--predictions", metavar="COLUMN", help="your own out-of-fold predictions (auto)")
     add("--features", metavar="FILE", help="a matrix with one row for each row of DATA")
 
@@ -153,6 +157,27 @@ def _check_options(parser: argparse.ArgumentParser) -> None:
     add("--images", metavar="DIR_OR_ZIP", help="the batch's pictures, if they are not with it")
     add("--features", metavar="FILE", help="a matrix with one row for each row of BATCH")
     _reading_options(parser, decimal=False)
+
+
+def _scan_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("data", metavar="DATA", help="a table")
+    add("--column", action="append", default=[], metavar="COLUMN", help="scan only this one (repeatable)")
+    add("--out", type=Path, metavar="FILE", help="the suspect cells: .csv, .parquet or .xlsx")
+    add("--json", action="store_true", help="print them as one JSON object")
+    _role_options(parser.add_argument_group("columns").add_argument)
+    _reading_options(parser)
+
+
+def _role_options(add: Callable[..., object]) -> None:
+    add("--ignore", action="append", default=[], metavar="COLUMN")
+    add(
+        "--role",
+        action="append",
+        default=[],
+        metavar="COLUMN=ROLE",
+        help="number, category, date, text, source, subject, time or angle",
+    )
 
 
 def _reading_options(parser: argparse.ArgumentParser, *, decimal: bool = True) -> None:

@@ -35,8 +35,9 @@ def run_audit(arguments: Namespace) -> None:
     finally:
         if out:
             check_output(out, scored.prepared.paths)
+            dataset = scored.prepared.dataset
             write_whole(
-                out, table_bytes(scored.ranking.table(scored.prepared.dataset.cells), table_format(out))
+                out, table_bytes(scored.ranking.table(dataset.cells), table_format(out), dataset.decimal)
             )
 
     warn(*(f"Warning: {warning}" for warning in scored.chosen.warnings))

@@ -27,9 +27,9 @@ def run_check(arguments: Namespace) -> int:
         progress=progress_lines(),
     )
     if out:
-        write_whole(out, table_bytes(result.to_frame(), table_format(out)))
+        write_whole(out, table_bytes(result.to_frame(), table_format(out), audit.encoding.decimal))
     summary = result.summary()
-    warn(*(f"Warning: {warning}" for warning in result.warnings))
+    warn(*(f"Warning: {warning}" for warning in result.warnings if warning not in result.message))
     if arguments.json:
         print(json.dumps(summary))
     else:

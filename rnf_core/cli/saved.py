@@ -6,15 +6,25 @@ from dataclasses import asdict
 
 from rnf_core.audits.audit import Audit
 from rnf_core.audits.listing import Listing
-from rnf_core.base.errors import InputError
+from rnf_core.base.errors import InputError, listed
 from rnf_core.cli.console import say, warn
+from rnf_core.export.choices import Output
 from rnf_core.read.source import TABLE_SUFFIXES
 
 
 def run_export(arguments: Namespace) -> None:
     audit = Audit.open(arguments.name, workspace=arguments.workspace)
-    if summary := audit.export_to(arguments.out, arguments.what, unreviewed=arguments.unreviewed):
+    options = {"unreviewed": arguments.unreviewed, "mark": arguments.mark, "including": arguments.including}
+    is_cleaned = arguments.what == Output.CLEANED
+    if not is_cleaned and (arguments.mark or arguments.including):
+        raise InputError("--mark and --with are for --what cleaned. Leave them out.")
+    if summary := audit.export_to(arguments.out, arguments.what, **options):
         warn(summary)
+    if is_cleaned and not arguments.including and (others := audit.siblings()):
+        names = listed(repr(other.name) for other in others)
+        warn(
+            f"Other columns of this file were reviewed in {names}. To apply those too, name each with --with."
+        )
 
 
 def run_import(arguments: Namespace) -> None:

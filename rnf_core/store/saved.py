@@ -28,6 +28,7 @@ from rnf_core.store.damage import DamageError, reading
 from rnf_core.store.manifest import Encoding, Origin, Run, State
 
 T = TypeVar("T")
+Saved = TypeVar("Saved", bound="SavedAudit")
 
 
 class SavedAudit:

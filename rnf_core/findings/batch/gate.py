@@ -16,9 +16,10 @@ from rnf_core.findings.causes.cause import Cause, CauseKind
 from rnf_core.findings.checks import Check, Status
 from rnf_core.findings.pipeline import scored_problem
 from rnf_core.findings.ranking import Ranking
+from rnf_core.findings.rescoring import log_odds_of, new_problem, with_log_odds
 from rnf_core.findings.rows import row_table
 from rnf_core.score.calibrated.detector import Detector
-from rnf_core.score.contract import LIKELY, Problem, Scoring
+from rnf_core.score.contract import LIKELY, Scoring
 from rnf_core.score.settings import Settings
 
 WHOLE_BATCH, UNLIKE = "Whole batch", "Like the reference"
@@ -55,10 +56,10 @@ class Gate:
         self._detector = Detector.fit(problem, trust=trust)
         self._problem = replace(problem, progress=silent)
         own, labels = self._detector.scoring(), problem.labels
-        log_odds = _log_odds(own, labels)
+        log_odds = log_odds_of(own, labels)
         cut = np.clip(np.quantile(log_odds, 1 - _FALSE_ALARMS), *_CUT_BOUNDS)
         self._discount = float(cut - logit(LIKELY))
-        judged = _log_odds(own)
+        judged = log_odds_of(own)
         believed = judged <= max(_CUT_BOUNDS[0], np.median(judged))
         self._spread, self._step = robust_spread(labels[believed]), precision(labels[believed])
         self._finest = max(self._step / 2, 1e-3 * self._spread)
@@ -73,16 +74,16 @@ class Gate:
         if not len(rows):
             raise InputError(f"No label of the batch can be checked. Row 0: {batch.unscored[0]}")
         scored = batch.take(rows)
-        problem, unlike = self._new_problem(scored), self._territory.unlike(scored)
+        problem, unlike = new_problem(self._problem, scored), self._territory.unlike(scored)
         scoring = self._detector.score_new(problem)
         ends = (scoring.suggested, scoring.low, scoring.high)
         expected = Expected(*ends, self._leeway(unlike, scoring), self._finest, problem.period)
-        log_odds = _log_odds(scoring)
+        log_odds = log_odds_of(scoring)
         if (moved := expected.leeway > 0).any():
-            log_odds[moved] = np.minimum(log_odds, _log_odds(scoring, expected.excused(problem.labels)))[
+            log_odds[moved] = np.minimum(log_odds, log_odds_of(scoring, expected.excused(problem.labels)))[
                 moved
             ]
-        scoring = _with_log_odds(scoring, log_odds - self._discount)
+        scoring = with_log_odds(scoring, log_odds - self._discount)
 
         table = row_table(batch, problem, scoring, rows)
         for row, why in unlike.why.items():
@@ -101,17 +102,6 @@ class Gate:
         )
         return Verdict(ranking, fault, np.isin(np.arange(len(batch.labels)), rows[unlike.mask]))
 
-    def _new_problem(self, batch: Dataset) -> Problem:
-        return replace(
-            self._problem,
-            features=batch.features,
-            labels=batch.labels,
-            groups=np.arange(len(batch.labels)),
-            predictions=batch.predictions,
-            trusted=None,
-            numbers=batch.numbers,
-        )
-
     def _leeway(self, unlike: Unlike, scoring: Scoring) -> np.ndarray:
         """In the label's units. Labels that scatter by ratios spread wider where they are large."""
         uses_ratios = scoring.evidence is not None and scoring.evidence.uses_ratios
@@ -125,24 +115,6 @@ class Gate:
         )
 
 
-def _log_odds(scoring: Scoring, labels: np.ndarray | None = None) -> np.ndarray:
-    """Of the scored labels, or of others in their place, whether or not a reviewer has confirmed the row."""
-    assert scoring.rescore is not None
-    score = scoring.score if labels is None else scoring.rescore(np.arange(len(labels)), labels)
-    return score + np.log(-np.expm1(-np.maximum(score, 1e-300)))
-
-
-def _with_log_odds(scoring: Scoring, log_odds: np.ndarray) -> Scoring:
-    probability = expit(log_odds)
-    return replace(
-        scoring,
-        score=np.logaddexp(0, log_odds),
-        probability=probability,
-        noise=np.where(probability >= LIKELY, probability, 0),
-        count=int((probability >= LIKELY).sum()),
-    )
-
-
 def _error_interval(probability: np.ndarray) -> tuple[float, float]:
     expected, reach = probability.sum(), 1.645 * np.sqrt(probability @ (1 - probability))
     return max(0.0, float(expected - reach)), min(float(len(probability)), float(expected + reach))
@@ -150,7 +122,7 @@ def _error_interval(probability: np.ndarray) -> tuple[float, float]:
 
 def _whole_check(fault: WholeFault | None, rows: int) -> Check:
     if fault is not None:
-        return Check(WHOLE_BATCH, Status.WARNING, f"The batch is off as a whole. {fault.message}")
+        return Check(WHOLE_BATCH, Status.WARNING, fault.message)
     if rows < FEWEST_ROWS:
         return Check(WHOLE_BATCH, Status.NOT_RUN, f"Under {FEWEST_ROWS} rows can only be judged one by one.")
     return Check(WHOLE_BATCH, Status.PASS, "As a whole, the labels fit their rows.")

@@ -1,0 +1,38 @@
+"""Scanning every number column, and going on to the audit of one."""
+
+from dataclasses import replace
+
+import streamlit as st
+
+from pages.widgets import jobs
+from pages.widgets.found import show_found
+from pages.widgets.text import literal
+from rnf_core.data.inputs import Inputs
+from rnf_core.score.settings import Settings
+from rnf_core.server.tasks import as_request
+
+_MOST_BUTTONS = 12
+
+
+def offer_scan(inputs: Inputs, settings: Settings, name: str, numbers: list[str]) -> None:
+    """`inputs` are as they would be for an audit, and `numbers` names the number columns."""
+    st.caption("Not sure which column is wrong? Each number column is judged by the others.")
+    plan = inputs.plan
+    unlabelled = replace(inputs, plan=replace(plan, label=""))
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        columns = st.multiselect("Columns to scan", numbers, placeholder="Every number column")
+        if st.button("Scan", icon=":material/search:", disabled=jobs.is_running()):
+            jobs.start("later.scan", request=as_request(unlabelled, settings), columns=columns)
+    job = jobs.finished("later.scan")
+    if job is None or job.arguments["request"]["data"] != inputs.data:
+        return
+    found = job.result
+    st.write(found["message"])
+    with st.container(horizontal=True):
+        for place, (column, count) in enumerate(list(found["columns"].items())[:_MOST_BUTTONS]):
+            title = f"Audit {literal(column)} ({count:,})"
+            if count and st.button(title, f"audit column {place}", disabled=jobs.is_running()):
+                ignore = [other for other in plan.ignore if other != column]
+                chosen = replace(inputs, plan=replace(plan, label=column, ignore=ignore))
+                jobs.start("new_audit", request=as_request(chosen, settings), name=f"{name} {column}")
+    show_found(found["cells"], found["warnings"], found["file"], "Suspect cells")

@@ -1,0 +1,1 @@
+"""Wrong cells in any number column."""

@@ -1,0 +1,81 @@
+"""One number column, judged as a label by all the others."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from rnf_core.data.dataset import Dataset
+from rnf_core.data.roles import Role
+from rnf_core.findings.pipeline import scored_problem
+from rnf_core.findings.rescoring import log_odds_of, new_problem, with_log_odds
+from rnf_core.findings.rows import row_table
+from rnf_core.score.calibrated.detector import Detector
+from rnf_core.score.contract import Scoring
+from rnf_core.score.settings import Settings
+
+_FITTED_ROWS = 3_000  # the others are judged as new rows, which costs far less
+
+
+def as_label(table: Dataset, name: str) -> Dataset:
+    """`table` has every number column among its features."""
+    columns = [
+        replace(column, role=Role.LABEL, is_angle=column.role is Role.ANGLE)
+        if column.name == name
+        else column
+        for column in table.columns
+        if column.role is not Role.LABEL
+    ]
+    features = table.features_without([name])
+    if not (features.values.size or features.words.size):  # alone, it can still hold wild values
+        features = replace(features, values=np.zeros((len(table.labels), 1), np.float32))
+    return replace(
+        table,
+        label_name=name,
+        labels=np.where(np.isnan(table.labels), np.nan, table.numbers[name]),
+        unscored={},
+        columns=columns,
+        numbers={other: values for other, values in table.numbers.items() if other != name},
+        features=features,
+    )
+
+
+class ColumnModel:
+    """`log_odds` and `expected` have an entry for each row: -inf and NaN where the cell is blank."""
+
+    def __init__(self, table: Dataset, name: str, seed: int) -> None:
+        self.name, self._dataset = name, as_label(table, name)
+        rows = np.random.default_rng(seed).permutation(np.flatnonzero(~np.isnan(self._dataset.labels)))
+        own, rest = np.sort(rows[:_FITTED_ROWS]), np.sort(rows[_FITTED_ROWS:])
+        self._problem = scored_problem(self._dataset.take(own), Settings(seed=seed))[0]
+        self._detector = Detector.fit(self._problem)
+        self._parts = [(own, self._problem, self._detector.scoring())]
+        if len(rest):
+            problem = new_problem(self._problem, self._dataset.take(rest))
+            self._parts.append((rest, problem, self._detector.score_new(problem)))
+        self.log_odds, self.expected = np.full(len(table.labels), -np.inf), np.full(len(table.labels), np.nan)
+        for part, _, scoring in self._parts:
+            self.log_odds[part], self.expected[part] = log_odds_of(scoring), scoring.suggested
+
+    def log_odds_in(self, table: Dataset) -> np.ndarray:
+        """Of this column's cells in other rows."""
+        return log_odds_of(self._detector.score_new(new_problem(self._problem, as_label(table, self.name))))
+
+    def explained(self, rows: np.ndarray) -> pd.DataFrame:
+        """These rows of a `Ranking` in which they are the only suspects."""
+        tables = []
+        for part, problem, scoring in self._parts:
+            is_suspect = np.isin(part, rows)
+            flagged = with_log_odds(scoring, np.where(is_suspect, self.log_odds[part].clip(0), -np.inf))
+            # Which column is at fault is settled here, so no reason should point to another.
+            labels = np.where(np.isin(np.arange(len(self.expected)), part), self._dataset.labels, np.nan)
+            table = row_table(
+                replace(self._dataset, labels=labels), replace(problem, numbers={}), _alone(flagged), part
+            )
+            tables.append(table.loc[part[is_suspect]])
+        return pd.concat(tables).loc[rows]
+
+
+def _alone(scoring: Scoring) -> Scoring:
+    assert scoring.evidence is not None
+    return replace(scoring, evidence=replace(scoring.evidence, believed_numbers={}))
