@@ -10,6 +10,7 @@ import streamlit as st
 
 from pages.widgets import jobs, session
 from pages.widgets.columns import ColumnForm, Surveyed
+from pages.widgets.contents import show_candidates, show_unused
 from pages.widgets.fields import starting_at
 from pages.widgets.method import choose_method
 from pages.widgets.reading import ReadingForm, describe_reading
@@ -19,15 +20,16 @@ from rnf_core.base.errors import InputError
 from rnf_core.data.inputs import Inputs, PictureOptions
 from rnf_core.data.pictures import network
 from rnf_core.data.pictures.album import CLASSICAL
-from rnf_core.data.roles import TIME, Role
 from rnf_core.data.survey import Plan, survey_columns
+from rnf_core.read.source import Source
 from rnf_core.read.table import ReadOptions
 from rnf_core.server.access import DATA_ROOT, server_path
 from rnf_core.server.drafts import Draft, load_draft, save_draft
 from rnf_core.server.tasks import as_request
 
 PREVIEW_ROWS, PREVIEW_COLUMNS = 100, 60
-READING = "How the file is read"
+LONGEST_NAME = 110
+READING, RUN = "How the file is read", "Run the audit"
 NO_NETWORK = (
     "No pretrained network is installed, so pictures will be described by edges and colours, which is "
     f"much weaker. To upgrade, run {network.INSTALL_HINT} in the project's folder."
@@ -120,15 +122,22 @@ def allowed_model(typed: str | None) -> str | None:
     return str(server_path(typed)) if in_data_folder or not is_name else typed
 
 
-def choose_columns(form: ColumnForm) -> None:
-    label, *places = *st.columns(3), *st.columns(3)
-    with label:
-        form.choose_label()
-    for place, role in zip(places, (Role.IGNORED, Role.GROUP, Role.SOURCE, Role.SUBJECT, TIME), strict=True):
-        with place:
-            form.choose(role)
-    with st.container():
-        form.show_remarks()
+def label_in_paths(source: Source, earlier: str) -> str | None:
+    """Stops the page while the pictures' paths hold several numbers and nothing says which is the label."""
+    if len(source.candidates) < 2:
+        return None
+    if any(candidate.name == earlier for candidate in source.candidates):
+        source = replace(source, likely_label=earlier)
+    if (label := show_candidates(source, "label in paths")) is None:
+        st.button(RUN, disabled=True, help="First say which number is the label.")
+        st.stop()
+    return label
+
+
+def choose_name(draft: Draft, data: str) -> str:
+    usual = Path(data).name.partition(".")[0][:LONGEST_NAME] or "audit"
+    key = starting_at(f"name {data}", draft.name or usual)
+    return st.text_input("Save as", key=key, max_chars=LONGEST_NAME).strip() or usual
 
 
 def prepare_audit(draft: Draft) -> None:
@@ -147,16 +156,15 @@ def prepare_audit(draft: Draft) -> None:
         describe_reading(source, table.survey)
         if is_embedded and not network.is_installed():
             st.warning(literal(NO_NETWORK))
-    form = ColumnForm(table, inputs.plan, "columns")
-    choose_columns(form)
+        show_unused(source)
+        label = label_in_paths(source, inputs.plan.label)
+    form = ColumnForm(table, inputs.plan, "columns", label=label)
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        usual = Path(data).name.partition(".")[0][:110] or "audit"
-        name = st.text_input(
-            "Save as", key=starting_at(f"name {data}", draft.name or usual), max_chars=110, width=340
-        )
-        is_asked = st.button(
-            "Run the audit", type="primary", icon=":material/play_arrow:", disabled=jobs.is_running()
-        )
+        if label is None:
+            form.choose_label()
+        name = choose_name(draft, data)
+        is_asked = st.button(RUN, type="primary", icon=":material/play_arrow:", disabled=jobs.is_running())
+    form.choose_main_roles()
 
     roles_tab, preview_tab, reading_tab, method_tab = st.tabs(
         ["How each column is used", "Preview", READING, "Method"]
@@ -182,7 +190,7 @@ def prepare_audit(draft: Draft) -> None:
         inputs = replace(
             inputs, plan=plan, pictures=replace(pictures, model=model, flips=is_embedded and pictures.flips)
         )
-        jobs.start("new_audit", request=as_request(inputs, settings), name=name.strip() or usual)
+        jobs.start("new_audit", request=as_request(inputs, settings), name=name)
 
 
 with st.container(key="narrow"):
@@ -193,7 +201,8 @@ with st.container(key="narrow"):
         prepare_audit(chosen)
     else:
         st.caption(
-            "Tables may be CSV, Excel, Parquet, JSON and more. Photos need their labels in a table inside "
-            "the zip, or in their file or folder names. Your data stays on the machine that runs this page."
+            "Tables may be CSV, Excel, Parquet, JSON, SPSS, Stata, SAS and more. Photos need their labels in "
+            "a table inside the zip, or in their file or folder names. Your data stays on the machine that "
+            "runs this page."
         )
         session.next_step("home", "No file at hand? Try a demo", primary=False)

@@ -26,8 +26,9 @@ _FIELDS = {
     Role.GROUP: ("Group", "For copies that would share one mistake. They never vouch for each other."),
     Role.PREDICTIONS: ("Your own predictions", "Made out of fold. They replace the built-in models."),
 }
+_MAIN_WIDTHS = {Role.IGNORED: 3, Role.SOURCE: 3, Role.SUBJECT: 2, TIME: 2, Role.GROUP: 2}
 _FOR_SEVERAL = (Role.IGNORED, Role.SOURCE)
-_LONGEST_UNSCROLLED = 40
+_LONGEST_UNSCROLLED, _REASON_WIDTH = 40, 600
 
 
 @dataclass(frozen=True)
@@ -56,13 +57,14 @@ class Surveyed:
 class ColumnForm:
     """`choices` is all that the user chose, also for other sheets; `plan` is what applies to this table.
 
-    The choices start from `start`, and are then held in the session under `key`.
+    The choices start from `start`, and are then held in the session under `key`. `label` is one that was
+    picked outside the form.
     """
 
-    def __init__(self, table: Surveyed, start: Plan, key: str) -> None:
+    def __init__(self, table: Surveyed, start: Plan, key: str, *, label: str | None = None) -> None:
         self._table, self._key, self._numeric = table, key, table.numeric()
         wanted = st.session_state.setdefault(key, start)
-        refusal = None
+        wanted, refusal = replace(wanted, label=label or wanted.label), None
         # A choice that cannot be met is taken back, since an error alone would leave no way to change it.
         for choices in (wanted, st.session_state.get(f"{key} met", wanted), bare := Plan(wanted.label)):
             label = choices.label if choices.label in self._numeric else table.likely_label()
@@ -87,7 +89,14 @@ class ColumnForm:
             on_change=lambda: self._keep(replace(self._held(), label=st.session_state[key])),
         )
 
-    def choose(self, role: str) -> None:
+    def choose_main_roles(self) -> None:
+        for place, role in zip(st.columns(list(_MAIN_WIDTHS.values())), _MAIN_WIDTHS, strict=True):
+            with place:
+                self._choose(role)
+        with st.container():
+            self._show_remarks()
+
+    def _choose(self, role: str) -> None:
         """The columns that have this role, chosen or proposed."""
         roles = (
             chosen_roles(self.plan) if role == Role.IGNORED else {c.name: c.used_as for c in self._columns}
@@ -120,7 +129,7 @@ class ColumnForm:
                 placeholder="None",
             )
 
-    def show_remarks(self) -> None:
+    def _show_remarks(self) -> None:
         if self._refusal:
             st.error(f"That choice was taken back. {message(self._refusal)}", icon=":material/error:")
         for note in self._notes:
@@ -142,18 +151,19 @@ class ColumnForm:
             self._give((columns[int(row)].name, edit["Used as"]) for row, edit in edits.items())
 
         hint = "Double-click to change. Delete takes your choice back."
+        used_as = st.column_config.SelectboxColumn(options=SETTABLE_ROLES, help=hint)
         st.data_editor(
             table if table.iloc[:, -1].any() else table.iloc[:, :-1],
             key=key,
             on_change=change,
             hide_index=True,
             disabled=table.columns.drop("Used as").tolist(),
-            column_config={"Used as": st.column_config.SelectboxColumn(options=SETTABLE_ROLES, help=hint)},
+            column_config={"Used as": used_as, "Why": st.column_config.Column(width=_REASON_WIDTH)},
             height="content" if len(table) <= _LONGEST_UNSCROLLED else "auto",
         )
         with st.container(horizontal=True, vertical_alignment="bottom"):
             with st.container(width=300):
-                self.choose(Role.PREDICTIONS)
+                self._choose(Role.PREDICTIONS)
             self._choose_angle()
 
     def _choose_angle(self) -> None:

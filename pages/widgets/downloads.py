@@ -6,10 +6,12 @@ So a plain button makes the file, and a script then presses a download button th
 
 import uuid
 from collections.abc import Callable
+from contextlib import nullcontext
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from pages.widgets import session
 from pages.widgets.text import literal, message
 from rnf_core.base.errors import InputError
 
@@ -17,10 +19,6 @@ _PRESS_WHEN_DRAWN = """<script>(function press(tries) {
   const button = document.querySelector(".st-key-%s button:enabled");
   if (button) button.click(); else if (tries) setTimeout(press, 100, tries - 1);
 })(600)</script>"""
-
-
-def buttons_and_outcome() -> tuple[DeltaGenerator, DeltaGenerator]:
-    return st.container(horizontal=True), st.container()
 
 
 def download_asked(label: str, *, primary: bool = False, disabled: bool = False, key: str = "") -> bool:
@@ -33,21 +31,21 @@ def download_asked(label: str, *, primary: bool = False, disabled: bool = False,
     )
 
 
-def deliver(name: str, make: Callable[[], bytes], place: DeltaGenerator) -> None:
-    """The wait, and then the file or what went wrong, are shown in `place`."""
-    with place:
+def deliver(name: str, make: Callable[[], bytes], place: DeltaGenerator | None = None) -> None:
+    """The wait, and then the file or what went wrong, float in view. In the page, they belong to `place`."""
+    with place or nullcontext(), session.notice("download"):
         try:
             with st.spinner(f"Making {literal(name)}", show_time=True):
                 content = make()
         except InputError as error:
             st.error(message(error), icon=":material/error:")
         else:
-            with st.container(horizontal=True, vertical_alignment="center"):
-                hand_over(name, content)
+            _hand_over(name, content)
+        st.button("Dismiss", "dismiss download")
 
 
-def hand_over(name: str, content: bytes) -> None:
+def _hand_over(name: str, content: bytes) -> None:
     key = f"file-{uuid.uuid4().hex}"
-    st.markdown(f":material/check: {literal(name)} is in your downloads.")
-    st.download_button("Save it again", content, name, key=key, on_click="ignore", type="tertiary")
+    st.markdown(f":material/check: {literal(name)} is ready.", width="stretch")
+    st.download_button("Save it again", content, name, key=key, on_click="ignore")
     st.html(_PRESS_WHEN_DRAWN % key, unsafe_allow_javascript=True, width="content")

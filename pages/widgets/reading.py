@@ -77,8 +77,6 @@ def describe_reading(source: Source, survey: Survey) -> None:
     notes = [*reading.notes, *survey.notes]
     if missing := source.without_picture:
         notes.append(f"Rows with no picture ({len(missing):,}): {listed(missing.values(), 3)}")
-    if source.unlabelled:
-        notes.append(f"Pictures with no label ({len(source.unlabelled):,}): {listed(source.unlabelled, 5)}")
     shown, rest = notes[:_NOTES_SHOWN], notes[_NOTES_SHOWN:]
     if shown:
         st.info("  \n".join(map(message, shown)), icon=":material/info:")

@@ -11,7 +11,7 @@ from pages.widgets.text import literal
 from rnf_core.audits.audit import Audit
 from rnf_core.audits.listing import run_with
 from rnf_core.data.plan_edits import spelt_exactly
-from rnf_core.data.roles import TIME, Role
+from rnf_core.data.roles import Role
 from rnf_core.data.survey import survey_columns
 from rnf_core.read.source import Source
 from rnf_core.server.tasks import as_request
@@ -48,12 +48,7 @@ def _change(audit: Audit) -> None:
     run, table = audit.run, _surveyed(audit.id, audit)
     start = replace(spelt_exactly(run.inputs.plan, list(table.survey.cells)), label=audit.origin.label)
     form = ColumnForm(table, start, _KEY)
-    roles = (Role.IGNORED, Role.SOURCE, Role.SUBJECT, TIME, Role.GROUP)
-    for place, role in zip(st.columns([3, 3, 2, 2, 2]), roles, strict=True):
-        with place:
-            form.choose(role)
-    with st.container():
-        form.show_remarks()
+    form.choose_main_roles()
     settings = choose_method(run.settings, f"{_KEY} method")
     with st.expander("How each column is used"):
         form.choose_roles()

@@ -11,6 +11,7 @@ _READING, _BESIDE = "under “How the file is read”", "under “Add pictures o
 _WHERE_ON_A_PAGE = {
     **dict.fromkeys(("encoding", "separator", "decimal", "header-row", "sheet"), _READING),
     "image-column": _READING,
+    "mark": "with the box on Export",
     "images": _BESIDE,
     "features": _BESIDE,
     "label": "in “Label to audit”",
@@ -21,7 +22,7 @@ _WHERE_ON_A_PAGE = {
 }
 # Quoted text is the user's own, such as a column's name, and is matched only to be passed over.
 _FLAG = re.compile(
-    r"""(?<!\w)(?:'[^']*'|"[^"]*")| \(--(?P<aside>[a-z-]+)[^()]*\)|\bwith --(?P<means>[a-z-]+)"""
+    r"""(?<!\w)(?:'[^']*'|"[^"]*")| \(--(?P<aside>[a-z-]+)(?:'[^']*'|[^()'])*\)|\bwith --(?P<means>[a-z-]+)"""
 )
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from rnf_core.data.roles import MEASURED_ROLES, TIME, Role
 from rnf_core.data.survey import Plan
-from rnf_core.read.table import find_column
+from rnf_core.read.table import find_columns
 
 _FOR_ONE_COLUMN = (Role.GROUP, Role.PREDICTIONS, Role.SUBJECT, TIME)
 
@@ -38,8 +38,9 @@ def applicable(plan: Plan, names: Collection[str]) -> Plan:
 
 
 def spelt_exactly(plan: Plan, names: Collection[str]) -> Plan:
-    """A command may have named columns loosely, or by position."""
-    return _with_roles(plan, {find_column(names, name): role for name, role in chosen_roles(plan).items()})
+    """A command may have named columns loosely, by position or by a pattern."""
+    chosen = chosen_roles(plan)
+    return _with_roles(plan, {each: chosen[name] for name in chosen for each in find_columns(names, name)})
 
 
 def _with_roles(plan: Plan, chosen: dict[str, str]) -> Plan:

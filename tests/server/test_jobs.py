@@ -56,3 +56,10 @@ def test_a_dead_worker_is_reported_and_can_be_run_again(workspace, tmp_path):
     assert "stopped unexpectedly" in ended(job.id).message
     assert ended(start_job(job.kind, job.arguments)).state == "done"
     assert Audit.open("people").ranking.method == "cdf"
+
+
+def test_a_double_click_starts_one_job_and_an_unknown_task_fails(monkeypatch):
+    monkeypatch.setattr("rnf_core.server.jobs._DOUBLE_CLICK_SECONDS", 60)
+    job_id = start_job("stores.no_such_task", {})
+    assert start_job("stores.no_such_task", {}) == job_id
+    assert "on our side" in ended(job_id).message

@@ -1,0 +1,131 @@
+"""The Data page's draft and form, and the same form on a saved audit."""
+
+import io
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import decide, encoded, people, picture, save, zipped
+from in_process import job_ended, press, visit
+
+from rnf_core import Audit
+from rnf_core.server.drafts import load_draft
+
+
+def uploaded(name, content, app=None, box="data file"):
+    app = app or visit("data")
+    content = content.to_csv(index=False).encode() if isinstance(content, pd.DataFrame) else content
+    app.file_uploader(box).set_value((name, content, "application/octet-stream")).run()
+    assert not app.exception
+    return app
+
+
+def named(widgets, label):
+    return next(widget for widget in widgets if widget.label == label)
+
+
+def used_as(app):
+    return dict(app.dataframe[0].value[["Column", "Used as"]].to_numpy())
+
+
+def refreshed(app):
+    return visit("data", draft=app.session_state["address draft"])
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [(b"", "empty"), (b"a,b\nx,y\nz,w\n", "No column holds numbers"), (b"\x89PNG\r\n", "a picture")],
+)
+def test_a_bad_upload_gets_one_message(content, message):
+    assert [message in error.value for error in uploaded("in.csv", content).error] == [True]
+
+
+def test_an_upload_is_described_and_run():
+    app = uploaded("staff.csv", people().to_csv(index=False, sep=";", decimal=",").encode())
+    described = "200 rows and 5 columns · utf-8 · semicolon-separated · header on row 1 · decimal comma"
+    assert described in app.success[0].value
+    named(app.multiselect, "Columns to ignore").select("town").run()
+    press(app, "Run the audit")
+    job_ended(app)
+    roles = [column.role for column in Audit.open("staff").dataset.columns]
+    assert roles == ["ignored", "number", "number", "ignored", "label"]
+
+
+def test_an_empty_sheet_can_be_left_and_choices_wait_for_their_own_sheet():
+    with pd.ExcelWriter(buffer := io.BytesIO(), engine="xlsxwriter") as book:
+        people().to_excel(book, sheet_name="staff", index=False)
+        people().drop(columns="town").to_excel(book, sheet_name="short", index=False)
+        pd.DataFrame().to_excel(book, sheet_name="empty")
+    app = uploaded("book.xlsx", buffer.getvalue())
+    named(app.multiselect, "Sources").select("town").run()
+    named(app.selectbox, "Sheet").set_value("empty").run()
+    app = refreshed(app)
+    assert len(app.error) == 1
+    named(app.selectbox, "Sheet").set_value("short").run()
+    assert (list(app.error), named(app.multiselect, "Sources").value) == ([], [])
+    named(app.selectbox, "Sheet").set_value("staff").run()
+    assert used_as(app)["town"] == "source"
+
+
+def test_proposals_show_and_can_be_refused_and_an_impossible_choice_is_taken_back():
+    rng = np.random.default_rng(0)
+    visits = pd.DataFrame({"patient": np.repeat(range(40), 6), "week": list(range(6)) * 40})
+    visits["site"] = np.repeat(rng.choice(["North", "South", "East"], 40), 6)
+    visits["target"] = np.repeat(rng.normal(70, 9, 40), 6) + visits["week"] + rng.normal(size=240)
+    app = uploaded("visits.csv", visits)
+    proposed = [named(app.selectbox, "Subject"), named(app.selectbox, "Time"), named(app.multiselect, "Sources")]
+    assert [widget.value for widget in proposed] == ["patient", "week", ["site"]]
+    named(app.multiselect, "Sources").unselect("site").run()
+    assert used_as(app)["site"] == "category"
+    named(app.selectbox, "Time").set_value("site").run()
+    assert "cannot be the time" in app.error[0].value
+    assert (named(app.selectbox, "Time").value, used_as(app)["site"]) == ("week", "category")
+    named(app.selectbox, "Group").set_value("patient").run()
+    assert "looks like a subject" in app.warning[0].value
+
+
+def test_a_failure_goes_with_the_file_that_caused_it_and_a_cleared_upload_is_explained():
+    app = uploaded("few.csv", people(4))
+    named(app.selectbox, "Method").set_value("rnf").run()
+    press(app, "Run the audit")
+    assert job_ended(app).state == "failed"
+    assert app.run().error
+    app = uploaded("staff.csv", people(), app).run()
+    assert (list(app.error), named(app.selectbox, "Method").value) == ([], "rnf")
+    shutil.rmtree(Path(load_draft(app.session_state["address draft"]).inputs.data).parent)
+    app = visit("data", draft=app.session_state["address draft"])
+    assert "staff.csv has been cleared" in app.info[0].value
+
+
+def test_a_matrix_and_its_labels_come_in_either_box():
+    np.save(matrix := io.BytesIO(), np.random.default_rng(0).normal(size=(200, 400)))
+    app = uploaded("labels.csv", people()[["pulse"]], uploaded("x.npy", matrix.getvalue()), "features file")
+    assert named(app.selectbox, "Label to audit").options == ["pulse"]
+
+
+def test_nothing_runs_until_the_label_is_picked_among_the_numbers_in_paths():
+    files = {f"{20 + 3 * n}_{70 - 2 * n}.jpg": encoded(picture(n, 16)) for n in range(15)}
+    app = uploaded("photos.zip", zipped(files))
+    assert named(app.button, "Run the audit").disabled
+    app.radio[0].set_value(picked := "number 2").run()
+    app = refreshed(app)
+    assert (app.radio[0].value, named(app.button, "Run the audit").disabled) == (picked, False)
+
+
+def test_settings_are_shown_and_open_filled_in_and_scoring_again_keeps_decisions_and_gamma(tmp_path):
+    options = ("--parts", 8, "--neighbours", 7, "--rounds", 4, "--ignore", "TOWN")
+    audit = save(tmp_path / "in.csv", None, *options)
+    audit.set_gamma(0.1)
+    decide(audit, 3, "correct", 40)
+    before, app = audit.run, visit("tune", "people")
+    assert any("J = 8; Neighbours, k = 7; Rounds = 4" in caption.value for caption in app.caption)
+    press(app, "Change settings")
+    ignored = named(app.multiselect, "Columns to ignore")
+    assert ignored.value == ["town"]
+    ignored.select("pulse").run()
+    press(app, "Score again")
+    assert job_ended(app).state == "done"
+    assert (audit.run.settings, list(audit.run.inputs.plan.ignore)) == (before.settings, ["town", "pulse"])
+    assert (audit.state.gamma, audit.outcomes()["value"].to_dict()) == (0.1, {3: 40})
