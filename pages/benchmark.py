@@ -10,7 +10,7 @@ import streamlit as st
 
 from pages.widgets import jobs, session
 from pages.widgets.charts import draw
-from pages.widgets.downloads import buttons_and_outcome, deliver, download_asked
+from pages.widgets.downloads import deliver, download_asked
 from pages.widgets.fields import starting_at
 from pages.widgets.text import literal
 from rnf_core.audits.audit import Audit
@@ -132,11 +132,10 @@ def show_results(content: bytes, key: str) -> None:
         "Results table": ("results.csv", lambda: content),
         "Report": ("report.html", lambda: report.report_bytes(results, None)),
     }
-    buttons, outcome = buttons_and_outcome()
-    with buttons:
+    with st.container(horizontal=True):
         for label, (name, make) in downloads.items():
             if download_asked(label, key=key):
-                deliver(name, make, outcome)
+                deliver(name, make)
 
 
 with st.container(key="narrow"):

@@ -5,10 +5,9 @@ from contextlib import contextmanager, suppress
 from pathlib import PurePath
 
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from pages.widgets import jobs, session
-from pages.widgets.downloads import buttons_and_outcome, deliver, download_asked
+from pages.widgets.downloads import deliver, download_asked
 from pages.widgets.text import literal, message
 from rnf_core.audits.audit import Audit
 from rnf_core.base.errors import InputError
@@ -30,22 +29,22 @@ CELLS_AT_ONCE = 300_000  # beyond this, a file is made by a job, which can be ca
 @contextmanager
 def card(title: str, about: str) -> Iterator[None]:
     """What goes wrong in one card spares the others."""
-    with st.container(border=True, height="stretch"):
+    with st.container(border=True, height="stretch", gap="xsmall"):
         st.subheader(title, anchor=False)
-        st.write(about)
+        st.caption(about)
         try:
             yield
         except InputError as error:
             st.error(message(error), icon=":material/error:")
 
 
-def offer(audit: Audit, label: str, what: Output, name: str, outcome: DeltaGenerator, **options: str) -> None:
+def offer(audit: Audit, label: str, what: Output, name: str, **options: str) -> None:
     """The file is made at the click, so it holds every decision up to then."""
     if download_asked(label, primary=what is Output.CLEANED):
         is_large = audit.run.rows * len(audit.encoding.columns) > CELLS_AT_ONCE
         if is_large and what is not Output.DECISIONS and not jobs.is_running():
             jobs.start("export", audit=audit.id, name=name, what=what, **options)
-        deliver(name, lambda: audit.export(what, **options), outcome)
+        deliver(name, lambda: audit.export(what, **options))
 
 
 def offer_cleaned(audit: Audit) -> None:
@@ -55,9 +54,8 @@ def offer_cleaned(audit: Audit) -> None:
     cleaning = audit.cleaning(unreviewed)
     check_patchable(audit.table, cleaning.changes)
     (st.warning if cleaning.disputed else st.info)(message(cleaning.summary()))
-    buttons, outcome = buttons_and_outcome()
-    with buttons:
-        offer(audit, "Cleaned file", Output.CLEANED, cleaned_name(audit), outcome, unreviewed=unreviewed)
+    with st.container(horizontal=True):
+        offer(audit, "Cleaned file", Output.CLEANED, cleaned_name(audit), unreviewed=unreviewed)
         if cleaning.disputed:
             session.next_step("team", "Settle the disputes", primary=False)
         elif not cleaning.changes.corrections and not cleaning.changes.dropped:
@@ -68,23 +66,21 @@ def offer_tables(audit: Audit, stem: str) -> None:
     formats = list(FORMATS)
     with suppress(InputError):  # the log does not need the cells
         formats = [each for each in FORMATS if each != "xlsx" or fits_a_sheet(audit.cells)]
-    kind = st.segmented_control("Format", formats, default="csv", required=True, label_visibility="collapsed")
-    buttons, outcome = buttons_and_outcome()
-    with buttons:
+    with st.container(horizontal=True):
+        kind = st.selectbox("Format", formats, label_visibility="collapsed", width=120)
         for label, what in (("Ranked table", Output.RANKED), ("Decision log", Output.DECISIONS)):
-            offer(audit, label, what, f"{stem}-{what}.{kind}", outcome, kind=kind)
+            offer(audit, label, what, f"{stem}-{what}.{kind}", kind=kind)
 
 
 def offer_to_share(audit: Audit, stem: str) -> None:
-    buttons, outcome = buttons_and_outcome()
-    with buttons:
-        offer(audit, "Report", Output.REPORT, f"{stem}-report.html", outcome)
-        offer(audit, "Whole audit", Output.AUDIT, f"{stem}.rnf", outcome)
+    with st.container(horizontal=True):
+        offer(audit, "Report", Output.REPORT, f"{stem}-report.html")
+        offer(audit, "Whole audit", Output.AUDIT, f"{stem}.rnf")
         unlabelled = audit.origin.unlabelled
         if unlabelled and download_asked(f"List of the {counted(len(unlabelled), 'unlabelled picture')}"):
-            deliver(f"{stem}-unlabelled.txt", "\n".join(unlabelled).encode, outcome)
+            deliver(f"{stem}-unlabelled.txt", "\n".join(unlabelled).encode)
         if audit.has_pictures:
-            offer(audit, "Contact sheet of the top 60", Output.CONTACT_SHEET, f"{stem}-top-60.jpg", outcome)
+            offer(audit, "Contact sheet of the top 60", Output.CONTACT_SHEET, f"{stem}-top-60.jpg")
 
 
 def show_counts(audit: Audit) -> None:

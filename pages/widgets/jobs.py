@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 import streamlit as st
 
 from pages.widgets import session
-from pages.widgets.downloads import hand_over
+from pages.widgets.downloads import deliver
 from pages.widgets.text import literal, message
 from rnf_core.audits.audit import Audit
 from rnf_core.base.errors import InputError
@@ -59,11 +59,8 @@ def show_current() -> None:
         _offer_audit(job, is_awaited)
     elif job.made is Made.FILE:
         _dismiss()
-        with (
-            suppress(FileNotFoundError),
-            session.notice(),
-        ):  # an old address may name a file that has been cleared
-            hand_over(Path(job.result).name, Path(job.result).read_bytes())
+        if (file := Path(job.result)).exists():  # an old address may name one that has been cleared
+            deliver(file.name, file.read_bytes)
     else:
         if job.result is not None:
             others = [other.id for other in _finished() if other.kind != job.kind]

@@ -38,7 +38,7 @@ def applicable(plan: Plan, names: Collection[str]) -> Plan:
 
 
 def spelt_exactly(plan: Plan, names: Collection[str]) -> Plan:
-    """A command may have named columns loosely, by position or by a pattern."""
+    """A command may have named columns loosely, by position or by the object that holds them."""
     chosen = chosen_roles(plan)
     return _with_roles(plan, {each: chosen[name] for name in chosen for each in find_columns(names, name)})
 

@@ -26,5 +26,5 @@ def test_only_choices_about_this_tables_features_apply():
 
 
 def test_a_commands_loose_names_become_exact():
-    plan = spelt_exactly(Plan("y", ignore=["Q*"], group="0"), ["Site", "q1", "q2", "y"])
-    assert (plan.ignore, plan.group) == (("q1", "q2"), "Site")
+    plan = spelt_exactly(Plan("y", ignore=["q"], group="0"), ["Site", "q.1", "q.2", "y"])
+    assert (plan.ignore, plan.group) == (("q.1", "q.2"), "Site")

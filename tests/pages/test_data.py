@@ -75,7 +75,11 @@ def test_proposals_show_and_can_be_refused_and_an_impossible_choice_is_taken_bac
     visits["site"] = np.repeat(rng.choice(["North", "South", "East"], 40), 6)
     visits["target"] = np.repeat(rng.normal(70, 9, 40), 6) + visits["week"] + rng.normal(size=240)
     app = uploaded("visits.csv", visits)
-    proposed = [named(app.selectbox, "Subject"), named(app.selectbox, "Time"), named(app.multiselect, "Sources")]
+    proposed = [
+        named(app.selectbox, "Subject"),
+        named(app.selectbox, "Time"),
+        named(app.multiselect, "Sources"),
+    ]
     assert [widget.value for widget in proposed] == ["patient", "week", ["site"]]
     named(app.multiselect, "Sources").unselect("site").run()
     assert used_as(app)["site"] == "category"

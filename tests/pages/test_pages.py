@@ -1,93 +1,47 @@
-import sys
+import ast
+import re
+from pathlib import Path
 
 import pytest
 import streamlit as st
-from helpers import ROOT, decide, eventually, people, save
+from helpers import ROOT, decide, people, save
 from hypothesis import given
 from hypothesis import strategies as strategies
+from in_process import entry, job_ended, press, visit
 from streamlit.testing.v1 import AppTest
 
-from pages.widgets.text import literal
-from rnf_core import Audit, InputError
+from pages.widgets.text import literal, message
+from rnf_core import InputError
 from rnf_core.server.access import server_path
 
-PAGES = ["home", "data", "tune", "review", "team", "export", "audits", "benchmark", "how_it_works"]
 
-
-def entry():
-    from pages.shell import main
-
-    main()
-
-
-@pytest.fixture(autouse=True)
-def on_loopback():
-    st.config.set_option("server.address", "127.0.0.1")
-
-
-@pytest.fixture(autouse=True)
-def restored_main(monkeypatch):
-    """Streamlit leaves its script as `__main__`, which any process spawned by a later test would run."""
-    monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])
-
-
-def visit(page, audit=None):
-    app = AppTest.from_function(entry, default_timeout=60)
+@pytest.mark.parametrize(
+    ("page", "audit", "label", "leads_to"),
+    [
+        ("home", None, "Audit your own data", "data"),
+        ("data", None, "No file at hand", "home"),
+        ("audits", None, "Audit your own data", "data"),
+        ("tune", None, "Try a demo", "home"),
+        ("review", None, "Upload data", "data"),
+        ("team", None, "Open a saved audit", "audits"),
+        ("export", None, "Upload data", "data"),
+        ("audits", "people", "Open", "tune"),
+        ("tune", "people", "Review ", "review"),
+        ("team", "people", "Start reviewing", "review"),
+        ("export", "people", "Review some suspects", "review"),
+    ],
+)
+def test_a_pages_next_step_leads_on(page, audit, label, leads_to, tmp_path):
     if audit:
-        app.query_params["audit"] = audit
-    app.run().switch_page(str(ROOT / "pages" / f"{page}.py")).run()
-    assert not app.exception
-    return app
-
-
-def press(app, label):
-    next(button for button in app.button if button.label.startswith(label)).click().run()
-    assert not app.exception
-
-
-@pytest.mark.parametrize("page", PAGES)
-def test_every_page_has_a_next_step_with_and_without_an_audit(page, tmp_path):
-    assert visit(page).button
-    save(tmp_path / "in.csv", method="auto")
-    app = visit(page, "people")
-    assert app.button
-    assert not app.error
+        save(tmp_path / "in.csv")
+    app = visit(page, audit)
+    assert (app.session_state["page"], list(app.error)) == (page, [])
+    press(app, label)
+    assert (app.session_state["page"], list(app.error)) == (leads_to, [])
 
 
 def test_a_link_to_a_missing_audit_says_so():
     assert "no audit 'gone'" in visit("review", "gone").error[0].value
-
-
-@pytest.mark.parametrize(
-    ("content", "message"),
-    [(b"", "empty"), (b"a,b\nx,y\nz,w\n", "No column holds numbers"), (b"\x89PNG\r\n", "a picture")],
-)
-def test_a_bad_upload_gets_one_message(content, message):
-    app = visit("data")
-    app.file_uploader[0].set_value(("in.csv", content, "text/csv")).run()
-    assert not app.exception
-    assert [message in error.value for error in app.error] == [True]
-
-
-def test_an_upload_is_described_and_run(workspace):
-    app = visit("data")
-    app.file_uploader[0].set_value(
-        ("staff.csv", people().to_csv(index=False, sep=";", decimal=",").encode(), "text/csv")
-    ).run()
-    assert (
-        "200 rows and 5 columns · utf-8 · semicolon-separated · header on row 1 · decimal comma"
-        in app.success[0].value
-    )
-    app.multiselect[0].select("town").run()
-    press(app, "Run the audit")
-    eventually(workspace.names)
-    assert [c.role for c in Audit.open("staff").dataset.columns] == [
-        "ignored",
-        "number",
-        "number",
-        "ignored",
-        "label",
-    ]
 
 
 def test_a_dispute_is_settled(tmp_path):
@@ -99,14 +53,72 @@ def test_a_dispute_is_settled(tmp_path):
     assert audit.outcomes().loc[4].tolist() == ["correct", 12]
 
 
-def test_audits_are_renamed_and_deleted(tmp_path, workspace):
-    save(tmp_path / "in.csv")
+def test_audits_are_renamed_deleted_and_brought_back(tmp_path, workspace):
+    audit = save(tmp_path / "in.csv")
     app = visit("audits", "people")
+    press(app, "Rename")
+    app.text_input[0].set_value(" ")
+    press(app, "Rename it")
+    assert "needs 1 to 120 characters" in app.error[0].value
     app.text_input[0].set_value("staff")
     press(app, "Rename it")
     assert workspace.names() == ["staff"]
-    press(app, "Delete for good")
+    press(app, "Delete")
+    press(app, "Delete it")
     assert not workspace.names()
+    app = visit("export", audit.id)
+    assert "'staff' was deleted" in app.warning[0].value
+    press(app, "Bring it back")
+    assert app.header[0].value == "Export staff"
+
+
+def test_a_damaged_audit_hides_no_other_exports_its_log_and_can_be_deleted(tmp_path, workspace):
+    whole, unranked, lost = (save(tmp_path / "in.csv", name=name) for name in ("whole", "unranked", "lost"))
+    decide(unranked, 4, "remove")
+    for path in [*unranked.folder.glob("*.parquet"), lost.folder / "audit.sqlite"]:
+        path.write_bytes(b"")
+    app = visit("audits")
+    assert len(app.error) == 2
+    assert app.button(f"open {whole.id}").label == "Open"
+    app.button(f"Delete {lost.id}").click().run()
+    press(app, "Delete it")
+    assert sorted(workspace.names()) == ["unranked", "whole"]
+    app = visit("export", "unranked")
+    assert "cells.parquet is damaged" in app.error[0].value
+    press(app, "Decision log")
+    assert len(app.get("download_button")) == 1
+    press(app, "Ranked table")
+    assert not app.get("download_button")
+    assert "ranking-" in app.error[1].value
+
+
+def test_every_audit_of_a_long_list_can_be_reached(workspace):
+    for number in range(23):
+        workspace.add(f"audit {number}", lambda folder: None)
+    app = visit("audits")
+    names = [each.value for each in app.subheader]
+    assert app.selectbox[0].options == ["1 to 20 of 23", "21 to 23 of 23"]
+    names += [each.value for each in app.selectbox[0].set_value(20).run().subheader]
+    assert sorted(names) == sorted(workspace.names())
+
+
+def test_a_large_export_is_made_by_a_job(tmp_path):
+    wide = people(3_100).assign(**{f"constant {n}": 1 for n in range(95)})
+    audit = save(tmp_path / "in.csv", wide.to_csv(index=False))
+    app = visit("export", "people")
+    press(app, "Cleaned file")
+    assert Path(job_ended(app).result).read_bytes() == audit.source
+
+
+def test_benchmark_results_name_their_data_also_after_a_refresh(tmp_path):
+    first, second = (save(tmp_path / "in.csv", name=name) for name in ("first", "second"))
+    app = visit("benchmark", "second")
+    app.selectbox("bench data").set_value(first.id)
+    for field, value in {"noises": "normal-1", "rates": 0.1, "methods": "nof", "models": "knn"}.items():
+        app.multiselect(f"bench {field}").set_value([value])
+    press(app, "Run the benchmark")
+    app = visit("benchmark", second.id, job=job_ended(app).id)
+    assert (app.subheader[0].value, app.selectbox("bench data").value) == ("Results for first", first.id)
 
 
 def test_the_benchmark_page_opens_a_results_file_and_refuses_others():
@@ -129,6 +141,8 @@ def test_the_walkthrough_has_seven_steps():
     for _ in range(6):
         press(app, "Next step")
     assert any(text.value.startswith("**7.**") for text in app.markdown)
+    app.slider[0].set_value(0).run()
+    assert app.caption[0].value.startswith("No label is corrupted.")
 
 
 def test_another_address_without_a_sign_in_shows_nothing(monkeypatch):
@@ -177,3 +191,27 @@ def test_markdown_characters_end_up_inside_code_spans(words):
             assert shown == f"{fence} {word} {fence}"
             assert set(fence) == {"`"}
             assert fence not in word
+
+
+def test_a_page_names_its_own_field_for_a_flag_and_leaves_users_text_alone():
+    assert message("Use fewer (--parts).") == "Use fewer (in “Models, J”)."
+    assert message("Name it with --label: 'a (--label)'.") == literal(
+        "Name it in “Label to audit”: 'a (--label)'."
+    )
+    assert message("It's a subject (--role 'a (b)=subject').") == "It's a subject (under “Used as”)."
+
+
+def test_no_message_of_the_core_shows_a_flag_on_a_page():
+    for folder in ("read", "data", "score", "findings", "review", "store", "export"):
+        for path in (ROOT / "rnf_core" / folder).rglob("*.py"):
+            tree = ast.parse(path.read_text("utf-8"))
+            # Docstrings, and the pieces of f-strings, which are checked whole.
+            skipped = {id(node.value) for node in ast.walk(tree) if isinstance(node, ast.Expr)}
+            for node in ast.walk(tree):
+                pieces = node.values if isinstance(node, ast.JoinedStr) else [node]
+                if isinstance(node, ast.Constant | ast.JoinedStr) and id(node) not in skipped:
+                    text = "".join(
+                        str(each.value) if isinstance(each, ast.Constant) else "x" for each in pieces
+                    )
+                    assert not re.search(r"[ (]--[a-z]{3}", message(text)), (path.name, text)
+                    skipped |= set(map(id, pieces))
