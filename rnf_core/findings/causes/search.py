@@ -11,6 +11,7 @@ from rnf_core.findings.causes.cause import CauseKind
 from rnf_core.findings.causes.finding import Finding, Level, Line
 from rnf_core.findings.causes.layout import Layout
 from rnf_core.findings.causes.levels import Comparison
+from rnf_core.findings.causes.sides import with_the_right_side
 from rnf_core.findings.causes.slipped import realigned, slipped_finding
 from rnf_core.findings.causes.stretches import FEWEST_ROWS, Stretch, stretch_finding, suspect_stretches
 from rnf_core.findings.causes.stuck import is_code, long_runs, stuck_finding
@@ -30,6 +31,7 @@ def search(layout: Layout, labels: np.ndarray) -> tuple[list[Finding], np.ndarra
             break
         findings, is_settled = _judged(layout, labels, found)
         accepted = _apart(findings, len(labels))
+        accepted = [with_the_right_side(finding, layout, labels) for finding in accepted]
         for finding in accepted:
             labels[finding.rows] = finding.mended(labels)
         found += accepted
@@ -103,9 +105,8 @@ def _judged(layout: Layout, labels: np.ndarray, found: list[Finding]) -> tuple[l
         survey.comparisons[level.grouping].finding(level, is_panel=level.grouping is layout.panel)
         for level in survey.levels
     )
-    sound = _without([each.rows for each in (*survey.slipped, *survey.stretches)], labels)
     by_line = (
-        stretch_finding(stretch, labels, sound, survey.fit, survey.along) for stretch in survey.stretches
+        stretch_finding(stretch, labels, survey.fit, survey.along) for stretch in survey.stretches
     )
     sources = [finding for finding in by_level if finding]
     stretches = [finding for finding in (*by_line, *survey.slipped) if finding]

@@ -74,21 +74,20 @@ def wander(values: np.ndarray, length: int) -> float:
 
 
 def stretch_finding(
-    stretch: Stretch, labels: np.ndarray, sound: np.ndarray, fit: Fit, expected: Expectation
+    stretch: Stretch, labels: np.ndarray, fit: Fit, expected: Expectation
 ) -> Finding | None:
-    """`sound` marks the rows in no suspect stretch."""
-    return _Examination(stretch, labels, sound, fit, expected).finding()
+    return _Examination(stretch, labels, fit, expected).finding()
 
 
 class _Examination:
     """Spans count along the line's labelled rows."""
 
     def __init__(
-        self, stretch: Stretch, labels: np.ndarray, sound: np.ndarray, fit: Fit, expected: Expectation
+        self, stretch: Stretch, labels: np.ndarray, fit: Fit, expected: Expectation
     ) -> None:
         line = self._line = stretch.line
         rows = self._rows = line.rows[~np.isnan(labels[line.rows])]
-        self._fit, self._everyone, self._sound = fit, expected, sound[rows]
+        self._fit, self._everyone = fit, expected
         self._labels, self._at, self._expected = labels[rows], line.at[rows], expected[rows]
         self._residuals = self._expected.residuals(self._labels)
         self._cuts = np.flatnonzero(np.r_[True, np.diff(self._at) > 0, True])
@@ -141,10 +140,7 @@ class _Examination:
         return span if span.stop - span.start >= _SHORTEST and self._rest(span).size >= 2 * _BLOCKS else None
 
     def _rest(self, span: slice) -> np.ndarray:
-        """The residuals of the rows that nothing is held against."""
-        clean = self._sound.copy()
-        clean[span] = False
-        return self._residuals[clean]
+        return np.delete(self._residuals, span)
 
     def _leeway(self, span: slice) -> float:
         wanders = wander(self._rest(span), span.stop - span.start)

@@ -10,7 +10,7 @@ from rnf_core.base.wording import shown
 from rnf_core.data.dataset import Dataset
 from rnf_core.findings.causes.cause import CauseKind
 from rnf_core.findings.causes.finding import Finding, Level, Line
-from rnf_core.findings.causes.mends import Mend
+from rnf_core.findings.causes.units import Unit
 
 _LONGEST_NAME = 40
 _SPAN = re.compile(r"(.*-rows)-(\d+)-(\d+)")
@@ -77,28 +77,25 @@ def _symptom(finding: Finding, dataset: Dataset) -> str:
     if finding.kind is CauseKind.REVERSED:
         pivot = float(mend.shift)
         return f"runs backwards ({shown(pivot)} minus the right value)" if pivot else "has the wrong sign"
-    if mend.unit is not None:
-        return _conversion(mend)
-    elsewhere = (
-        "similar rows at other times"
-        if isinstance(finding.place, Line) and finding.place.name
-        else "similar rows elsewhere"
-    )
+    if mend.unit is not None and (finding.is_certain or mend.shift or mend.unit.is_decimal):
+        return f"looks {_conversion(mend.unit)}"
+    is_timed = isinstance(finding.place, Line) and finding.place.name
+    elsewhere = "similar rows at other times" if is_timed else "similar rows elsewhere"
     if mend.factor == 1:
         return f"runs {_higher(float(mend.shift), 3)} than {elsewhere}"
-    if mend.factor >= 2 or mend.factor <= 0.5:
-        return f"is about {_figures(mend.factor, 2)} times as large as {elsewhere}"
-    return f"runs {abs(mend.factor - 1):.0%} {'higher' if mend.factor > 1 else 'lower'} than {elsewhere}"
+    if mend.unit is None and 0.5 < mend.factor < 2:
+        return f"runs {abs(mend.factor - 1):.0%} {'higher' if mend.factor > 1 else 'lower'} than {elsewhere}"
+    likeness = "" if mend.unit is None else f", {_conversion(mend.unit)}"
+    return f"is about {_figures(mend.factor, 2)} times as large as {elsewhere}{likeness}"
 
 
-def _conversion(mend: Mend) -> str:
-    assert mend.unit is not None
-    if mend.shift:
-        return f"looks like {mend.unit.name}"
-    size = _figures(max(mend.factor, 1 / mend.factor), 4)
-    if mend.unit.is_decimal:
-        return f"looks {size} times too {'large' if mend.factor > 1 else 'small'}"
-    return f"looks like {mend.unit.name} ({'×' if mend.factor > 1 else '÷'} {size})"
+def _conversion(unit: Unit) -> str:
+    if unit.shift:
+        return f"like {unit.name}"
+    size = _figures(max(unit.factor, 1 / unit.factor), 4)
+    if unit.is_decimal:
+        return f"{size} times too {'large' if unit.factor > 1 else 'small'}"
+    return f"like {unit.name} ({'×' if unit.factor > 1 else '÷'} {size})"
 
 
 def _proposal(finding: Finding) -> str:
