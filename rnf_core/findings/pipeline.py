@@ -12,7 +12,7 @@ from rnf_core.base.errors import InputError, listed
 from rnf_core.base.progress import Progress, portion, silent
 from rnf_core.base.wording import shown
 from rnf_core.data.dataset import Dataset
-from rnf_core.findings.causes.flags import with_causes
+from rnf_core.findings.cause_rows import with_causes
 from rnf_core.findings.causes.stage import Examination, examine
 from rnf_core.findings.checks import run_checks
 from rnf_core.findings.ranking import Ranking

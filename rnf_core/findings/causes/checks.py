@@ -18,7 +18,9 @@ _SOURCES, _TIME = "Sources", "Time and order"
 
 def cause_checks(dataset: Dataset, layout: Layout | None, findings: Sequence[Finding]) -> list[Check]:
     if layout is None:
-        why = "the label is an angle" if dataset.period else f"there are under {stretches.FEWEST_ROWS} labels"
+        why = (
+            "the label is an angle" if dataset.period else f"under {stretches.FEWEST_ROWS} labels are usable"
+        )
         return [
             Check(_SOURCES, "not run", f"No sources were compared, as {why}."),
             Check(_TIME, "not run", f"No periods were compared, as {why}."),

@@ -13,7 +13,9 @@ from rnf_core.findings.expected.fit import Expectation
 
 _SAMPLE_ROWS = 1_000
 # What each explanation pays, in log likelihood, for being free or unusual.
-_FREE_SHIFT, _FREE_FACTOR, _RARE_UNIT, _TEMPERATURE, _MIRROR, _SCATTER = 2.5, 4.0, 3.0, 3.0, 4.0, 3.0
+_SHIFT, _FACTOR, _TEMPERATURE, _MIRROR, _SCATTER = 3.0, 1.5, 3.5, 4.5, 3.5
+_RARE_UNIT, _NO_TRACE = 3.0, 1.2
+_BETWEEN_UNITS = 0.35  # the usual gap between two named factors, in logs
 _WIDER = (1.5, 2, 3, 5, 10, 30)
 _FURTHEST_UNIT = 4.0  # standard errors from the fitted factor
 TELLING_DIGITS = 10.0  # log odds from which the last digits settle a conversion
@@ -77,7 +79,7 @@ class _Trial:
     def shifts(self) -> Iterator[Scored]:
         start = float(np.median(self._labels - self._expected.predicted))
         fit, shift, error = self._best(lambda shift: Mend(CauseKind.OFFSET, shift=shift), start, self._width)
-        yield fit - _FREE_SHIFT, Mend(CauseKind.OFFSET, shift=self._plainest(shift, error))
+        yield fit - _SHIFT, Mend(CauseKind.OFFSET, shift=self._plainest(shift, error))
 
     def factors(self) -> Iterator[Scored]:
         predicted = self._expected.predicted
@@ -87,8 +89,10 @@ class _Trial:
         start = float(np.median(np.log(np.abs(self._labels[usable])) - np.log(np.abs(predicted[usable]))))
         reach = min(0.7, self._width / float(np.median(np.abs(predicted[usable]))))
         fit, log, error = self._best(lambda log: Mend(CauseKind.OFFSET, np.exp(log)), start, reach)
-        yield fit - _FREE_FACTOR, Mend(CauseKind.OFFSET, float(np.exp(log)))
         error = float(np.hypot(error * np.sqrt(self._inflation), 0.005))
+        # The larger and the more exact a factor, the less likely that it falls on a named one by chance.
+        coincidence = max(0.0, np.log(_BETWEEN_UNITS / error) + abs(log))
+        yield fit - _FACTOR - coincidence, Mend(CauseKind.OFFSET, float(np.exp(log)))
         for unit in UNITS:
             gap = abs(np.log(unit.factor) - log)
             if gap < min(max(_FURTHEST_UNIT * error, 0.15), 0.6 * abs(np.log(unit.factor))):
@@ -96,7 +100,9 @@ class _Trial:
                     Mend(CauseKind.UNIT, each, 0, unit, 0, error) for each in (unit.factor, *unit.rounded)
                 )
                 mend = max(map(self._with_digits, mends), key=lambda mend: mend.digits)
-                yield fit - (gap / error) ** 2 / 2 - _RARE_UNIT * (not unit.is_common) + mend.digits, mend
+                left_no_trace = not mend.digits and self._grid.chance(self._slack / unit.factor) < 0.7
+                cost = _FACTOR + _RARE_UNIT * (not unit.is_common) + _NO_TRACE * left_no_trace
+                yield fit - (gap / error) ** 2 / 2 - cost + mend.digits, mend
 
     def temperatures(self) -> Iterator[Scored]:
         for unit, (low, high) in TEMPERATURES.items():

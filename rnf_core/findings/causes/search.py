@@ -105,9 +105,7 @@ def _judged(layout: Layout, labels: np.ndarray, found: list[Finding]) -> tuple[l
         survey.comparisons[level.grouping].finding(level, is_panel=level.grouping is layout.panel)
         for level in survey.levels
     )
-    by_line = (
-        stretch_finding(stretch, labels, survey.fit, survey.along) for stretch in survey.stretches
-    )
+    by_line = (stretch_finding(stretch, labels, survey.fit, survey.along) for stretch in survey.stretches)
     sources = [finding for finding in by_level if finding]
     stretches = [finding for finding in (*by_line, *survey.slipped) if finding]
     # What a mend leaves over is no new cause.

@@ -11,7 +11,7 @@ from rnf_core.findings.expected.fit import Expectation, Fit
 _MOVES = (1, -1, 2, -2, 3, -3)
 _SHORTEST = 6
 _SURPRISE = 7.0  # log odds beyond those that the number of places to look explains
-_SIGNIFICANT = 4.0  # in standard errors
+_SIGNIFICANT, _WORTH_ASKING = 4.0, 6.0  # in standard errors
 _LARGEST_GAIN = 4.0  # of one row, so that a slip and its neighbour decide nothing
 _SAMPLE_ROWS = 3_000
 
@@ -42,6 +42,8 @@ def slipped_finding(line: Line, labels: np.ndarray, expected: Expectation) -> Fi
         return None
     # Where neighbours are alike, a label may truly lag behind its features.
     is_certain = _neighbour_likeness(values) < 0.5 or before > 4 * after
+    if not is_certain and strength < _WORTH_ASKING:
+        return None
     # The row whose own label was overwritten belongs to the stretch too, and has no repair.
     places = np.arange(max(0, span.start + min(move, 0)), min(len(rows), span.stop + max(move, 0)))
     has_donor = (

@@ -17,6 +17,7 @@ from rnf_core.findings.causes.stretches import FEWEST_ROWS
 from rnf_core.findings.causes.units import Grid
 from rnf_core.findings.causes.wording import cause_id, message
 from rnf_core.findings.checks import Check
+from rnf_core.score.calibrated.placeholders import find_placeholders
 
 
 @dataclass(frozen=True)
@@ -50,11 +51,14 @@ def examine(
     real_causes: Collection[str] = (),
     wrong_causes: Collection[str] = (),
 ) -> Examination:
-    """Labels that a reviewer confirmed belong to no cause."""
-    labels, known = dataset.labels, dataset.labels[~np.isnan(dataset.labels)]
+    """Labels that a reviewer confirmed belong to no cause, and nor do codes such as -999."""
+    labels = _without_codes(dataset.labels)
+    known = labels[~np.isnan(labels)]
     if len(known) < FEWEST_ROWS or dataset.period is not None or not np.ptp(known):
-        return Examination([], [], labels, cause_checks(dataset, None, []))
-    trusted = np.zeros(len(labels), dtype=bool) if trusted is None else trusted
+        return Examination([], [], dataset.labels, cause_checks(dataset, None, []))
+    exempt = np.isnan(labels) & ~np.isnan(dataset.labels)
+    if trusted is not None:
+        exempt |= trusted
     with threadpool_limits(1, "blas"):
         layout = lay_out(dataset, labels)
         findings, left = search(layout, labels)
@@ -67,12 +71,12 @@ def examine(
     open_ones = {
         name: replace(finding, is_certain=finding.is_certain or name in wrong_causes)
         for name, finding in zip(ids, findings, strict=True)
-        if name not in real_causes and not trusted[finding.rows].all()
+        if name not in real_causes and not exempt[finding.rows].all()
     }
     sound = ~np.isnan(labels)
     for finding in findings:
         sound[finding.rows] = False
-    repairs = _Repairs(labels, Grid.of(labels[sound] if sound.any() else known), trusted)
+    repairs = _Repairs(dataset.labels, Grid.of(labels[sound] if sound.any() else known), exempt)
     certain = [finding for finding in open_ones.values() if finding.is_certain]
     found = [
         (_cause(name, finding, dataset, repairs, certain), finding) for name, finding in open_ones.items()
@@ -82,11 +86,17 @@ def examine(
     return Examination(found, real, repairs.of(certain), checks)
 
 
+def _without_codes(labels: np.ndarray) -> np.ndarray:
+    known = labels[~np.isnan(labels)]
+    codes = find_placeholders(known, np.zeros((len(known), 1))) if len(known) >= FEWEST_ROWS else {}
+    return np.where(np.isin(labels, list(codes)), np.nan, labels)
+
+
 @dataclass(frozen=True)
 class _Repairs:
     labels: np.ndarray
     grid: Grid
-    trusted: np.ndarray
+    exempt: np.ndarray
 
     def of(self, findings: Sequence[Finding]) -> np.ndarray:
         """Every label after these mends, rounded once, so that a row in two causes is mended exactly."""
@@ -104,13 +114,13 @@ class _Repairs:
                 for each in np.unique(slack[finding.rows]):
                     rows = finding.rows[slack[finding.rows] == each]
                     values[rows] = self.grid.rounded(values[rows], each)
-        return np.where(self.trusted, self.labels, values)
+        return np.where(self.exempt, self.labels, values)
 
 
 def _cause(name: str, finding: Finding, dataset: Dataset, repairs: _Repairs, certain: list[Finding]) -> Cause:
     mended = repairs.of(certain if finding.is_certain else [*certain, finding])
     rows = np.sort(finding.rows)
-    rows = rows[~repairs.trusted[rows] & ~(np.isnan(dataset.labels[rows]) & np.isnan(mended[rows]))]
+    rows = rows[~repairs.exempt[rows] & ~(np.isnan(dataset.labels[rows]) & np.isnan(mended[rows]))]
     backdrop = repairs.of([other for other in certain if other is not finding])
     return Cause(
         id=name,

@@ -73,18 +73,14 @@ def wander(values: np.ndarray, length: int) -> float:
     return float(np.sqrt(max(0, spread**2 - tamed.var(axis=1, ddof=1).mean() / size)))
 
 
-def stretch_finding(
-    stretch: Stretch, labels: np.ndarray, fit: Fit, expected: Expectation
-) -> Finding | None:
+def stretch_finding(stretch: Stretch, labels: np.ndarray, fit: Fit, expected: Expectation) -> Finding | None:
     return _Examination(stretch, labels, fit, expected).finding()
 
 
 class _Examination:
     """Spans count along the line's labelled rows."""
 
-    def __init__(
-        self, stretch: Stretch, labels: np.ndarray, fit: Fit, expected: Expectation
-    ) -> None:
+    def __init__(self, stretch: Stretch, labels: np.ndarray, fit: Fit, expected: Expectation) -> None:
         line = self._line = stretch.line
         rows = self._rows = line.rows[~np.isnan(labels[line.rows])]
         self._fit, self._everyone = fit, expected

@@ -7,6 +7,7 @@ from rnf_core.base.labels import robust_spread
 from rnf_core.findings.causes.cause import CauseKind
 from rnf_core.findings.causes.finding import Finding, Line
 from rnf_core.findings.expected.fit import Expectation
+from rnf_core.score.calibrated.placeholders import looks_like_code
 
 _SHORTEST = 6
 _SURPRISE = 8.0  # minus the log of the chance that the line holds such a run
@@ -50,8 +51,10 @@ def long_runs(line: Line, labels: np.ndarray, units: np.ndarray | None) -> list[
 
 
 def is_code(value: float, believed: np.ndarray) -> bool:
-    """Far outside the labels, as -999 is. The detector names such values row by row."""
+    """Outside the labels, as 99 is among ages. The detector names such values row by row."""
     low, high = np.quantile(believed, [0.01, 0.99])
+    if looks_like_code(value) and value != 0:
+        return not low <= value <= high
     return not low - robust_spread(believed) <= value <= high + 2 * robust_spread(believed)
 
 

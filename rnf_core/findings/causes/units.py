@@ -78,9 +78,13 @@ class Grid:
     def holds(self, values: np.ndarray, slack: float, step: float | None = None) -> np.ndarray:
         return np.abs(values - round_to(values, step or self.step)) <= slack + 1e-13 * np.abs(values)
 
+    def chance(self, slack: float) -> float:
+        """That any number lies on the grid."""
+        return max(2 * slack / self.step, _LEAST_CHANCE) if self.step else 1
+
     def evidence(self, converted: np.ndarray, slack: float) -> float:
         """The log odds, if any, that these distinct values are right labels which were converted and back."""
-        chance = max(2 * slack / self.step, _LEAST_CHANCE) if self.step else 1
+        chance = self.chance(slack)
         if chance >= _CONVERTED_SHARE:
             return 0.0
         hit, miss = np.log(_CONVERTED_SHARE / chance), np.log((1 - _CONVERTED_SHARE) / (1 - chance))
