@@ -17,7 +17,6 @@ from rnf_core.findings.causes.stage import Examination, examine
 from rnf_core.findings.checks import run_checks
 from rnf_core.findings.ranking import Ranking
 from rnf_core.findings.rows import row_table
-from rnf_core.findings.subjects.checks import group_checks
 from rnf_core.findings.subjects.history import forecast
 from rnf_core.score.contract import Problem
 from rnf_core.score.settings import Settings
@@ -97,13 +96,11 @@ def rank(
     scoring = score(_informed(problem, dataset, rows, examination) if is_calibrated else problem, settings)
     progress(0.94, "Explaining the suspects")
     removed = scoring.removed
-    table = row_table(dataset, problem, scoring, rows)
-    checks = run_checks(problem, scoring, removed, problem.numbers)
     ranking = Ranking(
-        rows=table,
+        rows=row_table(dataset, problem, scoring, rows),
         method=settings.method,
         count=int(removed.sum()),
-        checks=[*checks, *examination.checks, *group_checks(dataset, table["suggested"].to_numpy())],
+        checks=[*run_checks(problem, scoring, removed, problem.numbers), *examination.checks],
         notes=[*dataset.notes, *_unscored_note(dataset), *settings.unused_note(), *scoring.notes],
         error_interval=scoring.evidence.error_interval if scoring.evidence else None,
         causes=examination.causes,

@@ -59,17 +59,6 @@ def test_copies_in_one_group_do_not_vouch_for_each_other():
     assert misses[SLIPS].min() > 3
 
 
-def test_repeated_measures_given_as_a_group_are_led_to_the_right_role():
-    assert any(
-        "--role patient=subject" in each
-        for each in rank(dataset_of(growth(), group="patient"), Settings()).warnings
-    )
-    copies = growth().assign(y=lambda table: table.groupby("patient")["y"].transform("first"))
-    assert not any(
-        "subject" in each for each in rank(dataset_of(copies, group="patient"), Settings()).warnings
-    )
-
-
 def test_a_panels_bad_raters_are_named_with_their_kinds():
     causes = rank(dataset_of(panel()[0]), Settings()).causes
     assert {cause.id for cause in causes} == {"offset-rater-r0", "scatter-rater-r1", "reversed-rater-r2"}

@@ -86,6 +86,17 @@ class _Survey:
                 self.stretches.append(stretch)
         self.slipped = _slipped(layout, labels, self.along)
 
+    def stretch_findings(self, labels: np.ndarray) -> list[Finding]:
+        """Each stretch is judged without the plainer ones, beside which sound rows would look off."""
+        found, labels = list(self.slipped), labels.copy()
+        for stretch in self.stretches:
+            if np.isnan(labels[stretch.rows]).mean() < 0.5 and (
+                finding := stretch_finding(stretch, labels, self.fit, self.along)
+            ):
+                found.append(finding)
+                labels[finding.rows] = np.nan
+        return found
+
     def suspect_rows(self) -> list[np.ndarray]:
         return [each.rows for each in (*self.levels, *self.slipped, *self.stretches)]
 
@@ -105,9 +116,8 @@ def _judged(layout: Layout, labels: np.ndarray, found: list[Finding]) -> tuple[l
         survey.comparisons[level.grouping].finding(level, is_panel=level.grouping is layout.panel)
         for level in survey.levels
     )
-    by_line = (stretch_finding(stretch, labels, survey.fit, survey.along) for stretch in survey.stretches)
     sources = [finding for finding in by_level if finding]
-    stretches = [finding for finding in (*by_line, *survey.slipped) if finding]
+    stretches = survey.stretch_findings(labels)
     # What a mend leaves over is no new cause.
     stretches = [each for each in stretches if not _mostly_in(each.rows, _along_lines(found), 0.5)]
     findings = _better_told(sources, stretches, labels)

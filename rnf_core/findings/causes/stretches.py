@@ -17,7 +17,7 @@ _SUSPICIOUS, _SIGNIFICANT = 4.2, 5.0  # in standard errors
 _MOST_SUSPECTS = 4
 _BLOCKS, _EDGE_ROWS = 8, 10
 _WANDERS = 0.5  # in widths: from here, a stretch is compared with its neighbours
-_STEADY_SHARE = 0.2  # of a line, that must lie outside a drift
+_STEADY_SHARE = 0.3  # of a line, that must lie outside a drift
 _DRIFT_COST, _DRIFT_SAMPLE = 1.0, 500
 
 
@@ -120,7 +120,11 @@ class _Examination:
         fits = np.quantile(np.abs(self._expected[span].residuals(mend(self._labels[span]))), 0.68) < 2.5
         is_certain = bool(fits) and is_plainly_converted(mend, strength)
         may_ask = CauseKind.OFFSET in self._line.kinds and span.stop - span.start >= _SHORTEST_QUESTION
-        if strength < _SIGNIFICANT or not (is_certain or (may_ask and len(np.unique(self._at[span])) >= 3)):
+        if (
+            gain <= 0
+            or strength < _SIGNIFICANT
+            or not (is_certain or (may_ask and len(np.unique(self._at[span])) >= 3))
+        ):
             return None
         return Finding(
             mend.kind, self._line, self._rows[span], self._everyone, gain, strength, is_certain, mend

@@ -101,8 +101,9 @@ class Fit:
                 own = np.zeros_like(own)
             gram = self._gram - weighted[:, own] @ self._design[own]
             coefficients[:, fold] = np.linalg.solve(gram, moment - weighted[:, own] @ target[own])
-        centres = self._basis @ coefficients.astype(np.float32)
-        centre = centres[np.arange(len(folds)), folds] - (self._means @ coefficients)[folds] + middle
+        size = np.abs(coefficients).max() or 1  # labels may lie beyond what float32 holds
+        centres = (self._basis @ (coefficients / size).astype(np.float32))[np.arange(len(folds)), folds]
+        centre = size * centres.astype(float) - (self._means @ coefficients)[folds] + middle
         low, high, spread = self._target.min(), self._target.max(), robust_spread(self._target)
         centre, wider = centre.clip(low - spread, high + spread), np.ones(len(centre))
         if self._subjects is not None:
