@@ -1,6 +1,6 @@
 import pandas as pd
 import pytest
-from helpers import summary
+from helpers import patch, summary
 
 from rnf_core import audit
 
@@ -28,12 +28,55 @@ def test_every_wild_file_is_read_as_its_author_meant(real_data):
             if file.label_column.startswith(("(no header", "ISE ("))
             else file.label_column
         )
-        encoding = [
-            f"--encoding={name}" for key, name in (("gbk", "gbk"), ("sjis", "shift_jis")) if key in file.file
-        ]
-        result = summary(real_data / "wild" / file.file, "--label", label, *encoding)
+        result = summary(real_data / "wild" / file.file, "--label", label)
         assert (result["rows"], result["scored"]) == (file.rows, file.rows_with_label), file.file
         assert result["label_mean"] == pytest.approx(file.label_mean, rel=1e-6), file.file
+
+
+DETECTOR_CASES = (
+    *("survey_feature_codes.csv", "lab_censored_feature.csv", "survey_codes.csv"),
+    *("ids.jsonl", "icu_weight.csv", "wind.csv", "visits.csv"),
+)
+READING_CASES = (
+    *("volume_km.csv", "subtotals.csv", "race_text.csv", "survey.sav", "survey.dta", "nested.jsonl"),
+    *("heic_mixed.zip", "hf_splits.zip", "age_sex_folders.zip", "studio_number.zip", "studio_hash.zip"),
+)
+
+
+@pytest.mark.parametrize("name", [*DETECTOR_CASES, *READING_CASES])
+def test_every_reported_file_gives_its_labels(real_data, tmp_path, name):
+    expected = pd.read_csv(real_data / "reported" / "expected.csv", index_col="file", dtype={"lead": "str"})
+    assert set(expected["scored"].dropna().index) == {*DETECTOR_CASES, *READING_CASES}
+    case = expected.fillna({"options": "", "lead": ""}).loc[name]
+    lead = {int(row) for row in case["lead"].split()} if name in READING_CASES else set()
+    options = [
+        *case["options"].split(),
+        "--method",
+        "auto" if lead else "regenn",
+        "--out",
+        tmp_path / "out.csv",
+    ]
+    result = summary(real_data / "reported" / name, "--label", case["label"], *options)
+    assert (result["scored"], result["label_mean"]) == (case["scored"], pytest.approx(case["mean"], abs=1e-4))
+    assert lead <= set(pd.read_csv(tmp_path / "out.csv")["row"][: len(lead) + 1])
+
+
+@pytest.mark.parametrize(
+    ("name", "label", "value", "written"),
+    [
+        ("volume_km.csv", "volume", 884_540, "884.54K"),
+        ("race_text.csv", "finish", 14_523, "4:02:03"),
+        ("subtotals.csv", "revenue", 1234.5, "1234.50"),
+        ("nested.jsonl", "ground_truth.value", 12.5, "12.5}}"),
+    ],
+)
+def test_a_correction_to_a_reported_file_changes_one_line_in_its_style(
+    real_data, name, label, value, written
+):
+    before = (real_data / "reported" / name).read_bytes()
+    lines = zip(before.splitlines(), patch(before, {34: value}, label=label).splitlines(), strict=True)
+    ((old, new),) = ((old.decode(), new.decode()) for old, new in lines if old != new)
+    assert new.endswith(written) and old.startswith(new.removesuffix(written))
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")

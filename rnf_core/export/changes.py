@@ -75,7 +75,7 @@ class Correction:
         """The row itself if it holds a number, or else the next that does."""
         if not self._readable.size:
             return row
-        return int(self._readable[min(np.searchsorted(self._readable, row), len(self._readable) - 1)])
+        return int(self._readable[min(int(np.searchsorted(self._readable, row)), len(self._readable) - 1)])
 
 
 @dataclass(frozen=True)

@@ -16,10 +16,11 @@ from rnf_core.read.table import Table
 
 _WRITTEN_AS = {"por": "sav", "sas7bdat": "xport"}
 _STATA_VERSIONS = {113: 8, 114: 10, 115: 12, 117: 13, 118: 14, 119: 15}  # by the release that a file names
+_FIRST_IN_UNICODE = 118
 _NOT_KEPT = {
     "sav": "The file becomes UTF-8, and loses any weighting, custom attributes and multiple-response sets.",
     "dta": "Any notes, characteristics and sort order are lost; sets of value labels are renamed, "
-    "and numbers may be stored in wider types.",
+    "numbers may be stored in wider types, and a file with accented letters needs Stata 14.",
     "xport": "Value labels live in a SAS catalogue, which still applies. Special missing values such as .A "
     "become ordinary ones.",
 }
@@ -75,7 +76,7 @@ def edited_statistical(content: bytes, table: Table, edits: Edits) -> bytes:
     with writing(Path(tempfile.gettempdir())), tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "cleaned")
         try:
-            getattr(pyreadstat, f"write_{written}")(frame, path, **_options(content, written, facts))
+            getattr(pyreadstat, f"write_{written}")(frame, path, **_options(content, written, facts, frame))
         except (pyreadstat.PyreadstatError, pyreadstat.ReadstatError) as error:
             raise InputError(
                 f"The {PROGRAMS[kind]} file cannot be written again ({error}). "
@@ -107,7 +108,7 @@ def _check_values(meant: pd.DataFrame, written: pd.DataFrame) -> None:
         )
 
 
-def _options(content: bytes, kind: str, facts: Any) -> dict[str, Any]:
+def _options(content: bytes, kind: str, facts: Any, frame: pd.DataFrame) -> dict[str, Any]:
     options = {
         "file_label": facts.file_label or "",
         "column_labels": {name: label for name, label in facts.column_names_to_labels.items() if label},
@@ -119,6 +120,8 @@ def _options(content: bytes, kind: str, facts: Any) -> dict[str, Any]:
     options["variable_value_labels"] = facts.variable_value_labels
     if kind == "dta":
         release = int(named[1]) if (named := re.search(rb"<release>(\d+)", content[:40])) else content[0]
+        words = [options, *(frame[name].unique().tolist() for name in frame.select_dtypes(exclude="number"))]
+        release = release if str(words).isascii() else max(release, _FIRST_IN_UNICODE)
         return options | {
             "version": _STATA_VERSIONS.get(release, 12),
             "missing_user_values": facts.missing_user_values,

@@ -13,7 +13,8 @@ from typing import IO
 from rnf_core.base.errors import InputError
 from rnf_core.base.limits import MEGABYTE, Limit
 
-CHUNK = 1 << 22
+CHUNK = 1 << 18  # small enough to be worked on in the cache
+_FAIR_SAMPLE_MB, _MARGIN = 100, 1.25
 _DEFLATE64 = 9  # Windows packs large folders so; `zipfile` cannot unpack it
 _KNOWN_PACKINGS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA, _DEFLATE64)
 
@@ -42,11 +43,18 @@ def is_gzip(content: bytes) -> bool:
 def unpacked_chunks(file: IO[bytes]) -> Iterator[bytes]:
     """The content in pieces, unpacked if it is gzip."""
     packed = is_gzip(file.read(2))
+    size = file.seek(0, io.SEEK_END)
+    file.seek(max(0, size - 4))
+    declared = int.from_bytes(file.read(4), "little") / MEGABYTE  # but only of one part, and modulo 4 GB
     file.seek(0)
     stream = gzip.GzipFile(fileobj=file) if packed else file
     try:
         while chunk := stream.read(CHUNK):
-            Limit.RNF_MAX_FILE_MB.check(stream.tell() / MEGABYTE, "The unpacked file")
+            least = stream.tell() / MEGABYTE
+            if packed and least > _FAIR_SAMPLE_MB:  # unpacking up to the limit would take many seconds
+                at_this_rate = least * size / file.tell()
+                least = max(least, at_this_rate / _MARGIN, min(declared, at_this_rate * _MARGIN))
+            Limit.RNF_MAX_FILE_MB.check(least, "The unpacked file")
             yield chunk
     except (gzip.BadGzipFile, EOFError, zlib.error):
         raise InputError("The gzip file is damaged or cut short. Download or pack it again.") from None

@@ -43,5 +43,5 @@ def check_cells(chunks: Iterator[bytes]) -> None:
         if quoted or _QUOTE in chunk:
             inside = np.logical_xor.accumulate(codes == _QUOTE) ^ quoted
             ends, quoted = ends & ~inside, bool(inside[-1])
-        cells += np.count_nonzero(ends)
+        cells += int(np.count_nonzero(ends))
         Limit.RNF_MAX_CELLS.check(cells, "The table")

@@ -157,7 +157,7 @@ def _joined(parts: Sequence[Labels]) -> Labels:
     if len(parts) == 1:
         return parts[0]
     pictures: list[str | None] = []
-    problems = {}
+    problems: dict[int, str] = {}
     for part in parts:
         problems |= {len(pictures) + row: why for row, why in part.problems.items()}
         pictures += part.pictures

@@ -18,6 +18,7 @@ from rnf_core.read.table import SEPARATORS, Reading, ReadOptions, Table
 csv.field_size_limit(2**31 - 1)  # a cell may hold a whole embedding or document
 
 _SPACED_FIELD = re.compile(r"""\"(?:[^"]|"")*"(?!\S)|'[^']*'(?!\S)|\S+""")
+_LONE_NUMBER = re.compile(r"\s*(?:-?\d+(?:,\d+)?|NA)?\s*")
 _SAMPLE_LINES, _SAMPLE_CHARACTERS = 200, 60_000
 
 
@@ -33,6 +34,8 @@ def read_delimited(lines: list[str], options: ReadOptions, encoding: str, expect
         line = lines[spans[head.header, 0]].lstrip("# ")
         splits = (next(_split([line], other))[0] for other in SEPARATORS.values())
         names = next((split for split in splits if len(split) == head.width), names)
+    if names and names[0].startswith("# ") and head.header:  # the last of the comments
+        names[0] = names[0].lstrip("# ")
     return to_table(grid, head, names, spans, Reading("text", encoding, separator), expected)
 
 
@@ -106,14 +109,19 @@ def detect_separator(lines: list[str]) -> str:
     if lines and (hint := re.fullmatch(r'"?sep=([^"\r\n])"?\s*', lines[0])):
         return hint[1]
     body = list(islice((line for line in lines if not line.startswith(COMMENT_MARKS)), _SAMPLE_LINES))
+    if (
+        len(body) > 2
+        and "," not in body[0]
+        and not is_number(body[0].strip())
+        and all(map(_LONE_NUMBER.fullmatch, body[1:]))
+    ):
+        return ";" if any("," in line for line in body) else ","  # one name, over decimal commas
     samples = [body if len(body) > 1 else lines[:_SAMPLE_LINES]]
     if len(lines) > _SAMPLE_LINES:  # the opening may be all preamble
         samples.append(lines[-_SAMPLE_LINES // 4 :])
-    sizes = (np.cumsum([len(line) for line in sample]) for sample in samples)
-    samples = [
-        s[: max(10, np.searchsorted(size, _SAMPLE_CHARACTERS))]
-        for s, size in zip(samples, sizes, strict=True)
-    ]
+    for sample in samples:
+        sizes = np.cumsum([len(line) for line in sample])
+        del sample[max(10, int(np.searchsorted(sizes, _SAMPLE_CHARACTERS))) :]
     return max(SEPARATORS.values(), key=lambda separator: max(_fit(s, separator) for s in samples))
 
 
@@ -124,7 +132,7 @@ def _fit(sample: list[str], separator: str) -> float:
     """
     records = [record for record, _ in _split(sample, separator) if any(record)]
     widths = Counter(len(record) for record in records if len(record) > 1)
-    if not widths:
+    if not widths or sum(len(each) == 1 and is_number(each[0]) for each in records) > len(records) / 2:
         return 0.0
     width, count = widths.most_common(1)[0]
     cells = [cell.strip() for record in records if len(record) == width for cell in record[:50]]

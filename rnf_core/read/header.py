@@ -49,7 +49,7 @@ def find_head(grid: Grid, header: int | None = None) -> Head:
     start, records = opening.first_data_row(), opening.records
     if (best := opening.names_above(start)) is not None:
         first = best + 1
-        while first < start and _is_subheading(records.get(first, []), numeric):
+        while first < start and _is_subheading(records.get(first, []), numeric, width):
             first += 1
         return Head(best, first, width, numeric)
     if _is_numeric_header(records[start], [records[i] for i in opening.solid if i > start], numeric):
@@ -66,7 +66,8 @@ def _typical_records(grid: Grid, used: np.ndarray, filled: np.ndarray) -> Mappin
     records = {int(i): grid.record(i)[:_SAMPLE_COLUMNS] for i in picks}
     plain = {i: record for i, record in records.items() if not record[0].startswith(COMMENT_MARKS)}
     records = plain if len(plain) > 1 else records
-    records = {i: record for i, record in records.items() if filled[i] > 1} or records
+    if sum(len(record) == 1 and is_number(record[0]) for record in records.values()) <= len(records) / 2:
+        records = {i: record for i, record in records.items() if filled[i] > 1} or records
     counted = {i: sum(map(is_number, record)) for i, record in records.items()}
     last = [i for i in records if counted[i]][-10 * _RUN :]
     if len(last) < 10 * _RUN:
@@ -94,6 +95,7 @@ class _Opening:
                 self.solid.append(i)
             if len(self.solid) >= _SAMPLE_ROWS // 3:
                 break
+        self._openers = Counter(record[0] for record in self.records.values())
         self.wide = [i for i in self.records if self._filled[i] >= min(2, usual_fill)] or list(self.records)
 
     def fits(self, index: int) -> bool:
@@ -107,10 +109,11 @@ class _Opening:
         run = next((a for a, b in runs if places[b] - places[a] < _RUN and self.fits(a)), self.solid[-1])
         headings = [i for i in self.wide if (i < run or places[i] < 12) and self._is_heading(i)]
         fitting = [i for i in headings if self.fits(i) and not self._is_comment(i)] or headings
-        # With few columns of numbers, a row that has words in them all could be data.
-        early = [i for i in fitting if i < run] if len(self._numeric) >= _RUN else []
-        heading = early[-1] if early and self.records[early[-1]] != self.records[early[0]] else None
-        heading = next(iter(fitting), -1) if heading is None else heading
+        heading = next(iter(fitting), -1)
+        for later in (i for i in fitting[1:] if i < run and self.records[i] != self.records[heading]):
+            # The first belonged to a small table about the site, if that is wider or stands apart.
+            if self._filled[heading] > self._filled[self.solid[-_RUN:]].max() or not self._filled[later - 1]:
+                heading = later if any(heading < i < later for i in self.solid) else heading
         return next((i for i in self.solid if i > heading), self.solid[0])
 
     def names_above(self, start: int) -> int | None:
@@ -124,6 +127,8 @@ class _Opening:
             and (filled[i] > 1 or self._width <= 2)
         ]
         metadata = max((i for i in self.solid if i < start), default=-1)
+        if self._width == 1:  # only a blank line tells a title from the name
+            metadata = max((i - 1 for i in names if i and not filled[i - 1]), default=-1)
         names = [i for i in names if i > metadata] or names
         # A sentence may have as many words as the table has columns, but more prose follows it.
         prose = max(
@@ -149,7 +154,9 @@ class _Opening:
     def _is_remark(self, index: int) -> bool:
         """A comment mark and a space; `#YY` is a name."""
         first = self.records[index][0]
-        stands_alone = first in COMMENT_MARKS and self._lengths[index] > self._width
+        stands_alone = first in COMMENT_MARKS and (
+            self._lengths[index] > self._width or self._openers[first] > 1
+        )
         return stands_alone or first.startswith(tuple(f"{mark} " for mark in COMMENT_MARKS))
 
     def _is_heading(self, index: int) -> bool:
@@ -173,13 +180,11 @@ def numbers_and_words(record: list[str], numeric: Sequence[int]) -> tuple[int, i
     return numbers, len(cells) - numbers
 
 
-def _is_subheading(record: list[str], numeric: Sequence[int]) -> bool:
+def _is_subheading(record: list[str], numeric: Sequence[int], width: int) -> bool:
     numbers, words = numbers_and_words(record, numeric)
     cells = [cell for cell in record if cell]
     ruler = all(set(cell) <= set("-=:") for cell in cells)
-    only_over_numbers = len(record) > len(numeric) and all(
-        p in numeric for p, cell in enumerate(record) if cell
-    )
+    only_over_numbers = width > len(numeric) and all(p in numeric for p, cell in enumerate(record) if cell)
     return not numbers and (words > 1 or ruler or only_over_numbers or any(map(_UNIT.fullmatch, cells)))
 
 

@@ -55,12 +55,12 @@ def record_in(piece: str) -> dict[str, Any]:
 def _root(document: dict[Any, Any]) -> tuple[list[str], list[str]]:
     """The keys that lead to the document's longest run of records, and a note on what that leaves out."""
 
-    def runs(value: Any, path: list[str]) -> Iterator[tuple[int, list[str]]]:
+    def runs(value: Any, path: list[str]) -> Iterator[tuple[tuple[bool, int], list[str]]]:
         if isinstance(value, list) and value and all(isinstance(item, dict) for item in value):
-            yield len(value), path
+            yield (_has_digits(value[0]), len(value)), path
         elif isinstance(value, dict) and len(path) < _DEEPEST:
             if not any(isinstance(item, list) for item in value.values()):
-                yield len(value), path
+                yield (_has_digits(next(iter(value.values()), None)), len(value)), path
             for key, item in value.items():
                 yield from runs(item, [*path, key])
 
@@ -76,6 +76,11 @@ def _root(document: dict[Any, Any]) -> tuple[list[str], list[str]]:
     return root, [f"Read the records in {'.'.join(root)!r}. Not used: {listed(map(repr, others))}."] * bool(
         others
     )
+
+
+def _has_digits(record: Any) -> bool:
+    """Records with none, such as a schema's fields, hold no label."""
+    return any(map(str.isdigit, _text(record)))
 
 
 def _table(records: Iterable[dict[str, Any]], numbers: Sequence[int], reading: Reading) -> Table:

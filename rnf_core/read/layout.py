@@ -10,6 +10,7 @@ from rnf_core.base.errors import InputError, listed
 from rnf_core.base.limits import Limit
 from rnf_core.read.grid import Grid
 from rnf_core.read.header import Head, numbers_and_words
+from rnf_core.read.notation import read_cell
 from rnf_core.read.numbers import is_missing, is_number
 from rnf_core.read.table import Reading, Table, unique_names
 from rnf_core.read.totals import TOTAL, total_rows
@@ -131,5 +132,7 @@ def _is_footer(grid: Grid, head: Head, index: int, lone: np.ndarray, filled: np.
         return False
     if len(record) < head.width and not numbers_and_words(record, head.numeric)[0]:
         return True
+    if head.width == 1:
+        return not filled[index - 1] and (":" in text or len(text.split()) > 3) and read_cell(text) is None
     set_apart = not filled[index - 1] or lone[index - 1]
     return bool(lone[index] and (set_apart or 0 in head.numeric or ":" in text or len(text.split()) > 3))

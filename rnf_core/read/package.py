@@ -4,6 +4,7 @@ import io
 import posixpath
 import zipfile
 from collections.abc import Iterator
+from functools import cache
 from typing import TypeAlias
 
 from lxml import etree
@@ -87,10 +88,12 @@ def new_child(parent: Element, tag: str, /, **attributes: str) -> Element:
     return etree.SubElement(parent, etree.QName(etree.QName(parent).namespace, tag), attributes)
 
 
+@cache
 def column_number(letters: str) -> int:
     """A is 1."""
     return sum((ord(letter) - 64) * 26**place for place, letter in enumerate(reversed(letters)))
 
 
+@cache
 def column_letters(number: int) -> str:
     return "" if number <= 0 else column_letters((number - 1) // 26) + chr(65 + (number - 1) % 26)

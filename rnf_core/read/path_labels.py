@@ -201,7 +201,7 @@ def _is_serial(values: np.ndarray, folders: Sequence[Hashable], word: str, *, in
         np.median(known) >= 1e7 or (word in _SERIAL_WORDS and np.median(known) > _OLDEST)
     ):
         return True  # a time stamp, or a camera's count
-    runs = defaultdict(list)
+    runs: dict[Hashable, list[float]] = defaultdict(list)
     for folder, value in zip(folders, values, strict=True):
         runs[folder] += [] if np.isnan(value) else [value]
     restarts = all(_counts_up(np.array(run)) and min(run) <= 1 for run in runs.values() if run)

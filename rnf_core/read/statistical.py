@@ -78,6 +78,9 @@ def read_statistical(content: bytes, kind: str, encoding: str | None) -> Table:
             codes = (c if isinstance(c, str) else plain_number(c) for c in frame[name][missing].unique())
             declared.append(f"{title!r} ({listed(codes, 4)})")
         cells[title] = frame[name].mask(missing).infer_objects()
+        if facts.readstat_variable_types[name] == "float" and cells[title].dtype.kind == "f":
+            # Stata's usual type has seven digits: 5.1 is not to be shown as 5.0999999.
+            cells[title] = pd.Series(cells[title].to_numpy(np.float32).astype(str).astype(float))
     notes = [f"Codes that the file declares missing were read as missing: {listed(declared)}."] * bool(
         declared
     )

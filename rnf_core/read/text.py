@@ -31,7 +31,7 @@ def guess_encoding(content: bytes, among: Sequence[str]) -> str | None:
 
 def decode(content: bytes, encoding: str | None) -> tuple[str, str]:
     """The text, with its byte-order mark if it has one, and an encoding that gives the bytes back."""
-    encoding = encoding or guess_encoding(content, _RECOGNISED)
+    encoding = encoding or guess_encoding(content.rstrip(b"\x1a"), _RECOGNISED)  # DOS ends a file so
     if encoding is None:
         raise InputError(
             "The file is not text in a known encoding. If it is a table, "

@@ -12,7 +12,7 @@ from rnf_core.export.workbook.cells import is_text
 from rnf_core.export.workbook.formulas import Formulas, forget_results
 from rnf_core.export.workbook.hazards import removal_hazards
 from rnf_core.export.workbook.references import Area, Removal, references
-from rnf_core.export.workbook.removal import remove_rows
+from rnf_core.export.workbook.removal import loses_its_cells, remove_rows
 from rnf_core.read.durations import DAY
 from rnf_core.read.package import WORKBOOK, Element, Package, column_letters, new_child
 from rnf_core.read.table import Table, unique_names
@@ -48,19 +48,15 @@ class WorkbookEditor:
             )
         self._outdated = self._formulas.outdated(self._sheet, self._written, list(self._removal.rows))
         self._tell_what_is_outdated(is_changed=bool(self._written or self._removal.rows))
-        for title, numbers in added.items():
-            self._add_column(title, numbers)
+        self._added = added
+        self._places = self._free_columns(list(added))
 
     def to_bytes(self) -> bytes:
-        if self._removal.rows:
-            # A formula that read only a removed row is about to become its last result.
-            self._outdated = [
-                each
-                for each in self._outdated
-                if self._removal.formula(each.text, on_sheet=each.sheet is self._sheet) is not None
-            ]
+        for title, values in self._added.items():
+            self._add_column(title, values)
         for formula in self._outdated:
-            forget_results(formula)
+            if not loses_its_cells(formula, self._sheet, self._removal):  # that one becomes its last result
+                forget_results(formula)
         if self._removal.rows:
             remove_rows(self._package, self._formulas, self._sheet, self._removal)
         for link, kind, part in self._package.links(WORKBOOK):
@@ -129,13 +125,23 @@ class WorkbookEditor:
         if is_changed and self._package.in_folders("xl/pivotCache"):
             self.caveats.append(Caveat("Pivot tables show the old values until they are refreshed."))
 
-    def _add_column(self, title: str, values: np.ndarray) -> None:
-        """Next to the table, and inside its filter, if that place is free."""
-        sheet, header, last = self._sheet, self._table.reading.header_row, max(self._columns)
-        rows = [*self._lines, header] if header else self._lines
+    def _free_columns(self, titles: list[str]) -> dict[str, int]:
+        """Next to the table if there is room, and otherwise past all that stands beside it."""
+        if not titles:
+            return {}
+        sheet, first = self._sheet, max(self._columns) + 1
+        rows = [*self._lines, self._table.reading.header_row or 0]
         taken = {column for row in rows for column in sheet.filled(row)}
         taken |= {each.area.right for each in self._formulas.all if each.sheet is sheet and each.is_array}
-        place = last + 1 if last + 1 not in taken else max(taken) + 1
+        if not taken.isdisjoint(range(first, first + len(titles))):
+            first = max(taken) + 1
+            text = f"The cells next to the table are in use, so {titles[0]!r} is in column {column_letters(first)}."
+            self.caveats.append(Caveat(text))
+        return {title: place for place, title in enumerate(titles, first)}
+
+    def _add_column(self, title: str, values: np.ndarray) -> None:
+        sheet, header, last = self._sheet, self._table.reading.header_row, max(self._columns)
+        place = self._places[title]
         for line, value in zip(self._lines, values.tolist(), strict=True):
             if not np.isnan(value):
                 sheet.write(line, place, value, like=sheet.rows.get(line))

@@ -8,7 +8,7 @@ from rnf_core.export.changes import Caveat, Risk
 from rnf_core.export.workbook.cells import Sheet
 from rnf_core.export.workbook.formulas import READS_ANYWHERE, Formula, Formulas
 from rnf_core.export.workbook.references import LAST_ROW, Area, Removal, references
-from rnf_core.export.workbook.removal import outlives
+from rnf_core.export.workbook.removal import loses_its_cells, outlives
 from rnf_core.read.package import Package, column_letters
 
 _PAIRS_RANGES = re.compile(
@@ -45,7 +45,7 @@ def removal_hazards(
         if column not in columns or any(area.holds(row, column) for area in apart)
     ]
     merged = [Area.of(each.get("ref")) for each in sheet.root.iterfind("{*}mergeCells/{*}mergeCell")]
-    frozen = [each for each in staying if removal.formula(each.text, on_sheet=each.sheet is sheet) is None]
+    frozen = [each for each in staying if loses_its_cells(each, sheet, removal)]
     found = {
         ("Removing the rows would also delete {}, which stands beside the table.", Risk.UNSAFE): beside,
         ("Removing the rows would cut the array formula in {}.", Risk.UNSAFE): [

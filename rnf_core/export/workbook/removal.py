@@ -53,6 +53,12 @@ def outlives(formula: Formula, sheet: Sheet, removal: Removal) -> bool:
     return formula.sheet is not sheet or formula.area.count(removal.rows) < formula.area.height
 
 
+def loses_its_cells(formula: Formula, sheet: Sheet, removal: Removal) -> bool:
+    """Whether it reads, somewhere, only cells that are removed."""
+    may = any(read.area.count(removal.rows) == read.area.height for read in formula.reads)
+    return may and removal.formula(formula.text, on_sheet=formula.sheet is sheet) is None
+
+
 def _move_cell_formulas(formulas: Formulas, sheet: Sheet, removal: Removal) -> None:
     moved = {each: removal.formula(each.text, on_sheet=each.sheet is sheet) for each in formulas.all}
     formulas.spell_out(
