@@ -16,6 +16,7 @@ import zipfile
 from collections.abc import Callable
 from pathlib import Path
 
+EMPTY = "An empty file, which costs only the start-up"
 MEGABYTE = 1_000_000
 ROWS = b"1,2,3,4\n" * 2**21  # 16 MB, and 8 million cells
 
@@ -76,6 +77,7 @@ AUDITED: dict[str, Callable[[Path], object]] = {
     ),
 }
 REFUSED: dict[str, Callable[[Path], object]] = {
+    EMPTY: Path.touch,
     "CSV of 250 million cells": text,
     "The same, gzipped": lambda path: path.write_bytes(gzip.compress(ROWS) * 30),
     "The same, zipped": zipped_text,
@@ -100,7 +102,9 @@ def measure(name: str, path: Path) -> tuple[float, float]:
         _, status, usage = os.wait4(process.pid, 0)
         errors.seek(0)
         message = errors.read()
-    if not ("over the limit" in message if name in REFUSED else status == 0):
+    if not (
+        ("is empty" if name == EMPTY else "over the limit") in message if name in REFUSED else status == 0
+    ):
         raise SystemExit(f"{name}: {message or 'it was not refused'}")
     return usage.ru_utime + usage.ru_stime, usage.ru_maxrss * (
         1 if sys.platform == "darwin" else 1024

@@ -66,7 +66,7 @@ def test_every_reported_file_gives_its_labels(real_data, tmp_path, name):
     [
         ("volume_km.csv", "volume", 884_540, "884.54K"),
         ("race_text.csv", "finish", 14_523, "4:02:03"),
-        ("subtotals.csv", "revenue", 1234.5, "1234.50"),
+        ("subtotals.csv", "revenue", 1234.56, "1234.56"),
         ("nested.jsonl", "ground_truth.value", 12.5, "12.5}}"),
     ],
 )

@@ -2,6 +2,7 @@
 
 import io
 import tempfile
+import traceback
 from pathlib import Path, PurePath
 from typing import Any
 
@@ -94,6 +95,7 @@ def _workbook(frame: pd.DataFrame) -> bytes:
         try:
             workbook.close()
         except xlsxwriter.exceptions.FileCreateError as error:
+            traceback.clear_frames(error.args[0].__traceback__)  # closes its zip while the buffer is open
             raise error.args[0] from None
     return buffer.getvalue()
 

@@ -407,6 +407,15 @@ def test_stata_keeps_its_labels_and_lettered_missing_values(tmp_path):
         ]
 
 
+def test_an_older_stata_file_keeps_its_accents_and_shows_no_false_digits():
+    frame = pd.DataFrame({"town": ["Zürich", "Oslo"], "v": np.float32([5.1, 4.9])})
+    content = buffered(lambda buffer: frame.to_stata(buffer, version=114, write_index=False))
+    assert read_table(content).cells["v"].tolist() == [5.1, 4.9]
+    assert pd.read_stata(io.BytesIO(patch(content, {0: 2}))).to_dict("list") == frame.assign(
+        v=np.float32([2, 4.9])
+    ).to_dict("list")
+
+
 def test_a_statistical_file_that_is_cut_or_too_large_is_named(tmp_path):
     pyreadstat.write_sav(SURVEY, tmp_path / "a")
     content = (tmp_path / "a").read_bytes()

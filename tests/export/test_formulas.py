@@ -163,7 +163,19 @@ def lookup(column):
     return fill
 
 
+def choices(data, other):
+    data.write_column("D1", ["choice", *"abc"])
+    data.data_validation("A2:A21", {"validate": "list", "source": "=$D$2:$D$4"})
+
+
+def whole_columns(data, other):
+    lookup(3)(data, other)
+    other.write_formula("A1", '=VLOOKUP("b",Data!D:E,2,0)', None, 2)
+
+
 UNSAFE = {
+    "list of choices": (choices, "also delete D3"),
+    "lookup in whole columns": (whole_columns, "also delete D3, E3"),
     "lookup table": (lookup(5), "also delete F3, G3"),
     "lookup table with no gap": (lookup(3), "also delete D3, E3"),
     "array": (

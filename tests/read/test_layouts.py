@@ -67,6 +67,25 @@ def test_a_loggers_file_gives_the_plain_table(name):
     assert not table.misaligned.size
 
 
+@pytest.mark.parametrize(
+    ("text", "names", "rows"),
+    [
+        ("t,a,b,c\nq,1,2,3\nz,no,none given,refused\n" + "x,1,2,3\n" * 9, ["t", "a", "b", "c"], 11),
+        ("t,a,b,c\n" + "x,,,1\n" * 400 + "x,1,2,3\n" * 600, ["t", "a", "b", "c"], 1_000),
+        ("colour,v\n" + "#ff0000,1\n" * 9, ["colour", "v"], 9),
+        ("5K,10K\n" + "20:01,41:30\n" * 9, ["5K", "10K"], 9),
+        ("# KNMI, daily\n#\n# STN,  TG\n\n" + "  260,  3\n" * 9, ["STN", "TG"], 9),
+        ("age\n1,5\n2\n3,25\n", ["age"], 3),
+        ("Our labels\n\nage\n" + "7\n8\n" * 4 + "\nSource: the office\n", ["age"], 8),
+        ("a,b\n1,2\n3,4\n\x1a", ["a", "b"], 2),
+    ],
+    ids=range(8),
+)
+def test_data_is_not_taken_for_a_preamble(text, names, rows):
+    cells = read_table(text.encode()).cells
+    assert (list(cells), len(cells)) == (names, rows)
+
+
 def report(title, *, first=False, add=np.sum):
     rows = []
     for region, block in zip("NSEW", np.split(VALUES, 4), strict=True):
@@ -232,7 +251,7 @@ def test_a_sheets_durations_are_seconds():
 
 
 def test_a_matrix_and_its_labels_come_in_either_order(tmp_path):
-    np.save(tmp_path / "x.npy", matrix := np.random.default_rng(0).random((6, 400), np.float32))
+    np.save(tmp_path / "x.npy", matrix := np.random.default_rng(0).random((6, 8), np.float32))
     np.save(tmp_path / "y.npy", np.arange(6.0))
     np.savetxt(tmp_path / "x.csv", matrix, delimiter=",")
     pd.DataFrame({"id": range(6), "age": range(6)}).to_csv(tmp_path / "y.csv", index=False)

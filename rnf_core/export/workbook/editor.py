@@ -21,7 +21,7 @@ _BEFORE_CALCULATION = ("{*}sheets", "{*}functionGroups", "{*}externalReferences"
 
 
 class WorkbookEditor:
-    """Makes the corrections and finds the caveats at once. Rows go only when the bytes are asked for."""
+    """Makes the corrections and finds the caveats at once. The rest waits until the bytes are asked for."""
 
     def __init__(self, content: bytes, table: Table, edits: Edits) -> None:
         self.caveats: list[Caveat] = []
@@ -135,7 +135,7 @@ class WorkbookEditor:
         taken |= {each.area.right for each in self._formulas.all if each.sheet is sheet and each.is_array}
         if not taken.isdisjoint(range(first, first + len(titles))):
             first = max(taken) + 1
-            text = f"The cells next to the table are in use, so {titles[0]!r} is in column {column_letters(first)}."
+            text = f"Other cells adjoin the table, so {titles[0]!r} is in column {column_letters(first)}."
             self.caveats.append(Caveat(text))
         return {title: place for place, title in enumerate(titles, first)}
 
@@ -153,11 +153,6 @@ class WorkbookEditor:
         if place == last + 1:
             self._columns.append(place)
             self._widen_filters(last, title)
-        else:
-            text = (
-                f"The cells next to the table are in use, so {title!r} is in column {column_letters(place)}."
-            )
-            self.caveats.append(Caveat(text))
 
     def _widen_filters(self, last: int, title: str) -> None:
         def ends_here(area: Area) -> bool:
@@ -173,8 +168,7 @@ class WorkbookEditor:
             table = self._package[part] if kind == "table" else None
             if table is not None and ends_here(Area.of(table.get("ref"))):
                 if table.get("tableType", "worksheet") != "worksheet":
-                    self.caveats.append(Caveat(f"{title!r} stands outside the table, which a query fills."))
-                    continue
+                    continue  # a query fills it, and owns its columns
                 widen(table)
                 columns = table.find("{*}tableColumns")
                 number = max(int(each.get("id")) for each in columns) + 1

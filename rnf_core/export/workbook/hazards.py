@@ -9,8 +9,9 @@ from rnf_core.export.workbook.cells import Sheet
 from rnf_core.export.workbook.formulas import READS_ANYWHERE, Formula, Formulas
 from rnf_core.export.workbook.references import LAST_ROW, Area, Removal, references
 from rnf_core.export.workbook.removal import loses_its_cells, outlives
-from rnf_core.read.package import Package, column_letters
+from rnf_core.read.package import WORKBOOK, Package, column_letters
 
+_LOOKS_UP = re.compile(r"LOOKUP\(|MATCH\(")
 _PAIRS_RANGES = re.compile(
     r"(?:SUMPRODUCT|IFS?|CORREL|PEARSON|SLOPE|INTERCEPT|RSQ|COVAR[\w.]*|LOOKUP|MATCH|LINEST|FILTER|SUMX\w+)\("
 )
@@ -29,15 +30,7 @@ def removal_hazards(
     tables = [
         Area.of(package[part].get("ref")) for _, kind, part in package.links(sheet.part) if kind == "table"
     ]
-    ranges = {
-        read.area
-        for each in formulas.all
-        for read in each.reads
-        if read.is_fixed and read.sheet == sheet.name.casefold()
-    }
-    apart = [
-        area for area in {*ranges, *tables} if area.count(removal.rows) and _stands_alone(area, sheet, lines)
-    ]
+    apart = _other_tables(package, formulas, sheet, lines, columns, tables)
     beside = [
         f"{column_letters(column)}{row}"
         for row in removal.rows
@@ -76,12 +69,45 @@ def removal_hazards(
     return (Caveat(text.format(listed(places, 3)), risk) for (text, risk), places in found.items() if places)
 
 
-def _stands_alone(area: Area, sheet: Sheet, lines: Sequence[int]) -> bool:
-    """Whether the area is a small table of its own, such as a list of rates, and not a part of the data."""
-    if area.count(lines) == len(lines):
-        return False
-    others = (row for row in lines if not area.top <= row <= area.bottom)
-    return not any(area.left <= column <= area.right for row in others for column in sheet.filled(row))
+def _other_tables(
+    package: Package,
+    formulas: Formulas,
+    sheet: Sheet,
+    lines: Sequence[int],
+    columns: Sequence[int],
+    tables: Sequence[Area],
+) -> list[Area]:
+    """Lists, such as of rates, that were read as columns of the data but only share its rows."""
+    name = sheet.name.casefold()
+    ends: dict[int, int] = {}  # the last row that each column fills
+    for row in lines:
+        ends.update(dict.fromkeys(sheet.filled(row), row))
+    rules = [*package[WORKBOOK].iter("{*}definedName"), *sheet.root.iter("{*}formula1")]
+    named = {read for rule in rules for read in references(rule.text or "", name)}
+    named |= {read for each in formulas.all for read in each.reads if read.is_fixed}
+    looked_up = {
+        read.area
+        for each in formulas.all
+        if _LOOKS_UP.search(each.text)
+        for read in each.reads
+        if read.sheet == name and read.area.height > 1
+    }
+    starts = [column for column in columns if column - 1 not in columns]
+    stops = [column for column in columns if column + 1 not in columns]
+    blocks = [Area(1, left, LAST_ROW, right) for left, right in zip(starts, stops, strict=True)]
+
+    def end_of(area: Area) -> int:
+        return max((row for column, row in ends.items() if area.left <= column <= area.right), default=0)
+
+    found = [
+        area
+        for area in {*tables, *(read.area for read in named if read.sheet == name)}
+        if end_of(area) <= area.bottom < lines[-1]
+    ]
+    found += [area for area in {*looked_up, *blocks} if end_of(area) < lines[-1]]
+    # Beyond a blank column, what is looked up is a table of its own however long it is.
+    main = max(blocks, key=lambda block: (end_of(block), block.right - block.left))
+    return found + [area for area in looked_up if area.left > main.right + 1 or area.right < main.left - 1]
 
 
 def _has_result(formula: Formula) -> bool:
