@@ -1,7 +1,6 @@
 """Upload, check how the file was read, choose the label, and run. All of it is kept as a draft."""
 
 import os
-import re
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -12,14 +11,17 @@ from pages.widgets import jobs, session
 from pages.widgets.columns import ColumnForm, Surveyed
 from pages.widgets.contents import show_candidates, show_unused
 from pages.widgets.fields import starting_at
+from pages.widgets.later import offer_later
 from pages.widgets.method import choose_method
+from pages.widgets.picture_options import NO_NETWORK, allowed_model, choose_picture_options
 from pages.widgets.reading import ReadingForm, describe_reading
+from pages.widgets.scan import offer_scan
 from pages.widgets.text import literal, message
 from pages.widgets.uploads import upload
 from rnf_core.base.errors import InputError
 from rnf_core.data.inputs import Inputs, PictureOptions
 from rnf_core.data.pictures import network
-from rnf_core.data.pictures.album import CLASSICAL
+from rnf_core.data.roles import Role
 from rnf_core.data.survey import Plan, survey_columns
 from rnf_core.read.source import Source
 from rnf_core.read.table import ReadOptions
@@ -30,10 +32,7 @@ from rnf_core.server.tasks import as_request
 PREVIEW_ROWS, PREVIEW_COLUMNS = 100, 60
 LONGEST_NAME = 110
 READING, RUN = "How the file is read", "Run the audit"
-NO_NETWORK = (
-    "No pretrained network is installed, so pictures will be described by edges and colours, which is "
-    f"much weaker. To upgrade, run {network.INSTALL_HINT} in the project's folder."
-)
+TABS = ("How each column is used", "Preview", READING, "Method", "Scan every column")
 
 
 def keep(draft: Draft) -> Draft:
@@ -100,28 +99,6 @@ def explain_failure(error: InputError, reading: ReadingForm, inputs: Inputs) -> 
         reading.draw(source)
 
 
-def choose_picture_options(pictures: PictureOptions, method: str) -> PictureOptions:
-    typed = st.text_input(
-        "Image model",
-        key=starting_at("image model", pictures.model or ""),
-        placeholder=network.DEFAULT_MODEL,
-        help=f"A Hugging Face name, a folder in the server's data folder, or {CLASSICAL}.",
-    )
-    flips = method in ("rnf", "cdf") and st.checkbox(
-        "Add mirror images, as the paper does (twice the embedding time)",
-        key=starting_at("flips", pictures.flips),
-    )
-    return replace(pictures, model=typed.strip() or None, flips=flips)
-
-
-def allowed_model(typed: str | None) -> str | None:
-    if typed is None:
-        return None
-    is_name = typed == CLASSICAL or re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", typed)
-    in_data_folder = os.environ.get(DATA_ROOT) and server_path(typed).is_dir()
-    return str(server_path(typed)) if in_data_folder or not is_name else typed
-
-
 def label_in_paths(source: Source, earlier: str) -> str | None:
     """Stops the page while the pictures' paths hold several numbers and nothing says which is the label."""
     if len(source.candidates) < 2:
@@ -140,23 +117,16 @@ def choose_name(draft: Draft, data: str) -> str:
     return st.text_input("Save as", key=key, max_chars=LONGEST_NAME).strip() or usual
 
 
-def prepare_audit(draft: Draft) -> None:
-    data = str(server_path(draft.typed_path)) if draft.typed_path else draft.inputs.data
-    reading = ReadingForm(draft.inputs, data)
-    draft = keep(replace(draft, inputs=reading.inputs))
-    inputs = replace(draft.inputs, data=data)
-    try:
-        table = inspect(inputs)
-    except InputError as error:
-        explain_failure(error, reading, inputs)
-        return
-    source = table.source
+def prepare_audit(draft: Draft, reading: ReadingForm, table: Surveyed, data: str) -> None:
+    inputs, source = replace(draft.inputs, data=data), table.source
     is_embedded = source.files is not None and inputs.features is None
-    with st.container():
+    with st.container(gap="xsmall"):
         describe_reading(source, table.survey)
         if is_embedded and not network.is_installed():
             st.warning(literal(NO_NETWORK))
         show_unused(source)
+    with st.container():
+        offer_later(inputs, source)
         label = label_in_paths(source, inputs.plan.label)
     form = ColumnForm(table, inputs.plan, "columns", label=label)
     with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -166,31 +136,45 @@ def prepare_audit(draft: Draft) -> None:
         is_asked = st.button(RUN, type="primary", icon=":material/play_arrow:", disabled=jobs.is_running())
     form.choose_main_roles()
 
-    roles_tab, preview_tab, reading_tab, method_tab = st.tabs(
-        ["How each column is used", "Preview", READING, "Method"]
-    )
+    roles_tab, preview_tab, reading_tab, method_tab, scan_tab = st.tabs(TABS, key="data tab")
     with roles_tab:
         form.choose_roles()
-    preview_tab.dataframe(
-        source.table.cells.iloc[:PREVIEW_ROWS, :PREVIEW_COLUMNS].astype("str"), hide_index=True
-    )
+    preview = source.table.cells.iloc[:PREVIEW_ROWS, :PREVIEW_COLUMNS]
+    preview_tab.dataframe(preview.astype("str"), hide_index=True)
     with reading_tab:
         reading.draw(source)
     with method_tab:
-        settings = choose_method(draft.settings)
-        pictures = (
-            choose_picture_options(inputs.pictures, settings.method) if is_embedded else inputs.pictures
-        )
+        settings, typed = choose_method(draft.settings), inputs.pictures
+        if is_embedded:
+            typed = choose_picture_options(typed, settings.method)
     choices = replace(form.choices, decimal=inputs.plan.decimal)
-    keep(Draft(replace(draft.inputs, plan=choices, pictures=pictures), settings, name, draft.typed_path))
+    keep(Draft(replace(draft.inputs, plan=choices, pictures=typed), settings, name, draft.typed_path))
 
+    pictures = PictureOptions(typed.place, typed.column)
+    if is_embedded:
+        try:
+            pictures = replace(typed, model=allowed_model(typed.model))
+        except InputError as error:
+            session.notice("refusal").error(f"The image model cannot be used. {message(error)}")
+            return
+    inputs = replace(inputs, plan=replace(form.plan, decimal=inputs.plan.decimal), pictures=pictures)
     if is_asked:
-        model = allowed_model(pictures.model) if is_embedded else None
-        plan = replace(form.plan, decimal=inputs.plan.decimal)
-        inputs = replace(
-            inputs, plan=plan, pictures=replace(pictures, model=model, flips=is_embedded and pictures.flips)
-        )
         jobs.start("new_audit", request=as_request(inputs, settings), name=name)
+    with scan_tab:
+        offer_scan(inputs, settings, name, [c.name for c in table.survey.columns if c.role is Role.NUMBER])
+
+
+def read_file(draft: Draft) -> None:
+    data = str(server_path(draft.typed_path)) if draft.typed_path else draft.inputs.data
+    reading = ReadingForm(draft.inputs, data)
+    draft = keep(replace(draft, inputs=reading.inputs))
+    inputs = replace(draft.inputs, data=data)
+    try:
+        table = inspect(inputs)
+    except InputError as error:
+        explain_failure(error, reading, inputs)
+    else:
+        prepare_audit(draft, reading, table, data)
 
 
 with st.container(key="narrow"):
@@ -198,7 +182,7 @@ with st.container(key="narrow"):
     with st.container(gap="xsmall"):
         chosen = keep(choose_files(load_draft(session.recall("draft"))))
     if chosen.inputs.data or chosen.typed_path:
-        prepare_audit(chosen)
+        read_file(chosen)
     else:
         st.caption(
             "Tables may be CSV, Excel, Parquet, JSON, SPSS, Stata, SAS and more. Photos need their labels in "

@@ -2,20 +2,25 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import PurePath
+from typing import Any
 
 import streamlit as st
 
 from pages.widgets import jobs, session
 from pages.widgets.downloads import deliver, download_asked
+from pages.widgets.elsewhere import choose_siblings, offer_import
 from pages.widgets.text import literal, message
 from rnf_core.audits.audit import Audit
 from rnf_core.base.errors import InputError
 from rnf_core.base.wording import counted
+from rnf_core.data.roles import Role
+from rnf_core.export.changes import Caveat, Risk
 from rnf_core.export.choices import Output, Unreviewed
-from rnf_core.export.cleaned import cleaned_name
-from rnf_core.export.patch import check_patchable
+from rnf_core.export.cleaned import Cleaning, cleaned_name
 from rnf_core.export.tables import FORMATS, fits_a_sheet
+from rnf_core.findings.subjects.panel import rater_column
 
 UNREVIEWED = {
     Unreviewed.LEAVE: "Leave them as they are",
@@ -38,24 +43,49 @@ def card(title: str, about: str) -> Iterator[None]:
             st.error(message(error), icon=":material/error:")
 
 
-def offer(audit: Audit, label: str, what: Output, name: str, **options: str) -> None:
+def offer(
+    audit: Audit, label: str, what: Output, name: str, *, disabled: bool = False, **options: Any
+) -> None:
     """The file is made at the click, so it holds every decision up to then."""
-    if download_asked(label, primary=what is Output.CLEANED):
-        is_large = audit.run.rows * len(audit.encoding.columns) > CELLS_AT_ONCE
-        if is_large and what is not Output.DECISIONS and not jobs.is_running():
+    if download_asked(label, primary=what is Output.CLEANED, disabled=disabled):
+        if what is not Output.DECISIONS and is_large(audit) and not jobs.is_running():
             jobs.start("export", audit=audit.id, name=name, what=what, **options)
         deliver(name, lambda: audit.export(what, **options))
+
+
+def is_large(audit: Audit) -> bool:
+    return audit.run.rows * len(audit.encoding.columns) > CELLS_AT_ONCE
+
+
+def caveats_of(audit: Audit, cleaning: Cleaning) -> list[Caveat]:
+    changes = cleaning.changes
+    return caveats_once(
+        f"{audit.id} {changes.weights is None} {replace(changes, weights=None)}", audit, cleaning
+    )
+
+
+@st.cache_resource(max_entries=16, ttl=600, show_spinner="Checking what can be kept…")
+def caveats_once(stamp: str, _audit: Audit, _cleaning: Cleaning) -> list[Caveat]:
+    return _audit.caveats(_cleaning)
 
 
 def offer_cleaned(audit: Audit) -> None:
     unreviewed = st.radio(
         "Suspects that nobody has reviewed", list(UNREVIEWED), 0, UNREVIEWED.__getitem__, horizontal=True
     )
-    cleaning = audit.cleaning(unreviewed)
-    check_patchable(audit.table, cleaning.changes)
-    (st.warning if cleaning.disputed else st.info)(message(cleaning.summary()))
+    options: dict[str, Any] = {"unreviewed": unreviewed}
+    with st.container(gap="xsmall"):
+        options["including"] = choose_siblings(audit)
+        cleaning = audit.cleaning(**options)
+        if any(caveat.risk is not Risk.NOTICE for caveat in caveats_of(audit, cleaning)):
+            options["mark"] = st.checkbox("Mark rows in a new column instead of removing them")
+            cleaning = audit.cleaning(**options)
+        (st.warning if cleaning.disputed else st.info)(message(cleaning.summary()))
+        for caveat in (caveats := caveats_of(audit, cleaning)):
+            (st.caption if caveat.risk is Risk.NOTICE else st.warning)(message(caveat.text))
     with st.container(horizontal=True):
-        offer(audit, "Cleaned file", Output.CLEANED, cleaned_name(audit), unreviewed=unreviewed)
+        is_unsafe = any(caveat.risk is Risk.UNSAFE for caveat in caveats)
+        offer(audit, "Cleaned file", Output.CLEANED, cleaned_name(audit), disabled=is_unsafe, **options)
         if cleaning.disputed:
             session.next_step("team", "Settle the disputes", primary=False)
         elif not cleaning.changes.corrections and not cleaning.changes.dropped:
@@ -63,12 +93,15 @@ def offer_cleaned(audit: Audit) -> None:
 
 
 def offer_tables(audit: Audit, stem: str) -> None:
-    formats = list(FORMATS)
-    with suppress(InputError):  # the log does not need the cells
+    formats, tables = list(FORMATS), {"Ranked table": Output.RANKED, "Decision log": Output.DECISIONS}
+    with suppress(InputError):  # the log needs none of this
         formats = [each for each in FORMATS if each != "xlsx" or fits_a_sheet(audit.cells)]
+        roles = {column.role for column in audit.encoding.columns}
+        if roles >= {Role.SOURCE, Role.SUBJECT} and rater_column(audit.dataset):
+            tables["Raters' consensus"] = Output.CONSENSUS
     with st.container(horizontal=True):
         kind = st.selectbox("Format", formats, label_visibility="collapsed", width=120)
-        for label, what in (("Ranked table", Output.RANKED), ("Decision log", Output.DECISIONS)):
+        for label, what in tables.items():
             offer(audit, label, what, f"{stem}-{what}.{kind}", kind=kind)
 
 
@@ -110,3 +143,4 @@ with st.container(key="narrow"):
         card("To share", "A report that opens in any browser, or the whole audit for another machine."),
     ):
         offer_to_share(opened, file_stem)
+    offer_import(opened)

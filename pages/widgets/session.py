@@ -82,7 +82,7 @@ def next_step(page: str, label: str, *, primary: bool = True) -> None:
 
 
 def notice(key: str = "job") -> DeltaGenerator:
-    """A row that floats at the foot of the window, so that it is in view wherever its cause was."""
+    """A row that floats above the page, so that it is in view wherever its cause was."""
     return st.container(key=f"notice-{key}", horizontal=True, vertical_alignment="center")
 
 

@@ -61,7 +61,7 @@ def study(workspace: Workspace, progress: Progress, audit: str, question: str) -
     run_study(Audit.with_id(audit, workspace=workspace), question, progress)
 
 
-def export(workspace: Workspace, progress: Progress, audit: str, name: str, **options: str) -> Path:
+def export(workspace: Workspace, progress: Progress, audit: str, name: str, **options: Any) -> Path:
     progress(0, f"Making {name}")
     return keep_file(name, Audit.with_id(audit, workspace=workspace).export(**options), workspace)
 

@@ -33,7 +33,7 @@ def field(page, label):
 def choose(page, label, option):
     field(page, label).get_by_role("combobox").click()
     page.get_by_role("option", name=option).first.click()
-    page.keyboard.press("Escape")
+    page.keyboard.press("Tab")
     settled(page)
 
 
@@ -87,7 +87,12 @@ def test_the_draft_survives_other_choices_a_refresh_another_page_a_new_file_and_
 
     (audit,) = Audit.all()
     roles = {column.name: column.role for column in audit.encoding.columns}
-    assert [roles[name] for name in ("zip", "town", "batch", "pulse")] == ["category", "ignored", "group", "label"]
+    assert [roles[name] for name in ("zip", "town", "batch", "pulse")] == [
+        "category",
+        "ignored",
+        "group",
+        "label",
+    ]
     assert (audit.run.rows, audit.run.settings.method, audit.run.settings.options["parts"]) == (150, "rnf", 8)
     page.go_back()  # once is enough
     expect(page.get_by_text("Using new.csv")).to_be_visible()

@@ -1,7 +1,9 @@
 import ast
+import io
 import re
 from pathlib import Path
 
+import pandas as pd
 import pytest
 import streamlit as st
 from helpers import ROOT, decide, people, save
@@ -108,6 +110,19 @@ def test_a_large_export_is_made_by_a_job(tmp_path):
     app = visit("export", "people")
     press(app, "Cleaned file")
     assert Path(job_ended(app).result).read_bytes() == audit.source
+
+
+def test_a_removal_that_would_harm_a_workbook_is_told_before_the_download_and_can_be_marked(tmp_path):
+    with pd.ExcelWriter(buffer := io.BytesIO(), engine="xlsxwriter") as book:
+        people(60).to_excel(book, sheet_name="staff", index=False)
+        book.sheets["staff"].merge_range("D3:D5", "Oslo")
+    decide(save(tmp_path / "in.xlsx", buffer.getvalue()), 1, "remove")
+    app = visit("export", "people")
+    assert "merged cells" in app.warning[0].value
+    assert app.button("download  Cleaned file").disabled
+    app.checkbox[0].check().run()
+    press(app, "Cleaned file")
+    assert (len(app.get("download_button")), list(app.error)) == (1, [])
 
 
 def test_benchmark_results_name_their_data_also_after_a_refresh(tmp_path):
