@@ -30,7 +30,7 @@ def with_causes(ranking: Ranking, dataset: Dataset, examination: Examination) ->
     if not certain or ranking.error_interval is None:
         return ranking
     mended, rows = ranking.rows, ranking.rows.assign(label=dataset.labels, by_cause=False)
-    for cause, finding in certain:
+    for cause, finding in sorted(certain, key=lambda pair: pair[0].kind is not CauseKind.SCATTER):
         flags = _flags(cause, finding, dataset, mended)
         rows.loc[flags.index, flags.columns] = flags
     probability = rows["probability"].to_numpy()

@@ -30,8 +30,9 @@ class Measure(StrEnum):
     RATIO = "ratio"  # the label over that
 
 
-def picture(finding: Finding, dataset: Dataset, labels: np.ndarray, mended: np.ndarray) -> dict[str, Any]:
-    """`labels` and `mended` hold every row's label before and after this mend."""
+def picture(finding: Finding, dataset: Dataset, mended: np.ndarray) -> dict[str, Any]:
+    """`mended` holds every row's label once this cause and the certain ones are mended."""
+    labels = dataset.labels
     place, predicted = finding.place, finding.expected.predicted
     measure = _measure(finding, labels)
     if isinstance(place, Line):
@@ -69,7 +70,7 @@ def picture(finding: Finding, dataset: Dataset, labels: np.ndarray, mended: np.n
         "measure": measure.value,
         "column": name,
         "level": None if level is None else level.grouping.levels[level.code],
-        "others": points(shown[~np.isin(shown, finding.rows)], labels, _OTHER_POINTS),
+        "others": points(shown[~np.isin(shown, finding.rows)], mended, _OTHER_POINTS),
         "before": points(finding.rows, labels, _OWN_POINTS),
         "after": points(finding.rows, mended, _OWN_POINTS),
     }

@@ -71,19 +71,22 @@ def examine(
     open_ones = {
         name: replace(finding, is_certain=finding.is_certain or name in wrong_causes)
         for name, finding in zip(ids, findings, strict=True)
-        if name not in real_causes and not exempt[finding.rows].all()
+        if name not in real_causes
     }
     sound = ~np.isnan(labels)
     for finding in findings:
         sound[finding.rows] = False
-    repairs = _Repairs(dataset.labels, Grid.of(labels[sound] if sound.any() else known), exempt)
-    certain = [finding for finding in open_ones.values() if finding.is_certain]
-    found = [
-        (_cause(name, finding, dataset, repairs, certain), finding) for name, finding in open_ones.items()
-    ]
-    found.sort(key=lambda pair: -len(pair[0].rows))
-    checks = cause_checks(dataset, layout, [finding for _, finding in found])
-    return Examination(found, real, repairs.of(certain), checks)
+    grid = Grid.of(labels[sound] if sound.any() else known)
+    mended = _mended(dataset.labels, [each for each in open_ones.values() if each.is_certain], grid, exempt)
+    if len(np.unique(mended[~np.isnan(mended)])) < 2:  # a repair that leaves one value explains too much
+        open_ones = {name: replace(finding, is_certain=False) for name, finding in open_ones.items()}
+        mended = dataset.labels
+    found = []
+    for name, finding in open_ones.items():
+        after = mended if finding.is_certain else _mended(mended, [finding], grid, exempt)
+        found.append((_cause(name, finding, dataset, after, exempt), finding))
+    found = sorted((pair for pair in found if pair[0].rows.size), key=lambda pair: -len(pair[0].rows))
+    return Examination(found, real, mended, cause_checks(dataset, layout, [finding for _, finding in found]))
 
 
 def _without_codes(labels: np.ndarray) -> np.ndarray:
@@ -92,36 +95,23 @@ def _without_codes(labels: np.ndarray) -> np.ndarray:
     return np.where(np.isin(labels, list(codes)), np.nan, labels)
 
 
-@dataclass(frozen=True)
-class _Repairs:
-    labels: np.ndarray
-    grid: Grid
-    exempt: np.ndarray
-
-    def of(self, findings: Sequence[Finding]) -> np.ndarray:
-        """Every label after these mends, rounded once, so that a row in two causes is mended exactly."""
-        values, slack = self.labels.copy(), np.zeros(len(self.labels))
-        for finding in findings:
-            rows = finding.rows
-            if finding.mend is not None:
-                own = self.labels[rows]
-                slack[rows] = np.maximum(slack[rows], self.grid.slack(own[~np.isnan(own)])) / abs(
-                    finding.mend.factor
-                )
-            values[rows] = finding.mended(values)
-        for finding in findings:
-            if finding.mend is not None:
-                for each in np.unique(slack[finding.rows]):
-                    rows = finding.rows[slack[finding.rows] == each]
-                    values[rows] = self.grid.rounded(values[rows], each)
-        return np.where(self.exempt, self.labels, values)
+def _mended(labels: np.ndarray, findings: Sequence[Finding], grid: Grid, exempt: np.ndarray) -> np.ndarray:
+    """Every label after these mends, rounded once, so that a row in two causes is mended exactly."""
+    values, slack = labels.copy(), np.full(len(labels), np.nan)
+    for finding in findings:
+        rows = finding.rows
+        if finding.mend is not None:
+            own = labels[rows]
+            slack[rows] = np.fmax(slack[rows], grid.slack(own[~np.isnan(own)])) / abs(finding.mend.factor)
+        values[rows] = finding.mended(values)
+    for each in np.unique(slack[~np.isnan(slack)]):
+        values[slack == each] = grid.rounded(values[slack == each], each)
+    return np.where(exempt, labels, values)
 
 
-def _cause(name: str, finding: Finding, dataset: Dataset, repairs: _Repairs, certain: list[Finding]) -> Cause:
-    mended = repairs.of(certain if finding.is_certain else [*certain, finding])
+def _cause(name: str, finding: Finding, dataset: Dataset, mended: np.ndarray, exempt: np.ndarray) -> Cause:
     rows = np.sort(finding.rows)
-    rows = rows[~repairs.exempt[rows] & ~(np.isnan(dataset.labels[rows]) & np.isnan(mended[rows]))]
-    backdrop = repairs.of([other for other in certain if other is not finding])
+    rows = rows[~exempt[rows] & ~(np.isnan(dataset.labels[rows]) & np.isnan(mended[rows]))]
     return Cause(
         id=name,
         kind=finding.kind,
@@ -130,5 +120,5 @@ def _cause(name: str, finding: Finding, dataset: Dataset, repairs: _Repairs, cer
         repaired=None if np.isnan(mended[rows]).all() else mended[rows],
         strength=round(float(finding.strength), 1),
         is_question=not finding.is_certain,
-        picture=picture(finding, dataset, backdrop, mended),
+        picture=picture(finding, dataset, mended),
     )

@@ -17,7 +17,7 @@ _MOST_RUNS = 20
 
 
 def long_runs(line: Line, labels: np.ndarray, units: np.ndarray | None) -> list[tuple[np.ndarray, float]]:
-    """The rows of each unlikely run, and its surprise. Rows of one unit may well share their label."""
+    """The rows of each unlikely run, and its surprise. Among many units, one may well repeat its label."""
     rows = line.rows[~np.isnan(labels[line.rows])]
     values = labels[rows]
     starts = np.flatnonzero(np.r_[True, values[1:] != values[:-1]])
@@ -45,7 +45,7 @@ def long_runs(line: Line, labels: np.ndarray, units: np.ndarray | None) -> list[
             pieces = np.cumsum(np.r_[0, np.diff(same) > _LONGEST_BREAK + 1])
             whole = same[pieces == pieces[np.searchsorted(same, starts[run])]]
             taken[whole] = True
-            if units is None or line.within is not None or len(np.unique(units[rows[whole]])) >= _SHORTEST:
+            if units is None or not np.ptp(units[rows]) or len(np.unique(units[rows[whole]])) >= _SHORTEST:
                 found.append((rows[whole], float(surprise[run])))
     return found
 

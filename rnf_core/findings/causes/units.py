@@ -96,4 +96,6 @@ class Grid:
         for step in (self.finest / 100, self.finest / 10, self.finest, self.step):
             if 2 * slack < step and (step >= self.finest or 200 * slack < step):
                 result = np.where(self.holds(values, slack, step), round_to(values, step), result)
+        if self.finest:  # a value that is exact already was never rounded
+            result = np.where(self.holds(values, 0, self.finest), round_to(values, self.finest), result)
         return result
