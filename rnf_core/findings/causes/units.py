@@ -88,7 +88,8 @@ class Grid:
         if chance >= _CONVERTED_SHARE:
             return 0.0
         hit, miss = np.log(_CONVERTED_SHARE / chance), np.log((1 - _CONVERTED_SHARE) / (1 - chance))
-        return max(0.0, float(np.where(self.holds(converted, slack), hit, miss).sum()))
+        hits = int(self.holds(converted, slack).sum())
+        return max(0.0, float(hits * hit + (len(converted) - hits) * miss))
 
     def rounded(self, values: np.ndarray, slack: float) -> np.ndarray:
         """To the labels' precision, or to another step on which a value lies within the slack."""
