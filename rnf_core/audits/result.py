@@ -97,6 +97,8 @@ class BatchResult(AuditResult):
         text += f", with {self._max_errors:,} allowed." if self._max_errors else "."
         if self._fault is not None:
             text = f"It is off as a whole. {self._fault.message}"
+        if unlike := int(self.unlike.sum()):
+            text += f" {counted(unlike, 'row is', 'rows are')} unlike the reference."
         if unscored := len(ranking.rows) - ranking.scored:
             text += f" {counted(unscored, 'row')} could not be checked."
         return f"The batch {'passes' if self.passed else 'fails'}. {text}"

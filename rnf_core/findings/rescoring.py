@@ -8,6 +8,9 @@ from scipy.special import expit
 from rnf_core.data.dataset import Dataset
 from rnf_core.score.contract import LIKELY, Problem, Scoring
 
+_RANGE_TAIL = 0.002
+_FAR, _FAR_OUTSIDE = 0.75, 6.0  # past the range by this share of it, a value gains these log odds
+
 
 def new_problem(fitted: Problem, rows: Dataset) -> Problem:
     """Other rows, all labelled, to be judged by a detector that was fitted to this problem."""
@@ -38,3 +41,18 @@ def with_log_odds(scoring: Scoring, log_odds: np.ndarray) -> Scoring:
         noise=np.where(probability >= LIKELY, probability, 0),
         count=int((probability >= LIKELY).sum()),
     )
+
+
+def beyond_the_range(values: np.ndarray, believed: np.ndarray) -> np.ndarray:
+    """Log odds to add for a value far outside all that are believed.
+
+    Where features predict little, a detector allows right labels long tails, and so excuses even these.
+    """
+    ends = np.quantile(believed, [_RANGE_TAIL, 1 - _RANGE_TAIL])
+    pairs = [(values, ends)]
+    if ends[0] > 0:
+        pairs.append((np.log(np.where(values > 0, values, ends[0])), np.log(ends)))
+    excess = np.max(
+        [np.abs(each - each.clip(*span)) / (np.ptp(span) or np.inf) for each, span in pairs], axis=0
+    )
+    return _FAR_OUTSIDE * np.minimum(excess / _FAR, 1)

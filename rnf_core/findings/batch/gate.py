@@ -10,13 +10,15 @@ from rnf_core.base.labels import precision, robust_spread, round_to
 from rnf_core.base.progress import Progress, silent
 from rnf_core.base.wording import counted
 from rnf_core.data.dataset import Dataset
+from rnf_core.findings.batch.expected import Expected
+from rnf_core.findings.batch.repairs import Off
 from rnf_core.findings.batch.unlike import Territory, Unlike
-from rnf_core.findings.batch.whole import FEWEST_ROWS, Expected, Off, WholeFault, Yardstick
+from rnf_core.findings.batch.whole import FEWEST_ROWS, WholeFault, Yardstick
 from rnf_core.findings.causes.cause import Cause, CauseKind
 from rnf_core.findings.checks import Check, Status
 from rnf_core.findings.pipeline import scored_problem
 from rnf_core.findings.ranking import Ranking
-from rnf_core.findings.rescoring import log_odds_of, new_problem, with_log_odds
+from rnf_core.findings.rescoring import beyond_the_range, log_odds_of, new_problem, with_log_odds
 from rnf_core.findings.rows import row_table
 from rnf_core.score.calibrated.detector import Detector
 from rnf_core.score.contract import LIKELY, Scoring
@@ -61,6 +63,7 @@ class Gate:
         self._discount = float(cut - logit(LIKELY))
         judged = log_odds_of(own)
         believed = judged <= max(_CUT_BOUNDS[0], np.median(judged))
+        self._believed = labels[judged <= max(logit(LIKELY), np.median(judged))]
         self._spread, self._step = robust_spread(labels[believed]), precision(labels[believed])
         self._finest = max(self._step / 2, 1e-3 * self._spread)
         ends = (own.suggested[believed], own.low[believed], own.high[believed])
@@ -78,12 +81,12 @@ class Gate:
         scoring = self._detector.score_new(problem)
         ends = (scoring.suggested, scoring.low, scoring.high)
         expected = Expected(*ends, self._leeway(unlike, scoring), self._finest, problem.period)
-        log_odds = log_odds_of(scoring)
-        if (moved := expected.leeway > 0).any():
-            log_odds[moved] = np.minimum(log_odds, log_odds_of(scoring, expected.excused(problem.labels)))[
-                moved
-            ]
-        scoring = with_log_odds(scoring, log_odds - self._discount)
+        log_odds, excused = log_odds_of(scoring), expected.excused(problem.labels)
+        log_odds = np.where(
+            expected.leeway > 0, np.minimum(log_odds, log_odds_of(scoring, excused)), log_odds
+        )
+        log_odds += beyond_the_range(excused, self._believed) - self._discount
+        scoring = with_log_odds(scoring, log_odds)
 
         table = row_table(batch, problem, scoring, rows)
         for row, why in unlike.why.items():
@@ -97,7 +100,7 @@ class Gate:
             count=flagged,
             checks=[_whole_check(fault, len(rows)), _unlike_check(unlike, rows)],
             notes=[*batch.notes, *_unscored_note(batch)],
-            error_interval=_error_interval(expit(log_odds - self._discount)),
+            error_interval=_error_interval(expit(log_odds)),
             causes=[] if fault is None else [self._cause(fault, rows)],
         )
         return Verdict(ranking, fault, np.isin(np.arange(len(batch.labels)), rows[unlike.mask]))

@@ -1,0 +1,32 @@
+"""Where each row's right label should lie, and how far other values miss it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Expected:
+    """What right labels would be. `leeway` is the miss that each row's odd features excuse."""
+
+    suggested: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+    leeway: np.ndarray
+    finest: float  # no range is taken as narrower
+    period: float | None = None
+
+    def gaps(self, labels: np.ndarray) -> np.ndarray:
+        gaps = labels - self.suggested
+        return gaps if self.period is None else (gaps + self.period / 2) % self.period - self.period / 2
+
+    def excused(self, labels: np.ndarray) -> np.ndarray:
+        """The labels, each moved towards its suggestion by its leeway."""
+        gaps = self.gaps(labels)
+        return np.where(self.leeway > 0, labels - gaps.clip(-self.leeway, self.leeway), labels)
+
+    def misses(self, labels: np.ndarray) -> np.ndarray:
+        """Signed, and 1 at either end of the range."""
+        gaps = self.gaps(self.excused(labels))
+        side = np.where(gaps > 0, self.high - self.suggested, self.suggested - self.low)
+        return gaps / np.maximum(np.maximum(side, (self.high - self.low) / 4), self.finest)
