@@ -149,7 +149,7 @@ def _decision(line: dict[Any, Any]) -> Decision:
 def _outranks(stored: dict[Any, Any], decision: Decision) -> bool:
     values = np.array([stored["value"], decision.value], dtype=float)
     is_same = stored["action"] == decision.action and bool(
-        np.isclose(*values, rtol=1e-9, atol=0, equal_nan=True)
+        np.isclose(values[0], values[1], rtol=1e-9, atol=0, equal_nan=True)
     )
     return is_same or (decision.time is not None and stored["time"] >= decision.time)
 

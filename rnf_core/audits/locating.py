@@ -70,7 +70,8 @@ def _by_content(
         shared = [c for c in columns if np.isin(theirs[c.name], ours[c.name]).mean() > 0.5]
         intact = [c.name for c in shared if c.role is not Role.IGNORED] or list(ours)
         stated = np.full(len(stated), -1)
-    found, count = _find(*(combined(*(side[name] for name in intact)) for side in (ours, theirs)), stated)
+    here, there = (combined(*(side[name] for name in intact)) for side in (ours, theirs))
+    found, count = _find(here, there, stated)
     why = np.where(count > 1, "Several rows have these cells.", "No row has these cells.")
     return places.assign(found=found, why=why)
 

@@ -54,23 +54,37 @@ def match_versions(previous: SavedAudit, later: Prepared, key: str | None) -> Ma
             raise InputError(
                 f"The earlier version has no column {key!r}. Choose one of {listed(map(repr, names))}."
             )
-        return _with_own_pictures(by_key(name), previous, later)
+        keyed = _with_own_pictures(by_key(name), previous, later)
+        note = f"Most rows have other cells under the same {key!r}. Check that it identifies rows."
+        return replace(keyed, notes=[note]) if _mostly_edited(keyed.match) else keyed
     if previous.picture_hashes is not None and later.album is not None:
         return by(
             "pictures",
             [text_codes(np.asarray(each)) for each in (previous.picture_hashes, later.album.hashes)],
         )
-    if len(columns) == len(numberings) and (matrices := _matrix_codes(previous, later)):
+    if matrices := _matrix_codes(previous, later):
         old, new = (
             replace(s, columns={**s.columns, _MATRIX: m}) for s, m in zip((old, new), matrices, strict=True)
         )
     if (name := key_of(previous)) is None or name not in names:
         return by("content", (None, None))
-    keyed = by_key(name)
-    if name in numberings and keyed.match.edited.sum() > (keyed.match.earlier >= 0).sum() / 2:
-        note = f"{name!r} seems to be numbered afresh in each file, so rows were matched by their contents."
-        return replace(by("content", (None, None)), notes=[note])
-    return keyed
+    if not (keyed := by_key(name)).match.edited.any():
+        return keyed
+    numberings.append(name)
+    if not _is_renumbered(keyed.match, (by_content := by("content", (None, None))).match):
+        return keyed
+    note = f"{name!r} seems to be numbered afresh in each file, so rows were matched by their contents."
+    return replace(by_content, notes=[note])
+
+
+def _is_renumbered(by_key: Match, by_content: Match) -> bool:
+    """Most keys now lead to other cells, or some lead to the very cells of another row."""
+    moved = by_key.edited & (by_content.earlier >= 0) & (by_content.earlier != by_key.earlier)
+    return bool(_mostly_edited(by_key) or moved.sum() > max(1, by_key.edited.sum() / 2))
+
+
+def _mostly_edited(match: Match) -> bool:
+    return bool(match.edited.sum() > (match.earlier >= 0).sum() / 2)
 
 
 def shared_names(earlier: pd.DataFrame, later: pd.DataFrame) -> dict[str, str]:

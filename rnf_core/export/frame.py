@@ -29,11 +29,11 @@ def cleaned_frame(audit: SavedAudit, changes: Changes) -> pd.DataFrame:
         position = frame.columns.get_loc(changes.label)
     if changes.corrections:
         frame.isetitem(position, _corrected(frame.iloc[:, position], changes.corrections, changes.decimal))
-    for name, values in changes.others.items():
-        if values:
+    for name, corrections in changes.others.items():
+        if corrections:
             place = list(audit.cells).index(name)
             mark = read_numbers(audit.cells[name]).decimal or changes.decimal
-            frame.isetitem(place, _corrected(frame.iloc[:, place], values, mark))
+            frame.isetitem(place, _corrected(frame.iloc[:, place], corrections, mark))
     edits = Edits.of(audit.table, changes)
     for name, values in edits.added.items():
         frame[name] = values

@@ -13,7 +13,7 @@ from rnf_core.read.table import folded
 from rnf_core.review.decisions import Action
 
 _HEADINGS = {
-    "action": ("action", "decision", "verdict", "review", "status"),
+    "action": ("action", "decision", "verdict", "review"),
     "value": (
         *("value", "correction", "corrected", "corrected value", "corrected label", "correct value"),
         *("correct label", "new value", "new label", "fixed", "correct"),

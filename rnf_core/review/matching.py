@@ -43,10 +43,10 @@ def match_rows(old: Side, new: Side, numberings: Sequence[str] = ()) -> Match:
         groups = old.identity, new.identity
         pairing.singles(*groups)
         pairing.twins(combined(groups[0], old.content(names)), combined(groups[1], new.content(names)))
-        known = [
-            np.where(side.identity == UNKNOWN, side.content(names), side.identity) for side in (old, new)
-        ]
-        groups = known[0], known[1]
+        groups = (
+            np.where(old.identity == UNKNOWN, old.content(names), old.identity),
+            np.where(new.identity == UNKNOWN, new.content(names), new.identity),
+        )
     else:
         groups = old.content(names), new.content(names)
         pairing.twins(*groups, singles_only=True)

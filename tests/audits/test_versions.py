@@ -95,10 +95,13 @@ def test_an_ambiguous_match_is_listed_and_not_carried(tmp_path):
     assert not {4, 60} & set(Audit.open("next").outcomes().index)
 
 
-def test_an_id_that_is_numbered_afresh_is_not_taken_for_a_key(tmp_path):
+@pytest.mark.parametrize(
+    "order", [range(59, -1, -1), [*range(4), 5, 6, 7, 4, *range(8, 60)]], ids=["all", "some"]
+)
+def test_an_id_that_is_numbered_afresh_is_not_taken_for_a_key(tmp_path, order):
     table = people(60)
     saved = reviewed(tmp_path / "old.csv", table)
-    version, counts = later(tmp_path / "new.csv", table[::-1].assign(id=table["id"].to_numpy()))
+    version, counts = later(tmp_path / "new.csv", table.iloc[list(order)].assign(id=table["id"].to_numpy()))
     assert counts["matched_by"] == "content" and by_tenure(version) == by_tenure(saved)
 
 
