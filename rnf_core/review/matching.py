@@ -105,6 +105,8 @@ class _Pairing:
                 (self._cleaned, None if is_loose else ~self._old.removed),
             ):
                 old, new = self._free(combined(old_codes, labels), new_codes, among)
+                if old.empty:
+                    continue
                 old["verdict"] = self._old.verdicts[old["row"]]
                 is_uniform = old.groupby("code")["verdict"].transform("nunique") == 1
                 old["theirs"] = old["code"].map(new["code"].value_counts())
@@ -127,7 +129,6 @@ class _Pairing:
     def set_aside(self, old_codes: np.ndarray, new_codes: np.ndarray) -> list[tuple[list[int], list[int]]]:
         """The rows that still share a code. They take no part in later steps."""
         old, new = self._free(old_codes, new_codes)
-        old, new = old[old["code"].isin(new["code"])], new[new["code"].isin(old["code"])]
         self._old_free[old["row"]] = self._new_free[new["row"]] = False
         later = new.groupby("code")["row"].agg(list).to_dict()
         return [
@@ -137,14 +138,19 @@ class _Pairing:
     def _free(
         self, old_codes: np.ndarray, new_codes: np.ndarray, among: np.ndarray | None = None
     ) -> tuple[pd.DataFrame, pd.DataFrame]:
-        def listed(codes: np.ndarray, is_free: np.ndarray) -> pd.DataFrame:
+        """The rows of each side that are still unpaired and whose code the other side has too."""
+
+        def listed(codes: np.ndarray, is_free: np.ndarray, others: np.ndarray) -> pd.DataFrame:
             rows = np.flatnonzero(is_free & (codes != UNKNOWN))
+            rows = rows[pd.Index(codes[rows]).isin(others)]
             frame = pd.DataFrame({"row": rows, "code": codes[rows].view(np.int64)})
             by_code = frame.groupby("code", sort=False)["row"]
             return frame.assign(size=by_code.transform("size"), turn=by_code.cumcount())
 
         old_free = self._old_free if among is None else self._old_free & among
-        return listed(old_codes, old_free), listed(new_codes, self._new_free)
+        return listed(old_codes, old_free, new_codes[self._new_free]), listed(
+            new_codes, self._new_free, old_codes[old_free]
+        )
 
     def _pair(self, old: pd.DataFrame, new: pd.DataFrame) -> None:
         pairs = old.merge(new, on=["code", "turn"])

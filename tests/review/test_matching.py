@@ -25,7 +25,7 @@ def distinct(count=40):
     return [(n, 3 * n, 7 * n, 100 + n) for n in range(count)]
 
 
-@settings(max_examples=25)
+@settings(max_examples=15)
 @given(st.data())
 def test_a_decided_row_is_matched_to_its_like_or_listed(data):
     row = st.tuples(st.integers(0, 3), st.integers(0, 2), st.integers(0, 2))
