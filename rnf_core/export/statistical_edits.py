@@ -1,16 +1,14 @@
 """Edits to SPSS, Stata and SAS files, which are written again with their labels and missing codes."""
 
 import re
-import tempfile
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from rnf_core.base.errors import InputError, listed
-from rnf_core.base.files import writing
 from rnf_core.export.changes import Caveat, Edits
+from rnf_core.export.scratch import scratch_folder
 from rnf_core.read.statistical import PROGRAMS, TICKS_A_SECOND, is_code, load
 from rnf_core.read.table import Table
 
@@ -73,8 +71,8 @@ def edited_statistical(content: bytes, table: Table, edits: Edits) -> bytes:
             values.astype(float)
         )
     frame = frame[edits.kept(len(frame))].reset_index(drop=True)
-    with writing(Path(tempfile.gettempdir())), tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "cleaned")
+    with scratch_folder() as folder:
+        path = folder / "cleaned"
         try:
             getattr(pyreadstat, f"write_{written}")(frame, path, **_options(content, written, facts, frame))
         except (pyreadstat.PyreadstatError, pyreadstat.ReadstatError) as error:

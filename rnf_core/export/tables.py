@@ -1,16 +1,15 @@
 """The tables that we compose, written so that no spreadsheet runs a cell as a formula."""
 
 import io
-import tempfile
 import traceback
-from pathlib import Path, PurePath
+from pathlib import PurePath
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from rnf_core.base.errors import InputError
-from rnf_core.base.files import writing
+from rnf_core.export.scratch import scratch_folder
 from rnf_core.read.notation import read_cell
 from rnf_core.read.numbers import is_missing, is_number, plain_number, read_numbers
 
@@ -36,8 +35,7 @@ def table_bytes(frame: pd.DataFrame, kind: str, decimal: str = ".") -> bytes:
         lambda cells: cells.map(_flat) if cells.dtype == object else cells
     )
     if kind == "xlsx":
-        with writing(Path(tempfile.gettempdir())):  # the sheet passes through files there
-            return _workbook(frame)
+        return _workbook(frame)
     header = _defused(pd.Series(frame.columns, dtype="str")).tolist()
     # With CR LF between rows, the writer quotes a cell that holds either.
     return frame.apply(_defused).to_csv(index=False, header=header, lineterminator="\r\n").encode()
@@ -82,8 +80,8 @@ def _workbook(frame: pd.DataFrame) -> bytes:
     if not fits_a_sheet(frame):
         raise InputError("The table is larger than an Excel sheet. Write it as .csv or .parquet.")
     options = {"strings_to_formulas": False, "strings_to_urls": False, "constant_memory": True}
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        workbook = xlsxwriter.Workbook(buffer := io.BytesIO(), options | {"tmpdir": folder})
+    with scratch_folder() as folder:
+        workbook = xlsxwriter.Workbook(buffer := io.BytesIO(), options | {"tmpdir": str(folder)})
         sheet = workbook.add_worksheet()
         sheet.freeze_panes(1, 0)
         for row, cells in enumerate([frame.columns, *frame.itertuples(index=False)]):

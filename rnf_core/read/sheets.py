@@ -12,7 +12,7 @@ import numpy as np
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from rnf_core.base.errors import InputError, listed
-from rnf_core.read.durations import write_duration
+from rnf_core.read.durations import read_duration, write_duration
 from rnf_core.read.extents import Extent, check_xlsb, close_up_ods, close_up_xlsx
 from rnf_core.read.grid import Grid
 from rnf_core.read.header import find_head
@@ -162,7 +162,9 @@ def _fullest_in_numbers(workbook: CalamineWorkbook, load: Callable[[str], Calami
 
 def _text(cell: Any) -> str:
     if isinstance(cell, bool):
-        return str(cell).upper()
+        if isinstance(cell, str) and cell.startswith("PT") and (seconds := read_duration(cell)) is not None:
+        return write_duration(seconds)  # how OpenDocument stores a day or more
+    return str(cell).upper()
     if isinstance(cell, float):
         return plain_number(cell)
     if isinstance(cell, datetime.datetime):

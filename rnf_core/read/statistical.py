@@ -3,6 +3,8 @@
 import datetime
 import io
 import re
+import subprocess
+import sys
 from functools import partial
 from typing import Any
 
@@ -17,6 +19,9 @@ from rnf_core.read.table import Reading, Table, unique_names
 PROGRAMS = {"sav": "SPSS", "por": "SPSS", "dta": "Stata", "sas7bdat": "SAS", "xport": "SAS"}
 TICKS_A_SECOND = {"dta": 1_000}  # Stata counts time in milliseconds
 _HAVE_CODES = ("sav", "dta", "sas7bdat")
+_TRIAL = """import io, sys, pyreadstat
+read = getattr(pyreadstat, f"read_{sys.argv[1]}")
+read(io.BytesIO(sys.stdin.buffer.read()), output_format="dict", row_limit=100)"""
 _SIGNS = {
     "sav": re.compile(rb"\$FL[23]"),
     "por": re.compile(rb".{40}ASCII SPSS PORT FILE", re.DOTALL),
@@ -57,6 +62,7 @@ def load(content: bytes, kind: str, encoding: str | None, **options: Any) -> tup
 
 
 def read_statistical(content: bytes, kind: str, encoding: str | None) -> Table:
+    _try_apart(content, kind)
     facts = load(content, kind, encoding, metadataonly=True)[1]
     most_rows = int(Limit.RNF_MAX_CELLS.most // max(1, facts.number_columns)) + 1
     rows = max(facts.number_rows or 0, 0)
@@ -85,6 +91,13 @@ def read_statistical(content: bytes, kind: str, encoding: str | None) -> Table:
         declared
     )
     return Table(pd.DataFrame(cells), Reading(kind, encoding, notes=notes), fields=range(len(cells)))
+
+
+def _try_apart(content: bytes, kind: str) -> None:
+    """One wrong byte in a header can crash pyreadstat's C library, and the dashboard with it."""
+    trial = subprocess.run([sys.executable, "-P", "-c", _TRIAL, kind], input=content, capture_output=True)
+    if trial.returncode not in (0, 1):  # 1 is an exception, which the real reading will report
+        raise InputError(f"The {PROGRAMS[kind]} file is damaged. Save it again.")
 
 
 def is_code(values: pd.Series, facts: Any, name: str) -> np.ndarray:

@@ -6,6 +6,7 @@ import json
 import struct
 from dataclasses import replace
 from decimal import Decimal
+from functools import cache
 from pathlib import PurePath
 
 import duckdb
@@ -37,9 +38,10 @@ FRAME = pd.DataFrame(
 )
 
 
-def through_file(path, write, read=None):
+@cache
+def original(write, path):
     write(path)
-    return (read or type(path).read_bytes)(path)
+    return path.read_bytes(), read_table(path.read_bytes())
 
 
 def buffered(write):
@@ -137,8 +139,8 @@ corrections = st.dictionaries(
 )
 def test_only_the_decided_cells_differ(tmp_path, name, labels, features, dropped, weigh, mark):
     write, read = FORMATS[name]
-    content = through_file(path := tmp_path / "file", write)
-    table = read_table(content)
+    content, table = original(write, tmp_path / "original")
+    path = tmp_path / "cleaned"
     label, feature = (next(c for c in table.cells if c.lower().endswith(end)) for end in ("label", "x2"))
     weigh, mark = (each and name not in ("arff", "libsvm") for each in (weigh, mark))
     weights = np.arange(1, ROWS + 1) / 16 if weigh else None
@@ -351,7 +353,7 @@ def test_a_full_disk_gets_a_message_when_a_workbook_is_composed(monkeypatch):
     def full(*arguments, **options):
         raise OSError(28, "No space left on device")
 
-    for place in ("tempfile.mkstemp", "xlsxwriter.packager.Packager._create_package"):
+    for place in ("tempfile.gettempdir", "tempfile.mkstemp", "xlsxwriter.packager.Packager._create_package"):
         with monkeypatch.context() as patches, pytest.raises(InputError, match="No space left"):
             patches.setattr(place, full)
             table_bytes(FRAME, "xlsx")
@@ -416,11 +418,15 @@ def test_an_older_stata_file_keeps_its_accents_and_shows_no_false_digits():
     ).to_dict("list")
 
 
-def test_a_statistical_file_that_is_cut_or_too_large_is_named(tmp_path):
+def test_a_statistical_file_that_is_damaged_or_too_large_is_named(tmp_path):
     pyreadstat.write_sav(SURVEY, tmp_path / "a")
     content = (tmp_path / "a").read_bytes()
     with pytest.raises(InputError, match="The SPSS file cannot be read"):
         read_table(content[:-30])
+    pyreadstat.write_sav(SURVEY, tmp_path / "a", **LABELS)
+    labelled = (tmp_path / "a").read_bytes()
+    with pytest.raises(InputError, match="The SPSS file"):  # labels for a variable that is not there
+        read_table(labelled.replace(struct.pack("<3i", 4, 1, 2), struct.pack("<3i", 4, 1, 164)))
     with pytest.raises(InputError, match="RNF_MAX_CELLS"):
         read_table(content[:80] + struct.pack("<i", 10**8) + content[84:])
 
