@@ -162,13 +162,13 @@ def _fullest_in_numbers(workbook: CalamineWorkbook, load: Callable[[str], Calami
 
 def _text(cell: Any) -> str:
     if isinstance(cell, bool):
-        if isinstance(cell, str) and cell.startswith("PT") and (seconds := read_duration(cell)) is not None:
-        return write_duration(seconds)  # how OpenDocument stores a day or more
-    return str(cell).upper()
+        return str(cell).upper()
     if isinstance(cell, float):
         return plain_number(cell)
     if isinstance(cell, datetime.datetime):
         return cell.isoformat(sep=" ")
     if isinstance(cell, datetime.timedelta):
         return write_duration(cell.total_seconds())
+    if isinstance(cell, str) and cell.startswith("PT") and (seconds := read_duration(cell)) is not None:
+        return write_duration(seconds)  # how OpenDocument stores a day or more
     return str(cell)
