@@ -65,6 +65,15 @@ def wait_until_saved(page):
     expect(page.locator(".saving")).to_have_text("✓ All saved")
 
 
+def open_tune(page, server, audit="people"):
+    page.goto(server.url("tune", audit=audit))
+    expect(rows_removed(page)).to_be_visible()
+
+
+def rows_removed(page):
+    return page.locator(".tiles .noise dd")
+
+
 def go_to(page, title):
     page.get_by_test_id("stTopNavLink").filter(has_text=title, visible=True).click()
 

@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 
 from rnf_core.audits.batches import check_batch
 from rnf_core.audits.causes import Answer, called_real, cause_decisions, find_cause
+from rnf_core.audits.gain import measure_gain
 from rnf_core.audits.importing import Imported, import_decisions
 from rnf_core.audits.outputs import output_bytes
 from rnf_core.audits.result import BatchResult
@@ -31,6 +32,7 @@ from rnf_core.export.frame import cleaned_frame
 from rnf_core.export.log import decision_table
 from rnf_core.export.tables import table_format
 from rnf_core.findings.pipeline import rank
+from rnf_core.report.gain import Gain
 from rnf_core.report.notebook import notebook_html
 from rnf_core.review.agreement import Team
 from rnf_core.review.decisions import VERDICTS, Action, Decision, Via
@@ -269,6 +271,13 @@ class Audit(SavedAudit):
     def import_decisions(self, source: str | Path | pd.DataFrame, *, reviewer: str | None = None) -> Imported:
         """Add a decision log, or a ranked table that someone filled in. Doing so twice changes nothing."""
         return import_decisions(self, source, reviewer)
+
+    def measure_gain(self, test: pd.DataFrame | str | Path | None = None, *, model: Any = None) -> Gain:
+        """Did cleaning help? The answer is saved, so Tune and the report show it too.
+
+        test: other rows with right labels. Without it, rows are held out. model: a scikit-learn regressor.
+        """
+        return measure_gain(self, test, model=model)
 
     def save_study(self, run: str, question: str, table: pd.DataFrame) -> None:
         """`run` is the scoring that was studied, which may have been replaced meanwhile."""

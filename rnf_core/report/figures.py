@@ -1,107 +1,100 @@
 """An audit's charts. None draws more than a few thousand points, however many rows there are."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from rnf_core.base.labels import precision
 from rnf_core.base.wording import percent
 from rnf_core.findings.checks import band_name
-from rnf_core.findings.ranking import Ranking
-from rnf_core.report.style import CHOSEN, KEPT, NEUTRAL, REMOVED, SERIES, chart, plain
+from rnf_core.report.gain import Arm, Finding, Gain, change
+from rnf_core.report.overview import Overview
+from rnf_core.report.style import CHOSEN, GAINED, KEPT, NEUTRAL, REMOVED, SERIES, chart, plain
 
-_CURVE_POINTS, _SCATTER_POINTS, _BINS = 600, 3_000, 40
-
-
-@dataclass(frozen=True)
-class Overview:
-    """A ranking, digested once so that a move of γ costs the same on a million rows as on a thousand."""
-
-    curve: pd.DataFrame
-    chosen_gamma: float
-    bin_edges: np.ndarray
-    places_by_bin: Sequence[np.ndarray]
-    points: pd.DataFrame
-    wrong_above: np.ndarray | None  # expected wrong labels among the first t rows
-
-    @classmethod
-    def of(cls, ranking: Ranking) -> "Overview":
-        n, order = ranking.scored, ranking.order[: ranking.scored]
-        labels = ranking.column("label")[order]
-        edges = _bin_edges(labels)
-        bins = np.searchsorted(edges[1:-1], labels, side="right")
-        places = np.unique(
-            np.r_[np.arange(min(n, 500)), np.linspace(0, n - 1, min(n, _SCATTER_POINTS)).astype(int)]
-        )
-        cuts = np.r_[np.linspace(0, n - 1, _CURVE_POINTS), np.geomspace(1, n - 1, 400), ranking.count]
-        return cls(
-            curve=ranking.curve.iloc[np.unique(cuts.astype(int))],
-            chosen_gamma=ranking.gamma,
-            bin_edges=edges,
-            places_by_bin=[np.flatnonzero(bins == each) for each in range(len(edges) - 1)],
-            points=ranking.rows.iloc[order[places]][["place", "label", "suggested"]],
-            wrong_above=None
-            if ranking.probability is None
-            else np.r_[0, ranking.probability[order].cumsum()],
-        )
+_LINES = (
+    ("sample_size", "Relative sample size", KEPT, "solid"),
+    ("noise_level", "Relative noise level", REMOVED, "solid"),
+    ("objective", "Their gap", CHOSEN, "dash"),
+)
 
 
-def curves(curve: pd.DataFrame, chosen: float, current: float | None = None, height: int = 380) -> go.Figure:
-    figure = chart(
-        "γ, the share of rows removed",
-        height=height,
-        hovermode="x unified",
-        xaxis_tickformat=".1~%",
-        xaxis_hoverformat=".2~%",
-        yaxis_hoverformat=".3f",
-    )
-    lines = (
-        ("sample_size", "Relative sample size", KEPT, "solid", 6),
-        ("noise_level", "Relative noise level", REMOVED, "dot", 3),
-        ("objective", "Their gap", CHOSEN, "dash", 3),
-    )
-    for column, name, colour, dash, width in lines:
-        # Without markers, even invisible ones, a click on the line selects nothing.
-        figure.add_scatter(
-            x=curve["gamma"],
-            y=curve[column],
-            name=name,
-            mode="lines+markers",
-            marker={"opacity": 0},
-            line={"color": colour, "dash": dash, "width": width},
-        )
-    peak = float(np.interp(chosen, curve["gamma"], curve["objective"]))
+def curves(overview: Overview, count: int, gain: Gain | None = None) -> go.Figure:
+    """The curves, cut at this many rows, and over them the change in test error if that was measured."""
+    curve, peak = overview.curve.iloc[overview.cuts], overview.curve.iloc[overview.chosen]
+    figure = chart("γ, the share of rows removed", height=360, xaxis_tickformat=".1~%")
+    if "low" in curve:
+        _band(figure, curve["gamma"], curve["low"], curve["high"], REMOVED)
+    for column, name, colour, dash in _LINES:
+        line = {"color": colour, "dash": dash, "width": 2.5}
+        figure.add_scatter(x=curve["gamma"], y=curve[column], name=name, mode="lines", line=line)
     figure.add_scatter(
-        x=[chosen],
-        y=[peak],
-        name=f"Chosen γ = {percent(chosen)}",
+        x=[peak["gamma"]],
+        y=[peak["objective"]],
+        name=f"Chosen γ = {percent(peak['gamma'])}",
         mode="markers",
-        hoverinfo="skip",
         marker={"color": CHOSEN, "size": 15, "symbol": "star"},
     )
-    cut = chosen if current is None else current
-    figure.add_vrect(x0=0, x1=cut, fillcolor=REMOVED, opacity=0.1, line_width=0)
+    if gain is not None:
+        tested = gain.curve
+        _band(figure, tested["gamma"], -tested["high"], -tested["low"], GAINED, yaxis="y2")
+        figure.add_scatter(
+            x=tested["gamma"], y=-tested["gain"], name="Test error", line_color=GAINED, yaxis="y2"
+        )
+        right = {"overlaying": "y", "side": "right", "showgrid": False, "zeroline": False, "automargin": True}
+        figure.update_layout(
+            yaxis2=right | {"tickmode": "auto", "tickformat": ".1~%", "title": "Change in test error"}
+        )
+    cut, (least, most) = count / overview.rows, np.array(overview.as_good) / overview.rows
+    figure.add_vrect(x0=least, x1=most, fillcolor=CHOSEN, opacity=0.12, line_width=0)
     figure.add_vline(x=cut, line={"color": NEUTRAL, "width": 1.5})
-    end = gamma_span(max(cut, chosen))
-    return figure.update_xaxes(range=[-0.02 * end, end]).update_yaxes(range=[min(-0.03, peak), 1.05])
+    end = max(overview.span, min(1.0, 1.2 * cut))
+    return figure.update_layout(xaxis_range=[0, end], yaxis_range=[-0.03, 1.05])
 
 
-def gamma_span(gamma: float) -> float:
-    """How far the γ axis goes, so that this cut is neither at its edge nor lost in a corner."""
-    return min(1.0, max(0.05, min(0.5, 5 * gamma), 1.5 * gamma))
+def _band(figure: go.Figure, x: pd.Series, low: pd.Series, high: pd.Series, colour: str, **more: str) -> None:
+    outline = {"x": np.r_[x, x[::-1]], "y": np.r_[low, high[::-1]], "mode": "none", "fill": "toself"}
+    figure.add_scatter(**outline, fillcolor=colour, opacity=0.18, showlegend=False, hoverinfo="skip", **more)
+
+
+def gains(gain: Gain) -> go.Figure:
+    """Each way of training against the raw labels. An interval that crosses the line shows nothing."""
+    table = gain.table.drop(Arm.RAW)
+    figure = chart(
+        "Change in test error, against training on the raw labels",
+        height=90 + 52 * len(table),
+        showlegend=False,
+        margin={"l": 10, "r": 10, "t": 10, "b": 10},
+        xaxis_tickformat=".1~%",
+        xaxis_zeroline=False,
+        yaxis={"range": [len(table) - 0.6, -0.8], "showgrid": False},
+    )
+    for arm, line in table.iterrows():
+        colour = {Finding.GAIN: GAINED, Finding.HARM: REMOVED}.get(line["finding"], NEUTRAL)
+        figure.add_scatter(
+            x=[-line["gain"]],
+            y=[gain.title(str(arm))],
+            error_x={"array": [line["gain"] - line["low"]], "color": colour, "thickness": 2.5, "width": 6},
+            mode="markers+text",
+            marker={"color": colour, "size": 12},
+            text=[change(line["gain"])],
+            textposition="top center",
+            cliponaxis=False,
+            hoverinfo="skip",
+        )
+    return figure.add_vline(x=0, line={"color": NEUTRAL, "width": 1.5})
 
 
 def histogram(overview: Overview, count: int, label: str) -> go.Figure:
     """Stacked, so that the whole bar is the data before, and its lower part the data after."""
     edges = overview.bin_edges
-    removed = np.array([np.searchsorted(places, count) for places in overview.places_by_bin])
-    kept = np.array([len(places) for places in overview.places_by_bin]) - removed
+    removed = overview.removed_by_bin(count)
+    kept = overview.bin_sizes - removed
     figure = chart(label, "Rows", barmode="stack", bargap=0.05)
-    figure.add_bar(x=(edges[1:] + edges[:-1]) / 2, y=kept, name="Kept", marker_color=KEPT)
+    figure.add_bar(
+        x=(edges[1:] + edges[:-1]) / 2, y=kept, name="Kept", marker_color=KEPT, marker_line_width=0
+    )
     return figure.add_bar(
         x=(edges[1:] + edges[:-1]) / 2, y=removed, name="Removed", marker_color=REMOVED, marker_line_width=0
     )
@@ -130,10 +123,6 @@ def label_against_prediction(overview: Overview, count: int, label: str) -> go.F
                 "size": 6 if name == "Removed" else 5,
                 "opacity": 0.8 if name == "Removed" else 0.45,
             },
-            customdata=np.column_stack([points.index, points["label"], points["suggested"]]),
-            hovertemplate=(
-                "Row %{customdata[0]}: label %{customdata[1]}, suggested %{customdata[2]}<extra></extra>"
-            ),
         )
     return figure
 
@@ -165,6 +154,7 @@ def planted_errors_caught(figures: Mapping[str, Any]) -> go.Figure:
 
 
 def held_out_error(lines: pd.DataFrame, chosen: float) -> go.Figure:
+    """The study that earlier versions made, for audits that have it stored."""
     figure = chart(
         "γ, the share of training rows removed", "Mean absolute error, held-out rows", xaxis_tickformat=".0%"
     )
@@ -197,15 +187,3 @@ def feature_map(points: pd.DataFrame) -> go.Figure:
             "colorbar": {"title": "Suspicion", "thickness": 12},
         },
     )
-
-
-def _bin_edges(labels: np.ndarray) -> np.ndarray:
-    """Wild labels go into the end bins, rather than squeeze all the others into one."""
-    low, high = np.quantile(labels, [0.02, 0.98], method="nearest")
-    if low == high:
-        low, high = labels.min(), labels.max()
-    low, high = max(labels.min(), low - (high - low) / 2), min(labels.max(), high + (high - low) / 2)
-    if not (step := precision(labels)):
-        return np.linspace(low, high, _BINS + 1)
-    width = step * np.ceil((high - low) / step / _BINS)  # whole steps, or the bars would form a comb
-    return np.round(low / step) * step - step / 2 + width * np.arange((high - low) // width + 2)

@@ -8,7 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
-from rnf_core.base.wording import percent, shown
+from rnf_core.base.wording import counted, percent, shown
 
 
 def render(name: str, **values: Any) -> bytes:
@@ -23,7 +23,9 @@ def template(name: str) -> Template:
         "shown": shown,
         "plot": _plot,
         "count": "{:,.0f}".format,
+        "counted": counted,
         "share": percent,
+        "data_uri": data_uri,
     }
     return environment.get_template(name)
 
@@ -32,6 +34,9 @@ def data_uri(jpeg: bytes | None) -> str | None:
     return None if jpeg is None else "data:image/jpeg;base64," + base64.b64encode(jpeg).decode()
 
 
-def _plot(figure: go.Figure) -> Markup:
-    figure.update_layout(template="plotly_white")
-    return Markup(figure.to_html(full_html=False, include_plotlyjs=False, config={"displayModeBar": False}))
+def _plot(figure: go.Figure, width: int | None = None) -> Markup:
+    """With a `width` it is a still picture, which the page's style can scale, and print."""
+    clear = "rgba(0, 0, 0, 0)"
+    figure.update_layout(template="plotly_white", paper_bgcolor=clear, plot_bgcolor=clear, width=width)
+    config = {"displayModeBar": False, "staticPlot": width is not None, "responsive": width is None}
+    return Markup(figure.to_html(full_html=False, include_plotlyjs=False, config=config))

@@ -5,8 +5,8 @@ import pandas as pd
 
 from rnf_core.findings.ranking import Ranking
 from rnf_core.findings.summary import headline
-from rnf_core.report.figures import gamma_span
 from rnf_core.report.html import template
+from rnf_core.report.overview import gamma_span
 from rnf_core.report.style import CHOSEN, KEPT, REMOVED
 from rnf_core.review.decisions import described
 

@@ -8,6 +8,7 @@ import plotly.graph_objects as go
 KEPT = "#2b8ccf"  # kept, right, sample size
 REMOVED = "#e8662c"  # removed, wrong, noise
 CHOSEN = "#8f6bf0"  # the objective and the γ that it chooses
+GAINED = "#12a594"  # test error, and a gain in it
 NEUTRAL = "#8a94a6"
 SERIES = ("#12a594", "#d6409f", "#b8930a", "#5d9c3a", "#a0705a", "#6e7ff3")  # for things with no such meaning
 

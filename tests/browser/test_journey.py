@@ -4,7 +4,15 @@ import re
 
 import pandas as pd
 import pytest
-from dashboard import download, focused_row, go_to, open_review, upload_and_run, wait_until_saved
+from dashboard import (
+    download,
+    focused_row,
+    go_to,
+    open_review,
+    rows_removed,
+    upload_and_run,
+    wait_until_saved,
+)
 from helpers import album, people, save, zipped
 from playwright.sync_api import expect
 
@@ -26,11 +34,10 @@ def test_upload_tune_correct_refresh_and_download(data, page, server, tmp_path, 
         else request.getfixturevalue("real_data") / "tables" / "diamonds.csv.gz"
     )
     upload_and_run(page, server, path)
-    removed = page.get_by_test_id("stMetric").filter(has_text="Rows removed")
-    before = removed.inner_text()
+    before = rows_removed(page).inner_text()
     for _ in range(8):
         page.get_by_role("slider").press("ArrowRight")
-    expect(removed).not_to_have_text(before, use_inner_text=True)
+    expect(rows_removed(page)).not_to_have_text(before)
 
     page.get_by_role("button", name="Review the").click()
     row = focused_row(page)
@@ -60,7 +67,13 @@ def test_every_page_is_served_with_its_theme_and_a_demo_is_two_clicks_away(page,
     page.get_by_role("button", name="Run this demo").first.click()
     expect(page).to_have_url(re.compile("job="))
     page.reload()  # the job goes on
-    expect(page.get_by_text("errors planted for this demo")).to_be_visible()
+    page.get_by_role("button", name="Reveal planted errors").click()
+    expect(page.locator(".tiles .planted dd")).to_have_text(re.compile(r"3\d of 36"))
+    expect(page.locator(".removed .sample:has(img) .badge").first).to_have_text("planted")
+    go_to(page, "Home")
+    page.get_by_role("button", name="Run this demo").first.click()
+    expect(rows_removed(page)).to_be_visible()
+    assert [audit.name for audit in Audit.all()] == ["Ages on portraits"]
     page.get_by_role("button", name="Review the").click()
     expect(page.locator(".card img")).to_have_count(60)
     for title, text in (

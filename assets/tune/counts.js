@@ -1,0 +1,69 @@
+// γ as a number that can be typed, and what it keeps and removes.
+
+import { below, make, percent, whole } from "./dom.js";
+
+export class Counts {
+  constructor(screen) {
+    this.screen = screen;
+    this.entry = make("input", {
+      inputmode: "decimal",
+      "aria-label": "γ in percent",
+      change: () => this.take(),
+      focus: () => this.entry.select(),
+      input: () => this.entry.setCustomValidity(""),
+    });
+    this.back = make("button.back", { type: "button", click: () => screen.backToChosen() });
+    this.status = make("span.status", { role: "status" });
+    this.tiles = make("dl.tiles");
+    this.node = make(
+      "div.counts",
+      {},
+      make("div.entry", {}, make("label", {}, "γ", this.entry, "%"), this.back, this.status),
+      this.tiles,
+    );
+  }
+
+  take() {
+    const text = this.entry.value.replace(",", ".").replace("%", "").trim();
+    const share = text ? Number(text) / 100 : Number.NaN;
+    if (share >= 0 && share < 1) return this.screen.move(Math.round(share * this.screen.cuts.rows));
+    this.entry.setCustomValidity("Type a percentage of at least 0 and below 100.");
+    this.entry.reportValidity();
+  }
+
+  draw() {
+    const { cuts, isRevealed } = this.screen;
+    const tiles = [
+      ["size", "Rows kept", ({ count }) => whole(cuts.rows - count)],
+      ["noise", "Rows removed", ({ count }) => whole(count)],
+    ];
+    if (isRevealed) {
+      const caught = ({ count }) => `${whole(below(cuts.planted, count))} of ${whole(cuts.planted.length)}`;
+      tiles.push(["planted", "Planted errors removed", caught]);
+    } else if ("wrong" in cuts.stops[0]) {
+      tiles.push(["wrong", "Of those, wrong", ({ wrong }) => `≈ ${whole(wrong)}`]);
+      tiles.push(["right", "and right", ({ count, wrong }) => `≈ ${whole(count - Math.round(wrong))}`]);
+    }
+    this.shown = tiles.map(([kind, title, text]) => ({ kind, title, text, value: make("dd") }));
+    this.tiles.replaceChildren(
+      ...this.shown.map(({ kind, title, value }) => make(`div.${kind}`, {}, make("dt", {}, title), value)),
+    );
+    this.back.textContent = `★ Back to the chosen ${percent(cuts.chosen / cuts.rows)}`;
+  }
+
+  follow(stop) {
+    const { cuts, gamma, saver, isDragging } = this.screen;
+    for (const { text, value } of this.shown) value.textContent = text(stop);
+    if (stop.count !== this.count) {
+      // Enough decimals to tell one row from the next.
+      this.entry.value = (100 * gamma).toFixed(Math.max(1, Math.ceil(Math.log10(cuts.rows)) - 2));
+      this.entry.setCustomValidity("");
+    }
+    this.count = stop.count;
+    const isChosen = stop.count === cuts.chosen;
+    this.back.hidden = isChosen;
+    const atRest = isChosen ? "★ Chosen by the method" : "✓ Saved";
+    const saving = saver.isSilent ? "Not saved: no answer from the server" : "Saving…";
+    this.status.textContent = isDragging ? "" : saver.isSaving ? saving : atRest;
+  }
+}

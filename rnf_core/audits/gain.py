@@ -1,0 +1,207 @@
+"""Did cleaning help? One model is trained on raw, reviewed and filtered labels, and tested alike."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+from sklearn.base import clone
+from sklearn.ensemble import HistGradientBoostingRegressor
+from threadpoolctl import threadpool_limits
+
+from rnf_core.audits.batches import file_batch, frame_batch
+from rnf_core.audits.causes import called_real
+from rnf_core.base.errors import InputError
+from rnf_core.base.progress import Progress, silent
+from rnf_core.data.dataset import Dataset
+from rnf_core.data.encode import Features, principal_components
+from rnf_core.data.inputs import Inputs
+from rnf_core.findings.pipeline import rank
+from rnf_core.report.gain import QUESTION, Arm, Finding, Gain, decided_by_cause, edits, fingerprint
+from rnf_core.report.overview import gamma_span
+from rnf_core.score.contract import assign_folds
+from rnf_core.store import writing
+from rnf_core.store.saved import SavedAudit
+from rnf_core.store.workspace import Workspace
+
+MOST_ROWS, _MOST_WITH_A_TEST, _FEWEST_ROWS = 6_000, 30_000, 30
+_FOLDS, _WIDEST, _COMPONENTS = 3, 100, 40
+_CURVE = np.array([0.03, 0.07, 0.12, 0.18, 0.35, 0.5, 0.75, 1])  # as shares of the γ axis
+Training = tuple[Arm, float]  # the arm, and the γ that it drops
+
+
+@dataclass(frozen=True)
+class _Split:
+    """`train` holds rows of the audit, worst first by a scoring that saw no test row."""
+
+    train: np.ndarray
+    test: Dataset
+    truth: np.ndarray
+
+
+def measure_gain(
+    audit: SavedAudit,
+    test: pd.DataFrame | str | Path | None = None,
+    *,
+    model: Any = None,
+    progress: Progress = silent,
+) -> Gain:
+    """`test` holds other rows, with right labels. Without it, each third of the rows is held out in turn.
+
+    `model` is a scikit-learn regressor. The result is saved with the audit.
+    """
+    run, dataset, gamma, outcomes = audit.run, audit.dataset, audit.ranking.gamma, audit.outcomes()
+    reviewed, rng = _with_edits(dataset.labels, edits(outcomes)), np.random.default_rng(run.settings.seed)
+    most = MOST_ROWS if test is None else _MOST_WITH_A_TEST
+    rows = np.sort(rng.permutation(np.flatnonzero(~np.isnan(dataset.labels)))[:most])
+    if not dataset.features.values.size and not dataset.features.words.size:
+        raise InputError("A model needs features to train on, and this audit has only predictions.")
+    trainings: list[Training] = [(Arm.RAW, 0.0)]
+    if (reviewed[rows] != dataset.labels[rows]).any():
+        trainings += [(Arm.REVIEWED, 0.0)]
+    if gamma * len(rows) >= 1:
+        trainings += [(Arm.DROPPED, gamma), (Arm.RANDOM, gamma)]
+    trainings += [(Arm.CURVE, each) for each in _CURVE * min(0.9, gamma_span(max(gamma, 0.03)))]
+
+    progress(0, "Ranking the training rows")
+    splits = _held_out(audit, rows, rng) if test is None else [_against(audit, rows, _trusted(audit, test))]
+    parts = _FOLDS if test is None else 1
+    errors, clusters, trained = [], [], 0
+    for part, split in enumerate(splits):
+        values, queries = _matrices(dataset.features.take(split.train), split.test.features)
+        predicted = {}
+        for step, training in enumerate(trainings):
+            progress((part + step / len(trainings)) / parts, f"Training models, part {part + 1} of {parts}")
+            labels = (reviewed if training[0] is Arm.REVIEWED else dataset.labels)[split.train]
+            kept = _kept(labels, *training, rng)
+            kept = kept[np.argsort(split.train[kept])]  # in the file's order, so that like gives like
+            predicted[training] = _predict(model, values[kept], labels[kept], queries, run.settings.seed)
+        misses = pd.DataFrame(dict(enumerate(predicted.values())))
+        misses["guess"] = np.median(dataset.labels[split.train])
+        errors.append(_distance(misses.sub(split.truth, axis=0), dataset.period))
+        groups = np.arange(len(split.truth)) if split.test.groups is None else split.test.groups
+        clusters.append(groups * parts + part)
+        trained = max(trained, len(split.train))
+
+    lines = _compared(trainings, pd.concat(errors, ignore_index=True), np.concatenate(clusters)).assign(
+        model="Gradient boosting" if model is None else type(model).__name__,
+        test=Path(test).name if isinstance(test, str | Path) else "" if test is None else "a data frame",
+        trained=trained,
+        tested=sum(map(len, errors)),
+        audit_gamma=gamma,
+        decisions=fingerprint(outcomes),
+    )
+    writing.save_study(audit, run.id, QUESTION, lines)
+    return Gain(lines)
+
+
+def _trusted(audit: SavedAudit, test: pd.DataFrame | str | Path) -> Dataset:
+    """A frame, a file or a zip of pictures like the audit's own, whose labels are taken to be right."""
+    if not isinstance(test, str | Path):
+        return frame_batch(audit.dataset, test, None, None)[0]
+    cache = Workspace(audit.folder.parents[1]).picture_cache
+    return file_batch(audit, Inputs(str(test), audit.run.inputs.plan), None, cache, silent)[0]
+
+
+def _with_edits(labels: np.ndarray, changes: pd.DataFrame) -> np.ndarray:
+    """A removed row has no value, so it becomes NaN."""
+    edited = labels.copy()
+    edited[changes.index] = changes["value"]
+    return edited
+
+
+def _held_out(audit: SavedAudit, rows: np.ndarray, rng: np.random.Generator) -> Iterator[_Split]:
+    dataset = audit.dataset
+    groups = rows if dataset.groups is None else dataset.groups[rows]
+    if len(np.unique(groups)) < _FEWEST_ROWS:
+        raise InputError(f"This needs at least {_FEWEST_ROWS} rows or groups, to hold some out.")
+    # Test labels stay as the file has them, since a correction may be a model's own suggestion. Only a
+    # shared cause is mended there too: left in, it would reward the model that learnt the mistake.
+    changes = edits(audit.outcomes())
+    by_cause = changes.index.isin(decided_by_cause(audit.log()))
+    truth, answers = _with_edits(dataset.labels, changes[by_cause]), called_real(audit)
+    folds = assign_folds(groups, _FOLDS, rng)
+    for fold in range(_FOLDS):
+        train, test = rows[folds != fold], rows[(folds == fold) & ~np.isnan(truth[rows])]
+        ranking = rank(
+            dataset.take(train),
+            audit.run.settings,
+            real_causes=[cause for cause, is_real in answers.items() if is_real],
+            wrong_causes=[cause for cause, is_real in answers.items() if not is_real],
+        )
+        yield _Split(train[ranking.order], dataset.take(test), truth[test])
+
+
+def _against(audit: SavedAudit, rows: np.ndarray, test: Dataset) -> _Split:
+    labelled = test.take(~np.isnan(test.labels))
+    if len(labelled.labels if labelled.groups is None else np.unique(labelled.groups)) < _FEWEST_ROWS:
+        raise InputError(f"The test file needs at least {_FEWEST_ROWS} rows or groups with a label.")
+    return _Split(rows[np.argsort(audit.ranking.column("place")[rows])], labelled, labelled.labels)
+
+
+def _matrices(train: Features, test: Features) -> list[np.ndarray]:
+    values = np.vstack([np.hstack([part.values, part.words]) for part in (train, test)])
+    if values.shape[1] > _WIDEST:
+        values = principal_components(values - values.mean(axis=0), _COMPONENTS)
+    return np.split(values, [len(train.values)])
+
+
+def _kept(labels: np.ndarray, arm: Arm, gamma: float, rng: np.random.Generator) -> np.ndarray:
+    order = rng.permutation(len(labels)) if arm is Arm.RANDOM else np.arange(len(labels))
+    kept = order[min(round(gamma * len(order)), len(order) - 1) :]
+    if np.isnan(labels[kept]).all():
+        raise InputError("The review removed so many rows that none is left to train on.")
+    return kept[~np.isnan(labels[kept])]
+
+
+def _predict(model: Any, values: np.ndarray, labels: np.ndarray, queries: np.ndarray, seed: int) -> Any:
+    if model is not None:
+        return np.ravel(clone(model).fit(values, labels).predict(queries))
+    leaf, centre, spread = int(np.clip(len(labels) // 40, 2, 20)), labels.mean(), labels.std() or 1
+    boosting = HistGradientBoostingRegressor(
+        max_iter=50,
+        learning_rate=0.2,
+        max_leaf_nodes=20,
+        max_bins=63,
+        min_samples_leaf=leaf,
+        early_stopping=False,
+        random_state=seed,
+    )
+    with threadpool_limits(1, "openmp"):  # on a few thousand rows, threads cost more than they save
+        return centre + spread * boosting.fit(values, (labels - centre) / spread).predict(queries)
+
+
+def _distance(misses: pd.DataFrame, period: float | None) -> pd.DataFrame:
+    return (misses if period is None else (misses + period / 2) % period - period / 2).abs()
+
+
+def _compared(trainings: list[Training], errors: pd.DataFrame, clusters: np.ndarray) -> pd.DataFrame:
+    """`errors` has a line for each test row, and a column for each training and for guessing the median."""
+    raw, arms, lines = errors[0], [arm for arm, _ in trainings], []
+    for column, (arm, gamma) in enumerate(trainings):
+        own = errors[column]
+        gain, low, high = _paired(raw - own, clusters) / (raw.mean() or 1)
+        if high < 0:
+            finding = Finding.HARM
+        elif low <= 0:
+            finding = Finding.NONE
+        # Where nothing can be learnt, dropping extreme labels still steadies a model. That is no gain.
+        elif _paired(errors["guess"] - own, clusters)[1] <= 0:
+            finding = Finding.LIKE_GUESSING
+        elif arm is Arm.DROPPED and _paired(errors[arms.index(Arm.RANDOM)] - own, clusters)[1] <= 0:
+            finding = Finding.LIKE_RANDOM
+        else:
+            finding = Finding.GAIN
+        lines.append((arm.value, gamma, own.mean(), gain, low, high, finding.value))
+    return pd.DataFrame(lines, columns=["arm", "gamma", "error", "gain", "low", "high", "finding"])
+
+
+def _paired(differences: pd.Series, clusters: np.ndarray) -> np.ndarray:
+    """Their mean and its 95% interval. The rows of one group count as one observation."""
+    mean = differences.mean()
+    sums = (differences - mean).groupby(clusters).sum()
+    error = np.sqrt(len(sums)) * sums.std() / len(differences)
+    return mean + stats.t.ppf(0.975, len(sums) - 1) * error * np.array([0, -1, 1])

@@ -1,0 +1,148 @@
+"""The answer to "Did cleaning help?", as it is stored and as it is told. `audits.gain` measures it."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any
+
+import pandas as pd
+
+from rnf_core.base.wording import percent
+from rnf_core.review.decisions import Action, Via, standing
+from rnf_core.store.saved import SavedAudit
+
+QUESTION = "gain"
+_COLUMNS = ["gamma", "error", "gain", "low", "high"]
+
+
+class Arm(StrEnum):
+    """What a model was trained on."""
+
+    RAW = "raw"
+    REVIEWED = "reviewed"
+    DROPPED = "dropped"
+    RANDOM = "random"
+    CURVE = "curve"  # one of many other values of γ
+
+
+class Finding(StrEnum):
+    NONE = "no measurable gain"
+    GAIN = "gain"
+    HARM = "harm"
+    LIKE_RANDOM = "no better than dropping at random"
+    LIKE_GUESSING = "no better than guessing"
+
+
+@dataclass(frozen=True, repr=False)
+class Gain:
+    """`gain` is the share by which the mean absolute error is below that of training on the raw labels.
+
+    `low` and `high` are its paired 95% interval.
+    """
+
+    lines: pd.DataFrame
+
+    @classmethod
+    def of(cls, audit: SavedAudit) -> "Gain | None":
+        """The last one measured for the current scoring."""
+        return None if (lines := audit.study(QUESTION)) is None else cls(lines)
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """A line for each way of training: raw, reviewed, dropped and random, where they differ."""
+        return self.lines[self.lines["arm"] != Arm.CURVE].set_index("arm")[[*_COLUMNS, "finding"]]
+
+    @property
+    def curve(self) -> pd.DataFrame:
+        """The gain from dropping each γ."""
+        lines = self.lines[self.lines["arm"].isin([Arm.RAW, Arm.DROPPED, Arm.CURVE])]
+        return lines[_COLUMNS].drop_duplicates("gamma").sort_values("gamma", ignore_index=True)
+
+    @property
+    def helped(self) -> bool:
+        return bool((self._cleanings["finding"] == Finding.GAIN).any())
+
+    @property
+    def best(self) -> pd.Series | None:
+        """The line of the cleaning that helped most, if any did."""
+        gains = self._cleanings[self._cleanings["finding"] == Finding.GAIN]
+        return None if gains.empty else gains.loc[gains["gain"].idxmax()]
+
+    @property
+    def verdict(self) -> str:
+        if self._cleanings.empty:
+            return "No measurable gain: no label was changed, and γ drops no row of the study."
+        sentences = [self._sentence(Arm(arm), line) for arm, line in self._cleanings.iterrows()]
+        return " ".join(sentences if self.helped else ["No measurable gain.", *sentences])
+
+    @property
+    def method(self) -> str:
+        tested = (
+            f"trusted rows from {self._fact('test')}"
+            if self._fact("test")
+            else "held-out rows. Those were never filtered, so their own wrong labels stay in every error"
+        )
+        return (
+            f"{self._fact('model')} was trained on {self._fact('trained'):,} rows and tested on "
+            f"{self._fact('tested'):,} {tested}. Intervals are paired, at 95%."
+        )
+
+    def title(self, arm: str) -> str:
+        gamma = percent(self._fact("audit_gamma"))
+        return {
+            Arm.RAW: "Raw labels",
+            Arm.REVIEWED: "Reviewed labels",
+            Arm.DROPPED: f"After dropping γ = {gamma}",
+            Arm.RANDOM: "After dropping as many at random",
+        }[Arm(arm)]
+
+    def outdated(self, audit: SavedAudit) -> str:
+        """A sentence if γ or the decisions have changed since, and else nothing."""
+        changes = {
+            "γ has moved": audit.ranking.gamma != self._fact("audit_gamma"),
+            "the decisions have changed": fingerprint(audit.outcomes()) != self._fact("decisions"),
+        }
+        changed = " and ".join(change for change, happened in changes.items() if happened)
+        return f"Since this was measured, {changed}." if changed else ""
+
+    @property
+    def _cleanings(self) -> pd.DataFrame:
+        return self.table.drop([Arm.RAW, Arm.RANDOM], errors="ignore")
+
+    def _fact(self, name: str) -> Any:
+        return self.lines[name].iloc[0]
+
+    def _sentence(self, arm: Arm, line: pd.Series) -> str:
+        what = "The review" if arm is Arm.REVIEWED else f"Dropping γ = {percent(self._fact('audit_gamma'))}"
+        lower = f"by {line['gain']:.1%} ({line['low']:.1%} to {line['high']:.1%})"
+        return {
+            Finding.GAIN: f"{what} lowered the test error {lower}.",
+            Finding.HARM: f"{what} raised the test error by {-line['gain']:.1%} "
+            f"({-line['high']:.1%} to {-line['low']:.1%}).",
+            Finding.NONE: f"{what} changed the test error by no more than chance would "
+            f"({change(line['high'])} to {change(line['low'])}).",
+            Finding.LIKE_RANDOM: f"{what} did no better than dropping as many rows at random.",
+            Finding.LIKE_GUESSING: f"{what} left a model that is no better than guessing the median.",
+        }[Finding(line["finding"])]
+
+    def __repr__(self) -> str:
+        return f"{self.verdict}\n{self.table.round(4)}\n{self.method}"
+
+
+def change(gain: float) -> str:
+    """A gain as a change in the error, such as −12.0%."""
+    return f"{-gain:+z.1%}".replace("-", "−")
+
+
+def edits(outcomes: pd.DataFrame) -> pd.DataFrame:
+    """The outcomes that change the data."""
+    return outcomes.loc[outcomes["action"].isin([Action.CORRECT, Action.REMOVE]), ["action", "value"]]
+
+
+def decided_by_cause(log: pd.DataFrame) -> pd.Series:
+    """The rows that were decided together with their shared cause."""
+    verdicts = standing(log)
+    return verdicts.loc[verdicts["via"] == Via.CAUSE, "row"]
+
+
+def fingerprint(outcomes: pd.DataFrame) -> str:
+    return str(pd.util.hash_pandas_object(edits(outcomes)["value"].astype(float)).sum())
