@@ -1,5 +1,9 @@
-"""How long the dashboard takes to answer, in Chromium. speed.py runs this."""
+"""How long the dashboard takes to answer, in Chromium. speed.py runs this.
 
+The tables are scored from a column of predictions, which is quick, and gives the pages as much to show.
+"""
+
+import os
 import sys
 import tempfile
 import time
@@ -7,106 +11,127 @@ from collections.abc import Callable
 from pathlib import Path
 from statistics import median
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
 import psutil
 from sklearn.datasets import make_friedman1
 
-from rnf_core.base.progress import silent
+from rnf_core.audits.audit import Audit
+from rnf_core.audits.scored import Scored
 from rnf_core.bench.noise import corrupt
 from rnf_core.data.dataset import Plan
 from rnf_core.data.inputs import Inputs
+from rnf_core.demos.opening import run_demo
 from rnf_core.score.settings import Settings
 from rnf_core.server.jobs import cancel_job, find_job, start_job
-from rnf_core.server.tasks import as_request, new_audit, new_demo
+from rnf_core.store.workspace import Workspace
 
 # From the key to the first frame painted after the screen shows its effect.
-_TIME_A_KEY = """async ([key, selector, attribute]) => {
+_TIME_A_KEY = """async ([key, target, selector, attribute]) => {
     const roots = [...document.querySelectorAll('*')].map((node) => node.shadowRoot);
-    const root = roots.find((each) => each?.querySelector('.desk'));
+    const root = roots.find((each) => each?.querySelector(selector));
     const read = () => root.querySelector(selector)?.getAttribute(attribute);
     const [before, start] = [read(), performance.now()];
-    window.dispatchEvent(new KeyboardEvent('keydown', { key }));
+    (target ? root.querySelector(target) : window).dispatchEvent(new KeyboardEvent('keydown', { key }));
     do await new Promise(requestAnimationFrame); while (!read() || read() === before);
     await new Promise((resolve) => setTimeout(resolve));
     return performance.now() - start;
 }"""
 
 
-def _median_of(page: Any, action: Callable[[], float], pause: int, times: int = 9) -> float:
-    return median([page.wait_for_timeout(pause) or action() for _ in range(times)])
+def _times(page: Any, action: Callable[[], float], pause: int, times: int) -> list[float]:
+    return [page.wait_for_timeout(pause) or action() for _ in range(times)]
 
 
 def _review_times(page: Any) -> dict[str, float]:
+    def decide() -> float:
+        return page.evaluate(_TIME_A_KEY, ["k", None, ".focus", "data-row"])
+
     def turn() -> float:
-        return page.evaluate(_TIME_A_KEY, ["PageDown", ".card", "data-row"])
+        return page.evaluate(_TIME_A_KEY, ["PageDown", None, ".card", "data-row"])
 
     return {
-        "next card, ms": _median_of(
-            page, lambda: page.evaluate(_TIME_A_KEY, ["k", ".focus", "data-row"]), 100, 41
-        ),
-        "page turn, ms": _median_of(page, turn, 700, 3),
-        "page turn that must wait for the server, ms": _median_of(page, turn, 0, 3),
+        "next card, ms": median(_times(page, decide, 100, 41)),
+        "page turn, ms": median(_times(page, turn, 700, 3)),
+        "page turn that must wait for the server, ms": median(_times(page, turn, 0, 3)),
     }
 
 
-def _gamma_step(page: Any) -> float:
-    before, start = page.get_by_test_id("stMetric").all_inner_texts(), time.perf_counter()
-    page.get_by_role("slider").press("PageUp")
-    while page.get_by_test_id("stMetric").all_inner_texts() == before:
-        page.wait_for_timeout(5)
-    return 1000 * (time.perf_counter() - start)
+def _tune_times(page: Any, audit: Audit) -> dict[str, float]:
+    """A step is timed until the strip of samples has changed, which is the last thing to follow it."""
+
+    def step() -> float:
+        return page.evaluate(_TIME_A_KEY, ["ArrowRight", ".handle", ".kept .sample", "data-row"])
+
+    steps = _times(page, step, 30, 61)
+    page.get_by_role("slider").press("Shift+ArrowRight")
+    start = time.perf_counter()
+    page.get_by_text("✓ Saved").wait_for()
+    saved = 1000 * (time.perf_counter() - start)
+    shown = page.locator(".tiles .noise dd").inner_text()
+    if shown != f"{audit.ranking.count:,}":
+        raise RuntimeError(f"The page shows {shown} rows removed, and the audit has {audit.ranking.count:,}.")
+    return {
+        "γ step, ms": median(steps),
+        "γ step, 95th percentile, ms": float(np.quantile(steps, 0.95)),
+        "γ saved, ms": saved,
+    }
+
+
+def _table_audit(rows: int, workspace: Workspace) -> Audit:
+    values, truth = make_friedman1(rows, 10, random_state=0)
+    rng = np.random.default_rng(0)
+    labels = corrupt(truth + rng.normal(size=rows), "normal-1", 0.05, rng, truth.std())
+    table = pd.DataFrame(values).add_prefix("x").assign(predicted=truth, y=labels).round(4)
+    table.to_parquet(path := workspace.scratch_folder() / "table.parquet")
+    inputs = Inputs(str(path), Plan("y", roles={"predicted": "predictions"}))
+    scored = Scored.of_files(inputs, Settings(), workspace=workspace)
+    return Audit.create(scored, f"{rows:,} rows", workspace=workspace)
 
 
 def dashboard_latency() -> dict[str, float]:
     sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
-    from dashboard import Server, find_chromium, open_review
-    from playwright.sync_api import sync_playwright
+    from dashboard import Server, find_chromium, open_review, open_tune
+    from playwright.sync_api import expect, sync_playwright
 
+    expect.set_options(timeout=120_000)
     times = {}
     with (
         tempfile.TemporaryDirectory() as scratch,
         Server(Path(scratch)) as server,
         sync_playwright() as playwright,
     ):
-        names = [new_demo(server.workspace, silent, "portraits")]
-        for rows in (10_000, 1_000_000):
-            values, truth = make_friedman1(rows, 10, noise=1, random_state=0)
-            labels = corrupt(truth, "normal-1", 0.05, np.random.default_rng(0), truth.std())
-            pd.DataFrame(values).add_prefix("x").assign(y=labels).round(4).to_parquet(
-                path := Path(scratch, "table.parquet")
-            )
-            names.append(
-                new_audit(
-                    server.workspace,
-                    silent,
-                    as_request(Inputs(str(path), Plan("y")), Settings()),
-                    f"{rows:,} rows",
-                )
-            )
+        audits = [run_demo("portraits", server.workspace)]
+        audits += [_table_audit(rows, server.workspace) for rows in (10_000, 1_000_000)]
         page = playwright.chromium.launch(executable_path=find_chromium()).new_page(
             viewport={"width": 1440, "height": 900}
         )
-        for name in names:
-            open_review(page, server, name)
+        page.set_default_timeout(120_000)
+        for audit in audits:
+            open_tune(page, server, audit.id)
             page.wait_for_timeout(2_000)
-            times[name] = _review_times(page)
-            page.goto(server.url("tune", audit=name))
-            page.get_by_text("Label against prediction").wait_for()
-            times[name]["γ step, ms"] = _median_of(page, lambda: _gamma_step(page), 1_000, 5)
-            times[name]["server MB"] = psutil.Process(server.process.pid).memory_info().rss / 1e6
-
-        job_id = start_job(server.workspace, "rescore", {"name": names[-1], "changes": {}, "learn": False})
-        page.wait_for_timeout(6_000)
-        job, start = find_job(server.workspace, job_id), time.perf_counter()
-        cancel_job(server.workspace, job)
-        while psutil.pid_exists(job.process):
-            time.sleep(0.005)
-        print(f"A running job stopped {time.perf_counter() - start:.2f} s after it was cancelled.")
+            own = times[audit.name] = _tune_times(page, audit)
+            open_review(page, server, audit.id)
+            page.wait_for_timeout(2_000)
+            own |= _review_times(page)
+            own["server MB"] = psutil.Process(server.process.pid).memory_info().rss / 1e6
+        _time_a_cancel(server.workspace, audits[-1])
     table = pd.DataFrame(times)
     print(table.round(0).to_string(), flush=True)
-    ratios = (table[names[2]] / table[names[1]]).drop("server MB")
+    ratios = (table.iloc[:, 2] / table.iloc[:, 1]).drop("server MB")
     return {
         f"1,000,000 rows over 10,000: {name.removesuffix(', ms')}": ratio for name, ratio in ratios.items()
     }
+
+
+def _time_a_cancel(workspace: Workspace, audit: Audit) -> None:
+    with patch.dict(os.environ, RNF_WORKSPACE=str(workspace.root)):
+        job_id = start_job("rescore", {"audit": audit.id})
+        time.sleep(6)
+        job, start = find_job(job_id), time.perf_counter()
+        cancel_job(job)
+    while psutil.pid_exists(job.process):
+        time.sleep(0.005)
+    print(f"A running job stopped {time.perf_counter() - start:.2f} s after it was cancelled.")

@@ -8,6 +8,7 @@ from PIL import Image
 
 from pages.widgets import jobs, session
 from rnf_core.demos.catalogue import DEMOS
+from rnf_core.demos.opening import ready_demo
 from rnf_core.demos.portraits import draw_portrait
 from rnf_core.report.html import data_uri
 
@@ -38,9 +39,7 @@ with st.container(key="narrow"):
 
     st.space()
     st.subheader("Or try a demo")
-    st.caption(
-        "Each takes a few seconds. Its errors are planted on purpose, so you can see how many are caught."
-    )
+    st.caption("Each takes a few seconds the first time. Its errors are planted, and Tune can reveal them.")
     for column, (name, demo) in zip(st.columns(len(DEMOS), border=True), DEMOS.items(), strict=True):
         with column:
             st.markdown(f"#### {demo.title}")
@@ -54,6 +53,8 @@ with st.container(key="narrow"):
                 disabled=jobs.is_running(),
                 width="stretch",
             ):
+                if ready := ready_demo(name):
+                    session.open_audit(ready)
                 jobs.start("new_demo", demo=name)
 
     st.space()

@@ -12,6 +12,7 @@ import pandas as pd
 from rnf_core.data.dataset import Plan
 from rnf_core.data.inputs import Inputs, PictureOptions
 from rnf_core.data.pictures.album import CLASSICAL
+from rnf_core.demos.clinics import clinics
 from rnf_core.demos.portraits import draw_portrait
 
 _PORTRAITS = 420
@@ -84,6 +85,12 @@ DEMOS = {
         "420 faces, some with the wrong age. The features come from the pixels.",
         "These portraits are synthetic: the project draws them in code.",
         _portraits,
+    ),
+    "clinics": Demo(
+        "One site in pounds",
+        "800 body weights from eight clinics. One wrote pounds, and there are a few slips.",
+        "These people are synthetic: the project generates them.",
+        clinics,
     ),
     "gapminder": Demo(
         "Life expectancy",

@@ -10,13 +10,13 @@ import numpy as np
 
 from rnf_core.audits.audit import Audit
 from rnf_core.audits.scored import Scored
-from rnf_core.base.progress import Progress, portion
+from rnf_core.base.progress import Progress
 from rnf_core.data.inputs import Inputs, prepare
 from rnf_core.demos.catalogue import DEMOS
+from rnf_core.demos.opening import run_demo
 from rnf_core.score.settings import Settings
 from rnf_core.server.stores import keep_file
 from rnf_core.store import codec
-from rnf_core.store.manifest import Planted
 from rnf_core.store.workspace import Workspace
 
 Request = Mapping[str, Any]
@@ -38,12 +38,7 @@ def new_audit(workspace: Workspace, progress: Progress, request: Request, name: 
 
 
 def new_demo(workspace: Workspace, progress: Progress, demo: str) -> Audit:
-    progress(0, "Making the demo's data")
-    with tempfile.TemporaryDirectory(dir=workspace.folder("uploads")) as folder:
-        inputs, rows = DEMOS[demo].make(Path(folder), np.random.default_rng(0))
-        scored = Scored.of_files(inputs, Settings(), workspace=workspace, progress=portion(progress, 0.2, 1))
-    planted = Planted(DEMOS[demo].origin, rows.tolist())
-    return Audit.create(scored, DEMOS[demo].title, workspace=workspace, numbered=True, planted=planted)
+    return run_demo(demo, workspace, progress)
 
 
 def rescore(
