@@ -1,12 +1,13 @@
-"""A truthful reviewer on tables with planted errors: is "about N remain" right, and does learning help?"""
+"""A truthful reviewer among planted errors: is "about N remain" right, before and after rescoring?"""
 
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from common import parser, show
-from joblib import Parallel, delayed
+from joblib import Memory, Parallel, delayed
 from scipy.stats import betabinom
 
 from rnf_core.base.labels import precision, round_to
@@ -17,85 +18,129 @@ from rnf_core.bench.trial import seed_of
 from rnf_core.data.dataset import Dataset
 from rnf_core.data.encode import Features
 from rnf_core.findings.pipeline import rank
+from rnf_core.findings.ranking import Ranking
+from rnf_core.review.decisions import Action, Via
 from rnf_core.review.learning import rank_with_verdicts
-from rnf_core.review.stopping import remaining_errors, spot_check_rows
+from rnf_core.review.stopping import queue_order, spot_check_rows
+from rnf_core.review.tally import tally
 from rnf_core.score.settings import Settings
 
 ROWS = 1_000
-CASES = [("swap", 0.05), ("uniform-1.5", 0.1), ("normal-1", 0.2), ("two-sided", 0.03)]
-RESCORE_AFTER = (0.5, 1, 2)  # reviews, as multiples of the number of errors
+SMALL = 0.1  # in deviations of the label: far too small for any score to see
+CASES = {  # each part is a noise, its share of the rows and its size
+    "5% swap": [("swap", 0.05, 1)],
+    "10% uniform-1.5": [("uniform-1.5", 0.1, 1)],
+    "20% normal-1": [("normal-1", 0.2, 1)],
+    "3% two-sided": [("two-sided", 0.03, 1)],
+    "2% large, 5% small": [("two-sided", 0.02, 1), ("two-sided", 0.05, SMALL)],
+    "4% large, 20% small": [("two-sided", 0.04, 1), ("two-sided", 0.2, SMALL)],
+    "40% small": [("two-sided", 0.4, SMALL)],
+}
+STAGES = (0.025, 0.07, 0.14)  # the shares of the rows after which the estimate is taken
+SPOT_CHECKS = 5  # drawn for each stage, since they cost no scoring
+RESCORED_AT = 1  # the stage
+
+
+class Reviewer:
+    def __init__(self, truth: np.ndarray, labels: np.ndarray) -> None:
+        self.truth, self.wrong = truth, labels != truth
+
+    def log(self, rows: np.ndarray, spot_check: np.ndarray) -> pd.DataFrame:
+        lines = {
+            "row": rows,
+            "action": np.where(self.wrong[rows], Action.CORRECT, Action.KEEP),
+            "value": np.where(self.wrong[rows], self.truth[rows], np.nan),
+            "via": np.where(np.isin(rows, spot_check), Via.SPOT_CHECK, Via.QUEUE),
+        }
+        return pd.DataFrame(lines).assign(reviewer="me", settles=False, undone=False, cause=None)
+
+    def estimate(self, ranking: Ranking, rows: np.ndarray, spot_check: np.ndarray) -> dict[str, float]:
+        remaining = tally(ranking, self.log(rows, spot_check), spot_check=spot_check.tolist()).remaining
+        assert remaining is not None
+        left = np.delete(self.wrong, rows).sum()
+        return {
+            "holds": float(remaining.low <= left <= remaining.high),
+            "width": remaining.high - remaining.low,
+        }
+
+    def reviews_to_find_most(self, order: np.ndarray) -> int:
+        return int(np.searchsorted(self.wrong[order].cumsum(), 0.8 * self.wrong.sum())) + 1
+
+
+def going_on(ranking: Ranking, reviewed: np.ndarray) -> np.ndarray:
+    order = queue_order(ranking)
+    return np.r_[reviewed, order[~np.isin(order, reviewed)]]
+
+
+def scored(features: Features, labels: np.ndarray, method: str, log: pd.DataFrame | None) -> Ranking:
+    dataset = Dataset(pd.DataFrame(index=range(len(labels))), "label", labels, {}, [], {}, features)
+    score = partial(rank, settings=Settings(method))
+    with one_core():
+        return score(dataset) if log is None else rank_with_verdicts(dataset, log.set_index("row"), score)
 
 
 def simulate(
-    table: str, features: Features, labels: np.ndarray, noise: str, rate: float, seed: int
+    table: str, features: Features, labels: np.ndarray, case: str, seed: int, method: str, cache: Path | None
 ) -> list[dict[str, Any]]:
-    rng = np.random.default_rng(seed_of(table, noise, seed))
+    rng = np.random.default_rng(seed_of(table, case, seed))
     rows = rng.permutation(len(labels))[:ROWS]
-    truth = labels[rows]
-    noisy = corrupt(truth, noise, rate, rng, truth.std())
-    noisy = np.where(noisy == truth, truth, round_to(noisy, precision(truth)))
-    wrong, lines = noisy != truth, []
-    dataset = Dataset(pd.DataFrame(index=range(len(rows))), "label", noisy, {}, [], {}, features.take(rows))
+    noisy = truth = labels[rows]
+    for noise, rate, size in CASES[case]:
+        noisy = corrupt(noisy, noise, rate, rng, size * truth.std())
+    step = precision(truth)
+    moved = np.sign(noisy - truth) * np.maximum(np.abs(noisy - truth), step)  # or rounding would mend it
+    noisy = np.where(noisy == truth, truth, round_to(truth + moved, step))
+    score = partial(Memory(cache, verbose=0).cache(scored), features.take(rows), noisy, method)
+    reviewer, ranking, lines = Reviewer(truth, noisy), score(None), []
+    order, tops = queue_order(ranking), [round(share * len(rows)) for share in STAGES]
 
-    def verdicts(reviewed: np.ndarray) -> pd.DataFrame:
-        return pd.DataFrame(
-            {"action": np.where(wrong[reviewed], "correct", "keep"), "value": truth[reviewed]}, reviewed
-        )
-
-    def reviews_to_find_most(order: np.ndarray) -> int:
-        return int(np.searchsorted(wrong[order].cumsum(), 0.8 * wrong.sum())) + 1
-
-    with one_core():
-        ranking = rank(dataset, Settings())
-        for top in (len(rows) // 40, len(rows) // 14, len(rows) // 7):
-            reviewed = np.r_[ranking.order[:top], spot_check_rows(ranking, ranking.order[:top], seed)]
-            estimate, left = remaining_errors(ranking, verdicts(reviewed)), np.delete(wrong, reviewed).sum()
+    for top in tops:
+        for _ in range(SPOT_CHECKS):
+            sample = spot_check_rows(ranking, order[:top], int(rng.integers(2**31)))
+            reviewed = np.r_[order[:top], sample]
             # The same effort spent on a random sample, with Jeffreys' prior.
-            found = wrong[rng.permutation(len(rows))[: len(reviewed)]].sum()
-            low, high = betabinom.ppf(
-                [0.05, 0.95], len(rows) - len(reviewed), found + 0.5, len(reviewed) - found + 0.5
-            )
-            lines.append(
-                {
-                    "interval holds": float(estimate.low <= left <= estimate.high),
-                    "width": estimate.high - estimate.low,
-                    "width, random sampling": high - low,
-                }
-            )
-        order = ranking.order
-        for multiple in RESCORE_AFTER:
-            reviewed = order[: round(multiple * wrong.sum())]
-            if reviews_to_find_most(order) > len(reviewed):
-                learnt = rank_with_verdicts(
-                    dataset, verdicts(reviewed), partial(rank, settings=Settings())
-                ).order
-                order = np.r_[reviewed, learnt[~np.isin(learnt, reviewed)]]
+            found = reviewer.wrong[rng.permutation(len(rows))[: len(reviewed)]].sum()
+            rest, shape = len(rows) - len(reviewed), (found + 0.5, len(reviewed) - found + 0.5)
+            width = {"width, random sampling": np.ptp(betabinom.ppf([0.05, 0.95], rest, *shape))}
+            lines.append({"when": "before"} | reviewer.estimate(ranking, reviewed, sample) | width)
+        lines.append({"when": "no spot check"} | reviewer.estimate(ranking, order[:top], order[:0]))
+
+    sample = spot_check_rows(ranking, order[: tops[RESCORED_AT]], int(rng.integers(2**31)))
+    reviewed = np.r_[order[: tops[RESCORED_AT]], sample]
+    learnt = score(reviewer.log(reviewed, sample))
+    onward = going_on(learnt, reviewed)
+    for more in (0, tops[0], tops[1]):
+        lines.append({"when": "after"} | reviewer.estimate(learnt, onward[: len(reviewed) + more], sample))
     lines[0] |= {
-        "errors": wrong.sum(),
-        "reviews": reviews_to_find_most(ranking.order),
-        "reviews, learning": reviews_to_find_most(order),
+        "errors": reviewer.wrong.sum(),
+        "reviews": reviewer.reviews_to_find_most(going_on(ranking, reviewed)),
+        "reviews, rescored": reviewer.reviews_to_find_most(onward),
         "reviews, random order": 0.8 * len(rows),
     }
-    return [line | {"case": f"{rate:.0%} {noise}"} for line in lines]
+    return [line | {"case": case} for line in lines]
 
 
 if __name__ == "__main__":
     options = parser(__doc__)
-    options.add_argument("--seed", type=int, default=0)
+    options.add_argument("--seeds", type=int, nargs="+", default=[0])
+    options.add_argument("--tables", nargs="+", help="only these")
+    options.add_argument("--method", default="auto")
+    options.add_argument(
+        "--cache", type=Path, help="keep the scorings here; empty it when the scorer changes"
+    )
     arguments = options.parse_args()
-    tables = load_tables(arguments.data / "tables")
     runs = Parallel(-1)(
-        delayed(simulate)(name, *data, *case, arguments.seed)
-        for name, data in tables.items()
+        delayed(simulate)(name, *data, case, seed, arguments.method, arguments.cache)
+        for name, data in load_tables(arguments.data / "tables").items()
+        if name in (arguments.tables or [name])
         for case in CASES
+        for seed in arguments.seeds
     )
     results = pd.DataFrame([line for run in runs for line in run])
-    results = pd.concat([results, results.assign(case="all")]).groupby("case")
-    show(
-        "The 90% interval for remaining errors",
-        results.agg({"interval holds": "mean", "width": "median", "width, random sampling": "median"}),
-    )
-    show(
-        "Mean reviews to find 80% of the errors",
-        results[["errors", "reviews", "reviews, learning", "reviews, random order"]].mean(),
-    )
+    results = pd.concat([results, results.assign(case="all")])
+    holds = results.pivot_table("holds", "case", "when", sort=False)
+    show("How often the 90% interval holds the remaining errors, before and after rescoring", holds)
+    before = results[results["when"] == "before"].groupby("case", sort=False)
+    show("Its median width", before[["width", "width, random sampling"]].median())
+    efforts = ["errors", "reviews", "reviews, rescored", "reviews, random order"]
+    show("Mean reviews to find 80% of the errors", before[efforts].mean())

@@ -1,29 +1,40 @@
-"""The review workbench: a focus view, the gallery, and a map to pick rows from."""
+"""The review workbench: shared causes, a focus view, the gallery, and a map to pick rows from."""
 
 import numpy as np
+import pandas as pd
 import streamlit as st
 
 from pages.widgets import jobs, session
+from pages.widgets.causes import show_causes
 from pages.widgets.charts import draw
-from pages.widgets.desk import review_screen
-from pages.widgets.text import literal
+from pages.widgets.desk import review_screen, wanted_row
+from pages.widgets.reviewer import name_box, needs_name
+from pages.widgets.text import literal, message
 from rnf_core.audits.audit import Audit
+from rnf_core.base.wording import counted
 from rnf_core.findings.feature_map import MAP_ROWS
 from rnf_core.report import figures
-from rnf_core.review.stopping import SPOT_CHECK_ROWS
-
-
-def add_spot_check(audit: Audit) -> None:
-    audit.add_spot_check()
-    st.session_state[f"list {audit.id}"] = ("spot check", len(audit.state.spot_check))
 
 
 def lassoed_rows(audit: Audit) -> list[int] | None:
-    points = audit.study("map")
-    if points is None:
+    """The map gives way to the rows picked from it, so that they are in sight."""
+    key = f"lasso {audit.id}"
+    if rows := st.session_state.get(key):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.markdown(f"Showing {counted(len(rows), 'row')} from the map.", width="content")
+            st.button("Pick others", on_click=st.session_state.pop, args=(key, None), type="tertiary")
+        return rows
+    if (points := audit.study("map")) is None:
+        st.write("The map lays the rows out by similarity, so that you can review one region of the data.")
         if st.button("Draw the map", type="primary", disabled=jobs.is_running()):
             jobs.start("study", audit=audit.id, question="map")
-        return None
+    elif rows := draw_map(audit, points):
+        st.session_state[key] = rows
+        st.rerun()
+    return None
+
+
+def draw_map(audit: Audit, points: pd.DataFrame) -> list[int]:
     ranking = audit.chosen_ranking()
     points = points.set_index("row").join(ranking.rows)
     points["suspicion"] = (
@@ -31,17 +42,15 @@ def lassoed_rows(audit: Audit) -> list[int] | None:
     )
     if audit.team.blind:
         points["label"] = np.nan
-    st.caption(
-        f"Similar rows lie together (at most {MAP_ROWS:,} are drawn). Draw a lasso "
-        "to fill the gallery below; double-click to clear it."
-    )
+    sampled = f" ({MAP_ROWS:,} are drawn)" if ranking.scored > MAP_ROWS else ""
+    st.caption(f"Similar rows lie together{sampled}. Draw a lasso around some to review them.")
     event = draw(
         figures.feature_map(points),
         key=f"map {audit.state.run}",
         on_select="rerun",
         selection_mode=("lasso", "box"),
     )
-    return sorted(int(point["customdata"][0]) for point in event.selection.points) or None
+    return sorted(int(point["customdata"][0]) for point in event.selection.points)
 
 
 opened = session.require_audit()
@@ -50,31 +59,15 @@ with st.container(horizontal=True, vertical_alignment="center"):
     if warnings := opened.chosen_ranking().warnings:
         with st.popover(f"Notes ({len(warnings)})", icon=":material/warning:"):
             for warning in warnings:
-                st.warning(literal(warning))
-    shows_map = st.toggle("Map")
-    st.button(
-        "Spot check",
-        on_click=add_spot_check,
-        args=(opened,),
-        help=f"Review {SPOT_CHECK_ROWS} random rows below the suspects, to firm up how many errors remain.",
-    )
-    if st.button(
-        "Learn from verdicts",
-        disabled=jobs.is_running(),
-        help="Score again with corrected labels in place and kept ones trusted.",
-    ):
-        jobs.start("rescore", audit=opened.id, learn=True)
-    st.session_state["reviewer name"] = session.reviewer()
-    st.text_input(
-        "Reviewer",
-        key="reviewer name",
-        label_visibility="collapsed",
-        icon=":material/person:",
-        width=170,
-        max_chars=80,
-        disabled=session.signed_in_name() is not None,
-        on_change=lambda: session.remember("reviewer", st.session_state["reviewer name"].strip() or None),
-    )
+                st.warning(message(warning))
+    shows_map = st.toggle("Map", on_change=st.session_state.pop, args=(f"lasso {opened.id}", None))
+    name_box(opened)
+# Always there, so that what comes and goes in it does not rebuild the screen below.
 with st.container():
-    only = lassoed_rows(opened) if shows_map else None
-review_screen(opened, session.reviewer(), only, st.session_state.get(f"list {opened.id}", ("ranked", 0)))
+    row, only = wanted_row(opened), None
+    if shows_map:
+        only = lassoed_rows(opened)
+    elif row is None and not needs_name(opened):
+        only = show_causes(opened)
+if only or not shows_map:
+    review_screen(opened, only, row)

@@ -1,24 +1,23 @@
-"""How a team shares the queue, how far it agrees, and its disputes."""
-
-import uuid
+"""How a team shares the queue, how far it agrees, its disputes and their rulings."""
 
 import pandas as pd
 import streamlit as st
 
 from pages.widgets import session
+from pages.widgets.disputes import show_disputes, show_rulings
+from pages.widgets.reviewer import name_box
 from pages.widgets.text import literal
 from rnf_core.audits.audit import Audit
-from rnf_core.audits.cards import cards
-from rnf_core.base.wording import shown
-from rnf_core.review.agreement import Team, agreement, outcomes, reviewer_table
-from rnf_core.review.decisions import Decision, described, standing
-
-DISPUTES_SHOWN = 10
+from rnf_core.base.errors import InputError
+from rnf_core.base.wording import counted
+from rnf_core.findings.subjects.panel import rater_column, raters
+from rnf_core.review.agreement import Team, agreement, reviewer_table
+from rnf_core.review.decisions import standing
 
 
 def choose_rules(audit: Audit) -> None:
-    team = audit.team
-    with st.form("rules"):
+    team, style = audit.team, audit.style
+    with st.form(f"rules {audit.id}"):
         first, second, third = st.columns(3, gap="large")
         is_split = first.toggle(
             "Split the queue",
@@ -33,76 +32,27 @@ def choose_rules(audit: Audit) -> None:
         overlap = second.slider(
             "When split, rows that two reviewers see", 0, 100, round(100 * (team.overlap or 0)), 5, "%d%%"
         )
-        tolerance = third.number_input(
-            "Two values agree within", 0.0, value=float(team.tolerance), format="%g"
-        )
+        typed = third.text_input("Two values agree within", style.show(team.tolerance))
         if st.form_submit_button("Save for everyone"):
+            try:
+                tolerance = abs(style.read(typed))
+            except InputError as error:
+                st.error(literal(f"Nothing was saved. {error}"))
+                return
             audit.set_team(Team(tolerance, overlap / 100 if is_split else None, blind))
+            st.session_state["rules saved"] = True
             st.rerun()
+        if st.session_state.pop("rules saved", False):
+            st.toast("Saved for everyone.", icon=":material/check:")
 
 
-def settle(audit: Audit, row: int, action: str, value: float | None) -> None:
-    audit.record([Decision(uuid.uuid4().hex, row, session.reviewer(), action, value, settles=True)])
-    st.rerun()
-
-
-def show_dispute(audit: Audit, row: int, verdicts: pd.DataFrame) -> None:
-    card = cards(audit, audit.ranking, [row])[0]
-    with st.container(border=True, horizontal=True, key=f"dispute-{row}"):
-        if card["picture"]:
-            st.image(card["picture"], width=150)
-        with st.container(gap="xsmall"):
-            st.markdown(
-                f"**Row {row}**, labelled "
-                f"{literal(card['text'].get('label', 'nothing'))}. "
-                f"{literal(card['reason'])}"
-            )
-            st.text("   ".join(f"{name}: {value}" for name, value in card["values"]))
-            for verdict in verdicts.itertuples():
-                st.text(
-                    f"{verdict.reviewer}: {described(verdict.action, verdict.value)}"
-                    + (f" ({verdict.note})" if verdict.note else "")
-                )
-            with st.container(horizontal=True, vertical_alignment="center"):
-                proposed = verdicts.loc[verdicts["action"] == "correct", "value"].unique()
-                choices = [
-                    ("Keep the label", "keep", None),
-                    *((f"Use {shown(v)}", "correct", float(v)) for v in proposed),
-                    ("Remove the row", "remove", None),
-                ]
-                for text, action, value in choices:
-                    if st.button(text, key=f"settle {row} {action} {value}"):
-                        settle(audit, row, action, value)
-                typed = st.number_input(
-                    "Another value",
-                    value=None,
-                    format="%g",
-                    key=f"value {row}",
-                    label_visibility="collapsed",
-                    placeholder="Another value",
-                    width=210,
-                )
-                if st.button("Use it", key=f"settle {row} typed", disabled=typed is None):
-                    settle(audit, row, "correct", typed)
-
-
-opened = session.require_audit()
-log, labels = opened.log(), opened.dataset.labels
-verdicts_now = standing(log)
-with st.container(key="narrow"):
-    st.header("Team")
-    st.caption("Each reviewer opens the Review page of this audit and types their name at its top right.")
-    choose_rules(opened)
-    if verdicts_now.empty:
-        st.write("Nobody has decided a row yet.")
-        session.next_step("review", "Start reviewing")
-        st.stop()
-
-    st.subheader("Agreement")
-    pairs, share = agreement(log, labels, opened.team.tolerance)
+def show_agreement(audit: Audit, log: pd.DataFrame) -> None:
+    st.subheader("Agreement", anchor=False)
+    tolerance = audit.team.tolerance
+    pairs, share = agreement(log, audit.labels, tolerance)
     st.write(
-        f"**{share:.0%}** of {pairs:,} pairs of answers on the same row "
-        f"agree within {shown(opened.team.tolerance)}."
+        f"**{share:.0%}** of {counted(pairs, 'pair')} of answers on the same row "
+        f"agree within {literal(audit.style.show(tolerance))}."
         if pairs
         else "No row has two reviewers' answers yet."
     )
@@ -113,14 +63,50 @@ with st.container(key="narrow"):
         "bias": "Bias against the others",
         "spread": "Spread",
     }
-    st.dataframe(reviewer_table(log, labels), hide_index=True, column_config=titles, placeholder="")
+    table = in_style(audit, reviewer_table(log, audit.labels), ["bias", "spread"])
+    st.dataframe(table, hide_index=True, column_config=titles, placeholder="")
 
-    settled = outcomes(log, opened.team.tolerance)
-    disputed = settled.index[settled["action"] == "disputed"].tolist()
-    st.subheader(f"Disputes ({len(disputed):,})")
-    if disputed:
-        st.caption("Until a dispute is settled, the export leaves its label as it was.")
+
+@st.cache_data(max_entries=8, show_spinner="Comparing the raters")
+def rater_table(_audit: Audit, audit_id: str, encoding: str) -> pd.DataFrame | None:
+    return raters(_audit.dataset)
+
+
+def show_raters(audit: Audit) -> None:
+    """Those who gave the file's labels, where several labelled each item."""
+    if (table := rater_table(audit, audit.id, audit.run.encoding)) is None:
+        return
+    st.subheader("The file's raters", anchor=False)
+    st.caption(
+        "Least reliable first. Bias is how much higher they rate than the others, scatter what is left after "
+        "that, and reliability their correlation with the others' consensus."
+    )
+    titles = {name: name.capitalize() for name in table} | {"rater": rater_column(audit.dataset)}
+    shown = in_style(audit, table.drop(columns="weight"), ["bias", "scatter"]).round({"reliability": 2})
+    st.dataframe(shown, hide_index=True, column_config=titles, placeholder="")
+
+
+def in_style(audit: Audit, table: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
+    def show(value: float) -> str:
+        return audit.style.show(float(f"{value:.3g}"))
+
+    return table.assign(**{name: table[name].map(show, na_action="ignore") for name in columns})
+
+
+opened = session.require_audit()
+with st.container(key="narrow"):
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.header("Team", anchor=False, width="stretch")
+        name_box(opened)
+    st.caption(f"Each reviewer opens Review for {literal(repr(opened.name))} and types their own name.")
+    lines = opened.log()
+    show_disputes(opened, lines)
+    show_rulings(opened, lines)
+    st.subheader("Rules", anchor=False)
+    choose_rules(opened)
+    if standing(lines).empty:
+        st.write("Nobody has decided a row yet.")
+        session.next_step("review", "Start reviewing")
     else:
-        session.next_step("export", "None to settle: go to Export")
-    for each in disputed[:DISPUTES_SHOWN]:
-        show_dispute(opened, each, verdicts_now[verdicts_now["row"] == each])
+        show_agreement(opened, lines)
+    show_raters(opened)

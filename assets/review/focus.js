@@ -1,6 +1,19 @@
 // The focus view: one row, and what is needed to judge it.
 
-import { button, count, direction, el, headline, pairs, picture, rangeBar, similarRows, verdictText } from "./parts.js";
+import { showNumber } from "./numbers.js";
+import {
+  button,
+  count,
+  direction,
+  el,
+  headline,
+  pairs,
+  picture,
+  rangeBar,
+  similarRows,
+  verdictText,
+} from "./parts.js";
+import { historyChart } from "./subject.js";
 
 export const REMOVAL_REASONS = [
   "No face or subject",
@@ -9,21 +22,17 @@ export const REMOVAL_REASONS = [
   "Label cannot be known",
 ];
 
-export function subjectView(screen, card, verdict) {
-  const { opened, finished } = screen.queue;
-  if (opened?.total === 0) return el("p", {}, "No rows are in this list. Change the filters to see others.");
+export function subjectView(screen, card) {
+  const { opened, ledger, takers } = screen.queue;
+  if (opened?.total === 0) return [el("p", {}, "No rows are in this list."), whatNext(screen)];
   if (!card) return el("p.muted", {}, "Loading…");
-  const isBeyond = card.rank > opened.suspects && opened.view.show === "ranked";
-  const chance =
-    card.probability != null && `${Math.min(99, Math.round(100 * card.probability))}% likely wrong`;
+  const [verdict, standing] = [ledger.verdicts.get(card.row), ledger.standings.get(card.row)];
+  // The score's opinion says nothing once someone has looked.
+  const isOpen = !standing && (!verdict || verdict.action === "unsure");
+  const chance = isOpen && card.probability != null && likelihood(card.probability);
+  const where = new Set([`Rank ${count(card.rank)}`, card.name, card.place]);
   return [
-    finished &&
-      el(
-        "p.banner",
-        {},
-        "That was the last row in this list. Export the cleaned file, or choose another list.",
-      ),
-    !finished && isBeyond && el("p.banner", {}, "This row ranks below the suspects, and is probably right."),
+    guidance(screen, card),
     el(
       "div.lead",
       {},
@@ -31,69 +40,114 @@ export function subjectView(screen, card, verdict) {
       el(
         "div",
         {},
-        el("div.muted", {}, `Rank ${count(card.rank)} · row ${card.row}`),
+        el("div.muted.where", {}, [...where].join(" · ")),
         el("div.name", {}, screen.settings.label),
         headline(card),
-        el("div.tags", {}, direction(card), chance && el("span", {}, chance)),
-        verdict && el("div.verdict", {}, verdictText(verdict)),
+        el(
+          "div.tags",
+          {},
+          direction(card),
+          chance && el("span", {}, chance),
+          takers.has(card.row) && el("span.muted", {}, `also with ${takers.get(card.row).join(", ")}`),
+          verdict && el("span.verdict", {}, verdictText(verdict, opened.style)),
+        ),
       ),
     ),
+    standing && el("p.banner.standing", {}, standing.text),
     rangeBar(card),
     el("p.reason", {}, card.reason ?? "Blind review: type the value that you would give, then press Enter."),
   ];
 }
 
+function likelihood(probability) {
+  return `${probability < 0.005 ? "under 1" : Math.min(99, Math.round(100 * probability))}% likely wrong`;
+}
+
+function guidance(screen, card) {
+  const { opened, finished, progress, isPlain, verdicts } = screen.queue;
+  if (finished) return whatNext(screen, "That was the last row in this list. ");
+  if (opened.view.show === "spot check")
+    return el("p.banner", {}, "Spot check: random rows. Judge each on its merits, and skip none.");
+  if (!isPlain || card.rank <= progress.suspects || card.row === opened.view.first || verdicts.has(card.row))
+    return null;
+  return whatNext(screen, progress.suspects ? "This row ranks below the suspects. " : "");
+}
+
+function whatNext(screen, opening = "") {
+  const { progress, status, opened, isWhole } = screen.queue;
+  const left = progress.suspects - (opened.team.overlap === null ? progress.done : progress.byAll);
+  if (left > 0) {
+    const text = `${count(left)} ${left === 1 ? "suspect is" : "suspects are"} still undecided. `;
+    const back = isWhole && button("Go there", null, () => screen.openList({ show: "ranked" }));
+    return el("p.banner", {}, opening, text, back);
+  }
+  if (status?.spotChecked) return el("p.banner", {}, opening, "Go on, or export the cleaned file.");
+  const check = button("Check random rows", null, () => screen.spotCheck());
+  return el("p.banner", {}, opening, "Before you export: ", check);
+}
+
 export function actionButtons(screen) {
   const { targets, queue } = screen;
-  const none = !targets.length;
-  const accept =
-    targets.length === 1 && targets[0].text?.suggested ? `Accept ${targets[0].text.suggested}` : "Accept";
-  const clear = () => {
-    queue.selected.clear();
-    screen.draw();
-  };
+  const [none, ticked] = [!targets.length, queue.selected.size];
+  const repaired = none ? undefined : queue.ledger.standings.get(targets[0].row)?.repaired;
+  const kept = repaired !== undefined && showNumber(repaired, queue.opened.style);
+  const titled = (verb, value) => [verb, ticked ? `${ticked} ticked` : value].filter(Boolean).join(" ");
+  const action = (text, key, onclick, disabled, kind = "") =>
+    button(text, key, onclick, { disabled, class: `decides ${kind}` });
   return [
-    queue.selected.size > 0 &&
+    ticked > 0 &&
       el(
         "p.banner",
         {},
-        `${queue.selected.size} selected: decided together, undone together. `,
-        button("Clear", "Esc", clear),
+        `The next decision is for the ${ticked === 1 ? "ticked card" : `${ticked} ticked cards`}. `,
+        button("Clear", "Esc", () => queue.untick()),
       ),
-    button("Keep", "K", () => screen.decide("keep"), {
-      disabled: none || targets.some((card) => !card.text),
-    }),
-    button(accept, "A", () => screen.decide("correct", "suggested"), {
-      class: "primary",
-      disabled: !targets.some((card) => card.suggested !== undefined),
-    }),
-    button("Remove", "X", () => screen.decide("remove"), { disabled: none }),
-    button("Unsure", "S", () => screen.decide("unsure"), { disabled: none }),
-    button("Undo", "U", () => queue.undo(), { disabled: !queue.history.length }),
+    action(
+      titled("Keep", kept),
+      "K",
+      () => screen.decide("keep"),
+      none || targets.some((card) => !card.text),
+    ),
+    action(
+      titled("Accept", targets[0]?.text?.suggested),
+      "A",
+      () => screen.decide("correct", "suggested"),
+      !targets.some((card) => card.suggested !== undefined),
+      "primary",
+    ),
+    action("Remove", "X", () => screen.decide("remove"), none),
+    action("Unsure", "S", () => screen.decide("unsure"), none),
+    action("Undo", "U", () => screen.undo(), !queue.ledger.history.length),
   ];
 }
 
-export function lastDecision(screen, { verdicts }) {
-  const [first] = verdicts;
-  const card = [...screen.queue.pages.values()].flat().find((each) => each.row === first.row);
-  const was = verdicts.length === 1 && card?.text?.label ? `; its label was ${card.text.label}` : "";
-  const what = verdicts.length > 1 && first.action === "correct" ? "✎ Corrected" : verdictText(first);
-  const explain = (reason) => {
-    for (const { row } of verdicts) screen.queue.note(row, reason);
-    screen.parts.last.replaceChildren(`Reason saved: ${reason}`);
+export function lastDecision(screen, { verdicts, via }) {
+  if (via === "cause") return "Last: a shared cause was decided. Undo takes back all its rows.";
+  const { queue } = screen;
+  const [isOne, first] = [verdicts.length === 1, queue.verdicts.get(verdicts[0].row) ?? verdicts[0]];
+  const card = isOne && [...queue.pages.values()].flat().find((each) => each.row === first.row);
+  const was = card?.text?.label && first.action !== "remove" ? `; its label was ${card.text.label}` : "";
+  const what = !isOne && first.action === "correct" ? "✎ Corrected" : verdictText(first, queue.opened.style);
+  const explain = ({ target }) => {
+    queue.note(
+      verdicts.map(({ row }) => row),
+      target.value,
+    );
+    screen.parts.last.replaceChildren(`Reason saved: ${target.value}`);
+    screen.update();
   };
+  const reasons = ["Why?", ...REMOVAL_REASONS].map((reason) => el("option", {}, reason));
   return [
-    `Last: ${verdicts.length > 1 ? `${verdicts.length} rows` : `row ${first.row}`} ${what}${was}. `,
-    first.action === "remove" && [
-      "Why? ",
-      REMOVAL_REASONS.map((reason) => button(reason, null, () => explain(reason))),
-    ],
-  ].flat(2);
+    `Last: ${isOne ? (card?.name ?? `rank ${count(first.rank)}`) : `${verdicts.length} rows`} ${what}${was}. `,
+    first.action === "remove" &&
+      el("select", { "aria-label": "Reason to remove", onchange: explain }, reasons),
+  ];
 }
 
 export function contextView(screen, card, detail) {
   return [
     [...detail.others, ...detail.notes].map((line) => el("p.remark", {}, line)),
+    detail.history && historyChart(card, detail.history),
     similarRows(card, detail, screen.settings.label),
     detail.values.length > 0 && [el("h4", {}, "Its values"), pairs(detail.values)],
   ];

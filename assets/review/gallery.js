@@ -21,7 +21,7 @@ export function filterChoices(screen) {
         onchange: ({ target }) => screen.setFilter({ [name]: options[target.selectedIndex][0] }),
       },
       options.map(([value, text = value]) =>
-        el("option", { selected: String(value) === String(filters[name]) }, text),
+        el("option", { selected: String(value ?? "") === String(filters[name] ?? "") }, text),
       ),
     );
   return [
@@ -56,7 +56,7 @@ export function pager(screen) {
   const pages = Math.ceil(queue.opened.total / PAGE);
   const selectPage = () => {
     for (const card of queue.pages.get(queue.page) ?? [])
-      if (!queue.verdicts.has(card.row)) queue.selected.add(card);
+      if (!queue.verdicts.has(card.row) && !isAnothers(queue, card.row)) queue.selected.add(card.row);
     screen.draw();
   };
   return [
@@ -106,34 +106,39 @@ function galleryCard(screen, card, index) {
       text,
       null,
       only(() => screen.decide(action, value, [card])),
-      { title, "aria-label": title, disabled, tabindex: -1 },
+      { title, "aria-label": title, disabled, tabindex: -1, class: "decides" },
     );
   return el(
     "article.card",
     {
       "data-row": card.row,
       "data-index": index,
-      title: card.reason,
-      onclick: () => screen.queue.move(index),
-      ondblclick: () => screen.enlarge(),
+      title: [card.name, card.reason].filter(Boolean).join(": "),
+      onclick: ({ shiftKey, ctrlKey, metaKey }) =>
+        shiftKey || ctrlKey || metaKey ? screen.queue.tick(index, shiftKey) : screen.queue.move(index),
+      ondblclick: ({ target }) => target.matches("img") && screen.enlarge(),
     },
     el(
       "header",
       {},
       el("span", {}, `#${card.rank}`),
       direction(card),
-      el("input", {
-        type: "checkbox",
-        tabindex: -1,
-        "aria-label": `Select row ${card.row}`,
-        onclick: only((event) => screen.toggle(index, event.shiftKey)),
-      }),
+      el(
+        "span.tick",
+        { onclick: only((event) => screen.queue.tick(index, event.shiftKey)) },
+        el("input", { type: "checkbox", tabindex: -1, "aria-label": `Tick ${card.name}` }),
+      ),
     ),
     picture(card),
     headline(card),
-    el("div.muted", {}, card.text?.low ? `range ${card.text.low} to ${card.text.high}` : (card.reason ?? "")),
+    el(
+      "div.muted",
+      {},
+      card.text?.low ? `range ${card.text.low} to ${card.text.high}` : (card.reason ?? card.name),
+    ),
     card.slip ? el("span.cause", {}, card.slip) : null,
     !card.picture && pairs(card.values),
+    el("div.aside"),
     el("div.verdict"),
     el(
       "footer",
@@ -149,14 +154,28 @@ export function markCards(screen) {
   const { queue } = screen;
   for (const node of screen.parts.cards.querySelectorAll(".card")) {
     const index = Number(node.dataset.index);
-    const verdict = queue.verdicts.get(queue.at(index).row);
-    const [isCurrent, text] = [index === queue.index, verdict ? verdictText(verdict) : ""];
+    const { row } = queue.at(index);
+    const [verdict, standing] = [queue.verdicts.get(row), queue.ledger.standings.get(row)];
+    const text = standing?.short ?? (verdict ? verdictText(verdict, queue.opened.style) : "");
+    const [isCurrent, typed] = [index === queue.index, screen.entry.drafts[row]?.value];
+    const aside = typed && !isCurrent ? `${typed} typed, not entered` : whose(queue, row);
     if (node.dataset.verdict !== text)
       node.querySelector(".verdict").textContent = node.dataset.verdict = text;
-    node.querySelector("input").checked = queue.selected.has(queue.at(index));
+    if (node.dataset.aside !== aside) node.querySelector(".aside").textContent = node.dataset.aside = aside;
+    node.classList.toggle("anothers", isAnothers(queue, row));
+    node.querySelector("input").checked = queue.selected.has(row);
     if (isCurrent !== node.classList.contains("current") && node.classList.toggle("current", isCurrent))
       scrollToCard(screen, node);
   }
+}
+
+const isHeld = (queue, row) => Boolean(queue.claimed?.some(([, held]) => held === row));
+
+const isAnothers = (queue, row) => queue.takers.has(row) && !isHeld(queue, row) && !queue.verdicts.has(row);
+
+function whose(queue, row) {
+  if (isAnothers(queue, row)) return `With ${queue.takers.get(row).join(", ")}`;
+  return isHeld(queue, row) && !queue.verdicts.has(row) ? "Yours" : "";
 }
 
 // Scrolls the gallery alone: scrollIntoView would drag the whole page along.

@@ -2,34 +2,45 @@
 
 import { keyList } from "./parts.js";
 import { PAGE } from "./queue.js";
-import { Screen } from "./screen.js";
+import { nameBox, Screen } from "./screen.js";
 
 function keyAction(screen, event) {
-  const { queue, value, note, dialog } = screen;
+  const { queue, entry, dialog } = screen;
+  const { value, note } = entry;
   const target = event.composedPath()[0];
   // With Num Lock off, the key pad reports End, arrows and so on.
-  const pad = /^Numpad(\d|Decimal)$/.exec(event.code)?.[1].replace("Decimal", ".");
+  const pad = /^Numpad(\d|Decimal)$/
+    .exec(event.code)?.[1]
+    .replace("Decimal", queue.opened?.style.decimal ?? ".");
   const key = pad ?? (event.key.length === 1 ? event.key.toLowerCase() : event.key);
+  const commit = () => event.repeat || entry.commit();
+  const clear = () => {
+    entry.clear();
+    screen.draw();
+  };
 
   if (dialog.open) return ["Escape", "?", "e", "Enter"].includes(key) ? () => dialog.close() : () => {};
-  if (target === note) return { Enter: () => screen.commitNote(), Escape: () => note.blur() }[key];
+  if (target === note) return { Enter: commit, Escape: () => note.blur() }[key];
   const isDigit = /^[\d.,-]$/.test(key);
   const typeDigit = () => {
-    if (target !== value) value.focus({ preventScroll: true });
+    if (target !== value) {
+      value.focus({ preventScroll: true });
+      value.setSelectionRange(value.value.length, value.value.length);
+    }
     value.setRangeText(key, value.selectionStart, value.selectionEnd, "end");
-    value.setCustomValidity("");
+    entry.typed();
   };
-  if (target === value && value.value) {
-    return isDigit
-      ? typeDigit
-      : { Enter: () => screen.commitValue(), Escape: () => screen.clearEntry() }[key];
-  }
+  if (target === value && value.value) return isDigit ? typeDigit : { Enter: commit, Escape: clear }[key];
+  // Streamlit takes the name on Enter, but would leave the next keys in its box.
+  if (target === nameBox() && key === "Enter") setTimeout(() => target.blur());
   if (
     target !== value &&
     target.closest?.("input:not([type=checkbox]), textarea, select, [role=slider], [role=listbox]")
   )
     return undefined;
-  if (isDigit) return screen.targets.length ? typeDigit : undefined;
+  if (isDigit) return queue.finished && !queue.selected.size ? undefined : typeDigit;
+  if (key === "Enter")
+    return value.value && !target.closest?.("button:not(.decides), a, summary") ? commit : undefined;
   if (key === " " && target.closest?.("button, a, summary, input")) return undefined;
 
   const step = (by) => () => queue.move(queue.index + by());
@@ -46,15 +57,12 @@ function keyAction(screen, event) {
     a: () => screen.decide("correct", "suggested"),
     x: () => screen.decide("remove"),
     s: () => screen.decide("unsure"),
-    u: () => queue.undo(),
+    u: () => screen.undo(),
     n: () => note.focus(),
     e: () => screen.enlarge(),
     "?": () => screen.show(keyList()),
-    " ": () => screen.toggle(queue.index),
-    Escape: () => {
-      queue.selected.clear();
-      screen.draw();
-    },
+    " ": () => queue.tick(queue.index),
+    Escape: value.value ? clear : () => queue.untick(),
     c: () => {},
     r: () => {}, // Streamlit would clear its caches, or rerun
   };
@@ -82,6 +90,7 @@ export default function ({ data, parentElement, setTriggerValue }) {
   detach();
   screen.listeners = new AbortController();
   window.addEventListener("keydown", onKey, { capture: true, signal: screen.listeners.signal });
+  window.addEventListener("pagehide", () => screen.rememberFilters(), { signal: screen.listeners.signal });
   screen.heartbeat = setInterval(() => screen.line.flush(), 500);
   screen.line.send = (request) =>
     screen.node.isConnected ? setTriggerValue("request", request) : screen.line.stop();

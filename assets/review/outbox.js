@@ -15,6 +15,7 @@ export class Outbox {
       .map((key) => JSON.parse(localStorage.getItem(key)))
       .sort((a, b) => a.order - b.order);
     this.lastOrder = 0;
+    this.sent = new Set(this.events.map((event) => event.id));
   }
 
   add(event) {
@@ -22,6 +23,7 @@ export class Outbox {
     const entry = { ...event, id: newId(), order: this.lastOrder };
     localStorage.setItem(this.prefix + entry.id, JSON.stringify(entry));
     this.events.push(entry);
+    this.sent.add(entry.id);
     return entry;
   }
 
@@ -40,9 +42,9 @@ export class Line {
   flush() {
     if (this.flying || !this.send) return;
     const events = this.outbox.events.slice(0, MOST_EVENTS);
-    const { view, ...asked } = this.questions();
+    const { asked, context } = this.questions();
     if (!events.length && !Object.keys(asked).length) return;
-    this.flying = { id: newId(), events, view, ...asked };
+    this.flying = { id: newId(), events, ...context, ...asked };
     this.transmit(0);
   }
 

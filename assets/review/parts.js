@@ -1,5 +1,7 @@
 // The pieces of the screen. All text goes in as text nodes, never as HTML.
 
+import { showNumber } from "./numbers.js";
+
 export function el(tag, attributes = {}, ...children) {
   const [name, ...classes] = tag.split(".");
   const node = document.createElement(name);
@@ -18,8 +20,11 @@ export function button(text, key, onclick, attributes = {}) {
   return el("button", { type: "button", onclick, ...attributes }, text, key && el("kbd", {}, key));
 }
 
-export function verdictText({ action, value }) {
-  return { keep: "✓ Kept", correct: `✎ Set to ${value}`, remove: "✕ Removed", unsure: "? Unsure" }[action];
+export function verdictText({ action, value, isPending }, style) {
+  const shown = value === null ? "" : showNumber(value, style);
+  if (isPending && action === "correct") return `Answered ${shown}`;
+  const kept = shown ? `✓ Kept: ${shown} is close enough` : "✓ Kept";
+  return { keep: kept, correct: `✎ Set to ${shown}`, remove: "✕ Removed", unsure: "? Unsure" }[action];
 }
 
 export function direction(card) {
@@ -30,11 +35,11 @@ export function direction(card) {
 
 export function headline(card) {
   if (!card.text) return el("div.headline", {}, el("b.muted", {}, "hidden"));
-  const { label = "no label", suggested } = card.text;
+  const { label, suggested } = card.text;
   return el(
     "div.headline",
     {},
-    el("b.label", {}, label),
+    el("b.label", {}, label || "no label"),
     suggested && el("span.muted", {}, "→"),
     suggested && el("b.suggested", {}, suggested),
   );
@@ -49,7 +54,7 @@ export function pairs(values) {
 }
 
 export function picture(card, attributes = {}) {
-  return card.picture && el("img", { src: card.picture, alt: `Row ${card.row}`, ...attributes });
+  return card.picture && el("img", { src: card.picture, alt: card.name, ...attributes });
 }
 
 // The label against its plausible range. A wild label is pinned to the edge, so the range stays visible.
@@ -83,7 +88,7 @@ export function similarRows(card, detail, labelName) {
   if (!detail.similar.length) return null;
   if (card.picture) {
     const figures = detail.similar.map((row) =>
-      el("figure", { title: `Row ${row.row}` }, picture(row), el("figcaption", {}, row.label)),
+      el("figure", { title: row.name }, picture(row), el("figcaption", {}, row.label)),
     );
     return [el("h4", {}, "Look-alikes and their labels"), el("div.alikes", {}, figures)];
   }
@@ -94,7 +99,7 @@ export function similarRows(card, detail, labelName) {
       [label, ...values].map((text) => el(tag, { title: text }, text)),
     );
   const shown = (row) => row.values.slice(0, 3).map(([, value]) => value);
-  const own = line(card.text.label ?? "", shown(detail));
+  const own = line(card.text?.label ?? "", shown(detail));
   own.className = "own";
   return [
     el("h4", {}, "This row, and the most similar ones"),
@@ -116,16 +121,16 @@ export function keyList() {
   const keys = [
     ["K", "Keep: the label is right"],
     ["A", "Accept the suggested value"],
-    ["12.5 ⏎", "Correct to the number typed"],
+    ["42 ⏎", "Correct to the number typed"],
     ["X", "Remove the row"],
     ["S", "Unsure"],
     ["U", "Undo"],
     ["N", "Write a note or a reason"],
     ["← → ↑ ↓", "Move"],
     ["PgUp PgDn", "Turn the page"],
-    ["Space", "Select; K, A, X and S then decide all the selected cards"],
+    ["Space", "Tick a card; Shift-click ticks a run. The next key decides them all"],
     ["E", "Enlarge the picture"],
-    ["Esc", "Cancel"],
+    ["Esc", "Clear the typed value, or the ticks"],
     ["?", "This list"],
   ];
   return [

@@ -1,21 +1,28 @@
-// The reviewer's queue and verdicts. The browser moves on by itself, without waiting for the server.
+// The reviewer's list and place in it. The browser moves on by itself, without waiting for the server.
+
+import { Ledger } from "./ledger.js";
 
 export const PAGE = 60;
 const STATUS_AFTER_MS = 1200;
 const STATUS_EVERY_MS = 15000;
+const PAGES_KEPT = 5;
 
 export class Queue {
-  constructor(outbox, show, changed) {
-    Object.assign(this, { outbox, changed, opened: null, status: null, statusDue: 0, error: "", times: [] });
-    this.reopen({ show });
+  constructor(outbox, filters, isWhole, changed) {
+    Object.assign(this, { outbox, isWhole, changed, statusDue: 0, error: "", times: [], hasTwin: false });
+    this.reopen(filters);
   }
 
   reopen(filters) {
     Object.assign(this, { filters, opened: null, pages: new Map(), details: new Map(), selected: new Set() });
-    Object.assign(this, { index: 0, seeking: false, finished: false, claimed: null, enlarge: null });
-    Object.assign(this, { verdicts: new Map(), history: [] });
+    Object.assign(this, { index: 0, seeking: false, finished: false, enlarge: null, anchor: null });
+    Object.assign(this, { claimed: null, takers: new Map(), status: null, isStale: false });
+    this.ledger = new Ledger(this.outbox);
   }
 
+  get verdicts() {
+    return this.ledger.verdicts;
+  }
   get page() {
     return Math.floor(this.index / PAGE);
   }
@@ -25,13 +32,29 @@ export class Queue {
   get blind() {
     return Boolean(this.opened?.team.blind);
   }
+  // Whether this is the queue itself, with nothing filtered out.
+  get isPlain() {
+    const { show, direction, band, reason, decision } = this.opened.view;
+    const keepsOrder = ["", "undecided"].includes(decision);
+    return this.isWhole && show === "ranked" && !direction && !band && !reason && keepsOrder;
+  }
+  get progress() {
+    const suspects = this.status && !this.status.rescored ? this.status.suspects : this.opened.suspects;
+    const mine = [...this.verdicts.values()].filter((verdict) => verdict.rank <= suspects).length;
+    const done = Math.min(suspects, mine + this.opened.takenSuspects);
+    const byAll = Math.max(
+      done,
+      this.status && !this.outbox.events.length ? suspects - this.status.undecided : 0,
+    );
+    return { suspects, done, byAll, beyond: this.verdicts.size - mine };
+  }
   at(index) {
     return this.pages.get(Math.floor(index / PAGE))?.[index % PAGE];
   }
 
   questions() {
-    if (!this.opened) return { open: this.filters };
-    const asked = { view: this.opened.view };
+    if (!this.opened) return { asked: { open: this.filters } };
+    const asked = {};
     const missing = [this.page, this.page + 1].find(
       (n) => n * PAGE < this.opened.total && !this.pages.has(n),
     );
@@ -41,7 +64,7 @@ export class Queue {
     if (details.length && missing !== this.page) asked.details = details;
     if (this.enlarge !== null) asked.enlarge = this.enlarge;
     if (Date.now() >= this.statusDue && missing === undefined) asked.status = true;
-    return asked;
+    return { asked, context: { view: this.opened.view, since: this.since, page: this.page } };
   }
 
   absorb(reply, request) {
@@ -49,36 +72,36 @@ export class Queue {
     if (reply.opened && request.open === this.filters) this.start(reply.opened);
     else if (!this.opened || request.view !== this.opened.view) return;
     for (const [number, cards] of reply.pages ?? []) this.pages.set(number, cards);
-    for (const number of this.pages.keys()) if (Math.abs(number - this.page) > 5) this.pages.delete(number);
+    for (const n of this.pages.keys()) if (Math.abs(n - this.page) > PAGES_KEPT) this.pages.delete(n);
     for (const card of reply.revealed ?? []) this.reveal(card);
-    for (const event of request.events) for (const [row] of event.items) this.details.delete(row);
+    this.ledger.absorb(reply);
+    if (reply.news) this.hear(reply.news);
     for (const detail of reply.details ?? []) this.details.set(detail.row, detail);
-    if (reply.claimed) this.claimed = reply.claimed;
+    if (reply.claimed) Object.assign(this, { claimed: reply.claimed, takers: new Map(reply.takers) });
     if (request.enlarge !== undefined) this.enlarge = null;
     if (reply.status) {
       this.status = reply.status;
       this.statusDue = Math.max(this.statusDue, this.outbox.events.length ? 0 : Date.now() + STATUS_EVERY_MS);
-      if (JSON.stringify(reply.status.team) !== JSON.stringify(this.opened.team))
-        return this.reopen(this.filters);
+      if (JSON.stringify(reply.status.team) !== JSON.stringify(this.opened.team)) {
+        this.reopen(this.filters);
+        return;
+      }
     }
     if (this.seeking) this.seek();
   }
 
   start(opened) {
-    Object.assign(this, {
-      opened,
-      index: opened.start,
-      statusDue: 0,
-      status: null,
-      seeking: opened.total > 0,
-    });
-    const batches = Map.groupBy(opened.verdicts, ([id]) => id);
-    for (const [id, lines] of batches) {
-      this.apply(
-        id,
-        lines.map(([, row, rank, action, value]) => ({ row, rank, action, value })),
-      );
-    }
+    const { draw: _drawnOnce, ...filters } = this.filters;
+    Object.assign(this, { opened, filters, index: opened.start, since: opened.view.as_of, statusDue: 0 });
+    this.seeking = opened.total > 0 && opened.view.first === null;
+    this.ledger = new Ledger(this.outbox, opened.history);
+  }
+
+  hear(news) {
+    this.since = news.seq;
+    this.isStale ||= news.changesTheList;
+    this.hasTwin ||= news.ids.some((id) => !this.outbox.sent.has(id));
+    for (const [row] of news.verdicts) this.details.delete(row);
   }
 
   reveal(card) {
@@ -88,46 +111,47 @@ export class Queue {
     }
   }
 
-  apply(id, verdicts, index) {
-    const before = verdicts.map(({ row }) => [row, this.verdicts.get(row)]);
-    this.history.push({ id, index, verdicts, before });
-    for (const verdict of verdicts) this.verdicts.set(verdict.row, verdict);
-  }
-
   // `value` is a number, "suggested", or null.
-  decide(cards, action, value = null, note = "") {
-    const verdicts = cards
-      .map(({ row, rank, suggested }) => ({
-        row,
-        rank,
-        action,
-        value: value === "suggested" ? suggested : value,
-      }))
-      .filter((verdict) => verdict.value !== undefined);
-    if (!verdicts.length) return;
-    const items = verdicts.map((verdict) => [verdict.row, verdict.value]);
+  decide(cards, action, value, note) {
     const blind = cards.some((card) => !card.text);
-    this.apply(this.outbox.add({ action, items, note, blind }).id, verdicts, this.index);
+    const verdicts = cards.map(({ row, rank, suggested }) => ({
+      row,
+      rank,
+      action,
+      value: value === "suggested" ? suggested : value,
+      isPending: blind, // only the server knows whether a blind answer keeps the label
+    }));
+    const items = verdicts.map((verdict) => [verdict.row, verdict.value]);
+    const { id } = this.outbox.add({ action, items, note, blind, via: this.via(cards[0]) });
+    this.ledger.apply({ id, verdicts, index: this.index });
     this.times.push(Date.now());
     this.selected.clear();
     if (cards.some((card) => card.row === this.current?.row)) this.seek();
     this.touched();
   }
 
-  note(row, note) {
-    this.outbox.add({ action: "note", items: [[row, null]], note });
-    this.touched();
+  // Only a card that came in its turn is a fair test of the ranking.
+  via(card) {
+    if (card.row === this.opened.view.first) return "picked";
+    if (this.opened.view.show === "spot check") return "spot check";
+    const index = this.page * PAGE + this.pages.get(this.page).findIndex((each) => each.row === card.row);
+    const previous = this.at(index - 1);
+    const inTurn =
+      this.claimed?.some(([, row]) => row === card.row) ?? (!previous || this.verdicts.has(previous.row));
+    return this.isPlain && inTurn ? "queue" : "picked";
+  }
+
+  note(rows, note) {
+    this.outbox.add({ action: "note", items: rows.map((row) => [row, null]), note });
   }
 
   undo() {
-    const last = this.history.pop();
+    const last = this.ledger.undo();
     if (!last) return;
-    this.outbox.add({ action: "undo", items: last.before.map(([row]) => [row, null]), undoes: last.id });
-    for (const [row, verdict] of last.before)
-      verdict ? this.verdicts.set(row, verdict) : this.verdicts.delete(row);
     const loaded = [...this.pages].flatMap(([n, cards]) => cards.map((card, i) => [n * PAGE + i, card.row]));
-    const [place] = loaded.find(([, row]) => row === last.before[0][0]) ?? [last.index ?? this.index];
-    Object.assign(this, { index: place, seeking: false, finished: false });
+    const [place] = loaded.find(([, row]) => row === last.before[0]?.[0]) ?? [last.index ?? this.index];
+    this.goTo(place);
+    Object.assign(this, { seeking: false, finished: false });
     this.touched();
   }
 
@@ -146,17 +170,34 @@ export class Queue {
       while (this.at(next) && !open(this.at(next).row)) next += 1;
     }
     this.finished = next === undefined || next >= this.opened.total;
-    if (!this.finished) this.index = next;
+    if (!this.finished) this.goTo(next);
     this.seeking = !this.at(this.index);
   }
 
   move(index) {
     if (!this.opened?.total) return;
-    Object.assign(this, {
-      index: Math.max(0, Math.min(index, this.opened.total - 1)),
-      seeking: false,
-      finished: false,
-    });
+    this.goTo(Math.max(0, Math.min(index, this.opened.total - 1)));
+    Object.assign(this, { seeking: false, finished: false });
+    this.changed();
+  }
+
+  // Ticks do not outlast their page: a key must never decide cards that are out of sight.
+  goTo(index) {
+    if (Math.floor(index / PAGE) !== this.page) Object.assign(this, { selected: new Set(), anchor: null });
+    this.index = index;
+  }
+
+  tick(index, extend = false) {
+    const from = extend ? (this.anchor ?? this.index) : index;
+    const verb = extend || !this.selected.has(this.at(index)?.row) ? "add" : "delete";
+    for (let i = Math.min(from, index); i <= Math.max(from, index); i += 1)
+      if (this.at(i)) this.selected[verb](this.at(i).row);
+    this.anchor = index;
+    this.changed();
+  }
+
+  untick() {
+    Object.assign(this, { selected: new Set(), anchor: null });
     this.changed();
   }
 

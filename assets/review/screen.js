@@ -1,85 +1,74 @@
 // The review screen: it turns keys and clicks into decisions, and redraws the parts that changed.
 
+import { Entry } from "./entry.js";
 import { actionButtons, contextView, lastDecision, REMOVAL_REASONS, subjectView } from "./focus.js";
 import { filterChoices, galleryCards, markCards, pager } from "./gallery.js";
-import { parseNumber } from "./numbers.js";
 import { Line, Outbox } from "./outbox.js";
-import { button, el, headline, picture } from "./parts.js";
+import { el, headline, picture } from "./parts.js";
 import { Queue } from "./queue.js";
-import { statusStrip } from "./strip.js";
+import { notices, statusStrip } from "./strip.js";
+
+const PARTS = ["strip", "notices", "filters", "subject", "actions", "last", "context", "cards", "pager"];
+const DOUBLE_CLICK_MS = 500;
+
+export const nameBox = () => document.querySelector("[class*=st-key-reviewer] input:enabled");
 
 export class Screen {
   constructor(root, settings) {
-    this.settings = settings;
+    Object.assign(this, { settings, drawn: {}, clickedAt: -DOUBLE_CLICK_MS });
     this.outbox = new Outbox(settings.owner);
-    this.queue = new Queue(this.outbox, settings.show, () => this.update());
+    this.queue = new Queue(this.outbox, this.firstFilters(), settings.isWhole, () => this.update());
     this.line = new Line(
       this.outbox,
       () => this.queue.questions(),
       (reply, request) => this.replied(reply, request),
       () => this.silent(),
     );
-    this.drawn = {};
-    this.value = el("input.value", {
-      placeholder: "Type a value",
-      "aria-label": "Corrected value",
-      inputmode: "decimal",
-      autocomplete: "off",
-    });
-    this.note = el("input.note", {
-      placeholder: "Note, or reason to remove (N)",
-      "aria-label": "Note",
-      list: "reasons",
-      maxlength: 2000,
-    });
-    this.parts = Object.fromEntries(
-      ["strip", "filters", "subject", "actions", "last", "context", "cards", "pager"].map((name) => [
-        name,
-        el(`div.${name}`),
-      ]),
-    );
+    this.entry = new Entry(this);
+    this.parts = Object.fromEntries(PARTS.map((name) => [name, el(`div.${name}`)]));
     this.dialog = el("dialog", { onclick: () => this.dialog.close() });
-    const { strip, filters, subject, actions, last, context, cards, pager } = this.parts;
-    const entry = el(
-      "div.entry",
-      {},
-      this.value,
-      button("Set", "⏎", () => this.commitValue()),
-      this.note,
-    );
-    const reasons = el(
-      "datalist",
-      { id: "reasons" },
-      REMOVAL_REASONS.map((value) => el("option", { value })),
-    );
-    this.focusView = el(
-      "section.focus",
-      { "aria-label": "The row under review" },
-      subject,
-      actions,
-      entry,
-      last,
-      context,
-    );
+    const { strip, notices, filters, subject, actions, last, context, cards, pager } = this.parts;
+    const reasons = REMOVAL_REASONS.map((value) => el("option", { value }));
+    const inFocus = [subject, actions, this.entry.node, last, context];
+    this.focusView = el("section.focus", { "aria-label": "The row under review" }, inFocus);
+    const gallery = el("section.gallery", {}, el("div.toolbar", {}, filters, pager), cards);
+    const panes = el("div.panes", {}, this.focusView, gallery);
     this.node = el(
       "div.desk",
       {},
       strip,
-      el(
-        "div.panes",
-        {},
-        this.focusView,
-        el("section.gallery", {}, el("div.toolbar", {}, filters, pager), cards),
-      ),
-      reasons,
+      notices,
+      panes,
+      el("datalist", { id: "reasons" }, reasons),
       this.dialog,
     );
-    // A button that kept the focus after a click would fire again on Space or Enter.
-    this.node.addEventListener(
-      "click",
-      (event) => event.detail && event.target.closest("button, [type=checkbox]")?.blur(),
-    );
+    for (const type of ["click", "dblclick"])
+      this.node.addEventListener(type, (event) => this.clicked(event), { capture: true });
     root.append(this.node);
+  }
+
+  // A reload comes back to the same list. Any other way here starts with the queue.
+  firstFilters() {
+    const key = `rnf-list ${this.settings.owner}`;
+    const left = JSON.parse(sessionStorage.getItem(key));
+    sessionStorage.removeItem(key);
+    return left?.row === this.settings.row ? left.filters : { show: "ranked", first: this.settings.row };
+  }
+
+  rememberFilters() {
+    const left = { filters: this.queue.filters, row: this.settings.row };
+    if (this.node.isConnected)
+      sessionStorage.setItem(`rnf-list ${this.settings.owner}`, JSON.stringify(left));
+  }
+
+  clicked(event) {
+    // The second click of a double click would land on the next row.
+    if (event.detail > 1 && event.timeStamp - this.clickedAt < DOUBLE_CLICK_MS) {
+      event.stopPropagation();
+      event.preventDefault();
+    } else if (event.target.closest(".decides")) this.clickedAt = event.timeStamp;
+    // A button that kept the focus after a click would fire again on Space or Enter.
+    if (event.detail) event.target.closest("button, [type=checkbox]")?.blur();
   }
 
   replied(reply, request) {
@@ -100,48 +89,33 @@ export class Screen {
     this.line.flush();
   }
 
-  // What a decision applies to: the selected cards, or else the one in focus.
+  // What a decision applies to: the ticked cards, or else the one in focus.
   get targets() {
-    const { selected, current, finished } = this.queue;
-    return selected.size ? [...selected] : current && !finished ? [current] : [];
+    const { selected, current, finished, pages, page } = this.queue;
+    if (selected.size) return pages.get(page).filter((card) => selected.has(card.row));
+    return current && !finished ? [current] : [];
   }
 
-  decide(action, value = null, cards = this.targets) {
-    if (action === "keep" && cards.some((card) => !card.text)) return;
-    const note = this.note.value.trim();
-    this.clearEntry();
-    this.queue.decide(cards, action, value, note);
+  // Nothing is decided under a name that is missing, or that is about to change.
+  hasName() {
+    const box = nameBox();
+    if (box && box.value.trim() !== this.settings.name) this.entry.warn("One moment: your name is changing.");
+    else if (this.settings.needsName) {
+      this.entry.warn("Type your name first, at the top right.");
+      box?.focus();
+    } else return true;
+    return false;
   }
 
-  commitValue() {
-    const number = parseNumber(this.value.value, this.settings.decimal);
-    this.value.setCustomValidity(number === null ? "Type a number, such as 4.5" : "");
-    if (this.value.reportValidity()) this.decide("correct", number);
+  decide(action, value = null, chosen = this.targets) {
+    const cards = chosen.filter((card) => value !== "suggested" || card.suggested !== undefined);
+    if (!cards.length || (action === "keep" && cards.some((card) => !card.text)) || !this.hasName()) return;
+    const note = this.entry.handOver(cards, typeof value === "number");
+    if (note !== null) this.queue.decide(cards, action, value, note);
   }
 
-  commitNote() {
-    const [card, text] = [this.queue.current, this.note.value.trim()];
-    this.clearEntry();
-    if (card && text) this.queue.note(card.row, text);
-  }
-
-  clearEntry() {
-    for (const input of [this.value, this.note]) {
-      input.value = "";
-      input.setCustomValidity("");
-      input.blur();
-    }
-  }
-
-  toggle(index, extend = false) {
-    const { queue } = this;
-    const from = extend && this.anchor !== undefined ? this.anchor : index;
-    const selecting = !queue.selected.has(queue.at(index));
-    for (let i = Math.min(from, index); i <= Math.max(from, index); i += 1) {
-      if (queue.at(i)) queue.selected[selecting ? "add" : "delete"](queue.at(i));
-    }
-    this.anchor = index;
-    this.draw();
+  undo() {
+    if (this.hasName()) this.queue.undo();
   }
 
   enlarge() {
@@ -164,41 +138,63 @@ export class Screen {
     return tops.filter((top) => top === tops[0]).length || 1;
   }
 
-  // A part is rebuilt only when something that it shows has changed.
+  // A part is rebuilt only when something that it shows has changed: a rebuilt button loses its click.
   redraw(name, inputs, build) {
-    if (this.drawn[name]?.every((input, i) => input === inputs[i])) return false;
+    if (this.drawn[name]?.every((input, i) => input === inputs[i])) return;
     this.drawn[name] = inputs;
     this.parts[name].replaceChildren(...[build()].flat(2).filter(Boolean));
-    return true;
   }
 
   draw() {
     const { queue } = this;
-    const card = queue.current;
-    const verdict = card && queue.verdicts.get(card.row);
-    const detail = card && queue.details.get(card.row);
-    const last = queue.history.at(-1);
-    if (this.focusView.dataset.row !== String(card?.row ?? "")) this.clearEntry();
-    this.focusView.dataset.row = card?.row ?? "";
+    const { opened, current: card, ledger } = queue;
+    const text = JSON.stringify;
+    const row = card?.row;
+    const [detail, last] = [queue.details.get(row), ledger.history.at(-1)];
+    const stated = (each) =>
+      text([ledger.verdicts.get(each), ledger.standings.get(each), queue.takers.get(each)]);
+    const progress = opened && text([queue.progress, queue.status]);
+    this.entry.follow(this.targets, queue.selected.size > 0);
+    this.focusView.dataset.row = row ?? "";
+    const unsaved = this.outbox.events.length;
+    this.redraw("strip", [opened, last, progress, queue.error, this.isSilent, unsaved], () =>
+      statusStrip(this),
+    );
+    this.redraw("notices", [queue.hasTwin, queue.isStale, queue.status?.rescored], () => notices(this));
+    this.redraw("filters", [opened], () => opened && filterChoices(this));
+    this.redraw("pager", [opened, queue.page], () => opened?.total && pager(this));
+    this.redraw("subject", [card, stated(row), queue.finished, opened, progress], () =>
+      subjectView(this, card),
+    );
+    const repaired = ledger.standings.get(row)?.repaired;
+    this.redraw("actions", [card, text([...queue.selected]), last, queue.finished, repaired], () =>
+      actionButtons(this),
+    );
+    const lastRow = last?.verdicts[0]?.row;
+    const lastAction = ledger.verdicts.get(lastRow)?.action;
+    const isPending = ledger.verdicts.get(lastRow)?.isPending ?? false;
     this.redraw(
-      "strip",
-      [queue.opened, last, queue.status, queue.error, this.isSilent, this.outbox.events.length],
-      () => statusStrip(this),
+      "last",
+      [last, lastAction, isPending, queue.pages.get(queue.page)],
+      () => last && lastDecision(this, last),
     );
-    this.redraw("filters", [queue.opened], () => queue.opened && filterChoices(this));
-    this.redraw("pager", [queue.opened, queue.page], () => queue.opened?.total && pager(this));
-    this.redraw("subject", [card, verdict, queue.finished, queue.opened], () =>
-      subjectView(this, card, verdict),
-    );
-    this.redraw("actions", [card, queue.selected.size, last, queue.finished], () => actionButtons(this));
-    this.redraw("last", [last, queue.pages.get(queue.page)], () => last && lastDecision(this, last));
-    this.redraw("context", [card, detail], () => detail && contextView(this, card, detail));
-    this.redraw("cards", [queue.opened, queue.pages.get(queue.page)], () => galleryCards(this));
+    // While a changed detail is fetched again, the old one stays.
+    if (detail || this.drawn.context?.[0]?.row !== row)
+      this.redraw("context", [card, detail], () => detail && contextView(this, card, detail));
+    this.redraw("cards", [opened, queue.pages.get(queue.page)], () => galleryCards(this));
     markCards(this);
   }
 
   setFilter(change) {
-    this.queue.reopen({ ...this.queue.filters, ...change });
+    this.openList({ ...this.queue.filters, first: null, ...change });
+  }
+
+  openList(filters) {
+    this.queue.reopen(filters);
     this.update();
+  }
+
+  spotCheck() {
+    if (this.hasName()) this.openList({ show: "spot check", draw: true });
   }
 }

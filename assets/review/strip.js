@@ -3,7 +3,7 @@
 import { button, count, el, keyList } from "./parts.js";
 
 export function statusStrip(screen) {
-  const { opened, verdicts, status, pace, error } = screen.queue;
+  const { opened, status, pace, error } = screen.queue;
   const unsaved = screen.outbox.events.length;
   const trouble = error || (screen.isSilent && "Waiting for the server.");
   const saving = el(
@@ -12,33 +12,58 @@ export function statusStrip(screen) {
     unsaved ? `${unsaved} not yet saved` : "✓ All saved",
     trouble && `. ${trouble}`,
   );
-  if (!opened) return saving;
-  const done = [...verdicts.values()].filter((verdict) => verdict.rank <= opened.suspects).length;
-  const beyond = verdicts.size - done;
-  const progress = opened.suspects
+  if (!opened) return el("div", {}, saving);
+  const { suspects, done, byAll, beyond } = screen.queue.progress;
+  const progress = suspects
     ? [
-        el("b", {}, `${count(done)} of ${count(opened.suspects)}`),
-        " suspects reviewed",
+        el("b", {}, `${count(done)} of ${count(suspects)}`),
+        suspects === 1 ? " suspect reviewed" : " suspects reviewed",
         beyond > 0 && `, and ${count(beyond)} more`,
       ]
     : [el("b", {}, "No label is flagged"), `; ${count(beyond)} reviewed`];
   return [
-    opened.suspects > 0 &&
-      el("progress", { max: opened.suspects, value: done, "aria-label": "Suspects reviewed" }),
-    el("span", {}, progress),
-    status?.reviewed > verdicts.size &&
-      !unsaved &&
-      el("span.muted", {}, `${count(status.reviewed)} by the whole team`),
-    pace && el("span.muted", {}, `${count(pace)} a minute`),
-    status &&
+    el(
+      "div",
+      {},
+      suspects > 0 && el("progress", { max: suspects, value: done, "aria-label": "Suspects reviewed" }),
+      el("span.done", {}, progress),
+      byAll > done && el("span.muted", {}, `${count(byAll)} by the whole team`),
+      pace && el("span.muted", {}, `${count(pace)} a minute`),
+      saving,
+      button("Spot check", null, () => screen.spotCheck(), {
+        title: "Review a random sample of the rows below the suspects",
+      }),
+      button("Keys", "?", () => screen.show(keyList())),
+    ),
+    el(
+      "p.remaining",
+      { title: "The range is a 90% interval." },
+      status && [`${status.found} `, el("b", {}, status.remaining), ` ${status.next} `],
+      status && el("span.muted", {}, status.basis),
+    ),
+  ];
+}
+
+export function notices(screen) {
+  const { hasTwin, isStale, status } = screen.queue;
+  const reload = (text) =>
+    el(
+      "p.banner",
+      {},
+      button(text, null, () => screen.setFilter({})),
+    );
+  return [
+    screen.settings.needsName &&
+      el("p.banner", {}, "Several people can review here. Type your name at the top right to start."),
+    hasTwin &&
       el(
-        "span.remaining",
-        { title: "A 90% interval. A spot check below the cut makes it firmer." },
-        el("b", {}, `About ${count(status.expected)} wrong labels remain`),
-        ` (${count(status.low)} to ${count(status.high)}); the next 50 reviews should find ${count(status.in_next)}`,
+        "p.banner.twin",
+        { role: "alert" },
+        `Another window is deciding rows as “${screen.settings.name || "me"}” too, and the later verdict on a `,
+        "row replaces the earlier. If that is someone else, each of you needs a name of your own.",
       ),
-    status?.rescored && button("New ranking ready: load it", null, () => screen.setFilter({})),
-    saving,
-    button("Keys", "?", () => screen.show(keyList())),
+    status?.rescored
+      ? reload("New ranking ready: load it")
+      : isStale && reload("The list has changed: load it"),
   ];
 }

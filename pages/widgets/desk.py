@@ -3,44 +3,78 @@
 import hashlib
 import json
 from collections.abc import Sequence
+from typing import NoReturn
 
 import streamlit as st
 
+from pages.widgets import session
+from pages.widgets.causes import refresh_causes
+from pages.widgets.reviewer import given_name, needs_name
 from pages.widgets.scripts import component_sources
 from rnf_core.audits.audit import Audit
 from rnf_core.audits.desk import Desk
 from rnf_core.base.errors import InputError
+from rnf_core.review.decisions import Action, cause_answers
+
+_WANTED_ROW = "row to review"
 
 
-def review_screen(
-    audit: Audit, reviewer: str, only: Sequence[int] | None, first_list: tuple[str, int]
-) -> None:
-    """`first_list` names the list to open, and counts the times that it was asked for."""
+def review_row(audit: Audit, row: int) -> NoReturn:
+    """Switch to Review, with this row first."""
+    st.session_state[_WANTED_ROW] = row
+    session.open_audit(audit, "review")
+
+
+def wanted_row(audit: Audit) -> int | None:
+    if _WANTED_ROW in st.session_state:
+        st.query_params["row"] = str(st.session_state.pop(_WANTED_ROW))
+    if (text := st.query_params.get("row")) is None:
+        return None
+    if text.isdecimal() and len(text) < 12 and int(text) < audit.run.rows:
+        return int(text)
+    st.warning(f"The link names a row that this audit lacks. Its rows run from 0 to {audit.run.rows - 1:,}.")
+    return None
+
+
+def review_screen(audit: Audit, only: Sequence[int] | None, row: int | None) -> None:
+    reviewer, is_nameless, answers = session.reviewer(), needs_name(audit), _cause_decisions(audit)
     owner = json.dumps([audit.id, reviewer])
     # A new key starts the screen afresh. Another reviewer's rescore must not: the queue holds still.
-    identity = json.dumps([owner, only, first_list])
+    identity = json.dumps([owner, given_name(), is_nameless, only, row, answers])
     key = "desk-" + hashlib.sha256(identity.encode()).hexdigest()[:16]
     sources = component_sources("review")
     component = st.components.v2.component("review_desk", js=sources["js"], css=sources["css"])
+    settings = {
+        "owner": owner,
+        "name": given_name(),
+        "needsName": is_nameless,
+        "label": audit.origin.label,
+        "row": row,
+        "isWhole": only is None,
+    }
 
     def answer() -> None:
-        if not (request := st.session_state[key].get("request")):
+        # A screen that has just been replaced has no state. Its successor sends its decisions again.
+        if not (request := st.session_state.get(key, {}).get("request")):
             return
         try:
-            reply = Desk(audit, reviewer, only).answer(request)
+            reply = Desk(audit, reviewer, only, is_nameless).answer(request)
+            if any(event["action"] == Action.UNDO for event in request.get("events", ())):
+                st.session_state["cause undone"] = _cause_decisions(audit) != answers
         except InputError as error:  # the audit itself can no longer be opened
             reply = {"id": request["id"], "stored": [], "error": str(error)}
         st.session_state["desk reply"] = reply
 
     @st.fragment
     def mount() -> None:
-        data = {
-            "owner": owner,
-            "show": first_list[0],
-            "label": audit.origin.label,
-            "decimal": audit.encoding.decimal,
-            "reply": st.session_state.get("desk reply"),
-        }
-        component(key=key, data=data, on_request_change=answer)
+        if st.session_state.pop("cause undone", False):
+            refresh_causes(audit)
+        component(
+            key=key, data=settings | {"reply": st.session_state.get("desk reply")}, on_request_change=answer
+        )
 
     mount()
+
+
+def _cause_decisions(audit: Audit) -> list[str]:
+    return cause_answers(audit.log())["id"].tolist()

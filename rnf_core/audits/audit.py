@@ -205,7 +205,7 @@ class Audit(SavedAudit):
     ) -> None:
         """Score again, with other settings or other roles for the columns. Decisions and γ stay.
 
-        With `learn`, corrected labels are put in place and kept ones trusted.
+        With `learn`, the verdicts so far reorder the undecided rows and improve their suggestions.
         """
         run, dataset = self.run, self.dataset
         settings, inputs, reencoded = settings or run.settings, run.inputs, None
@@ -222,7 +222,7 @@ class Audit(SavedAudit):
             wrong_causes=[cause for cause, is_real in answers.items() if not is_real],
             progress=progress,
         )
-        ranking = rank_with_verdicts(dataset, self.outcomes(), score) if learn else score(dataset)
+        ranking = rank_with_verdicts(dataset, self.outcomes(), score, progress) if learn else score(dataset)
         writing.add_run(self, inputs, settings, ranking, answers, reencoded)
 
     def check(

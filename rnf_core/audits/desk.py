@@ -8,25 +8,27 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from rnf_core.audits.audit import Audit
-from rnf_core.audits.cards import cards, details
-from rnf_core.audits.queue import View, claim, view_rows
-from rnf_core.base.errors import InputError
-from rnf_core.findings.checks import band_name
+from rnf_core.audits.cards import cards, details, standings
+from rnf_core.audits.desk_replies import Message, news, opening, status
+from rnf_core.audits.queue import Show, View, claim, own_verdicts, view_rows
+from rnf_core.base.errors import InputError, one_of
 from rnf_core.report.html import data_uri
-from rnf_core.review.decisions import VERDICTS, Action, Decision, Via, standing
-from rnf_core.review.stopping import remaining_errors
+from rnf_core.review.decisions import Action, Decision, Via, standing
 
 PAGE = 60
-Message = dict[str, Any]
 
 
 @dataclass(frozen=True)
 class Desk:
+    """A visitor who has yet to give a name `only_looks`, and holds no rows."""
+
     audit: Audit
     reviewer: str
     only: Sequence[int] | None = None
+    only_looks: bool = False
 
     def answer(self, request: Mapping[str, Any]) -> Message:
         """Decisions are stored first, and acknowledged only if that succeeded."""
@@ -34,117 +36,93 @@ class Desk:
         try:
             events = request.get("events", ())
             if events:
-                self.audit.record([decision for event in events for decision in self._decisions(event)])
+                repairs = self._repairs(events)
+                self.audit.record([line for event in events for line in self._decisions(event, repairs)])
             reply["stored"] = [event["id"] for event in events]
             return reply | self._questions(request)
         except InputError as error:
             return reply | {"error": str(error)}
 
-    def _decisions(self, event: Mapping[str, Any]) -> list[Decision]:
-        labels, decisions = self.audit.dataset.labels, []
-        for row, value in event["items"]:
-            if not 0 <= row < len(labels):
-                raise InputError(f"There is no row {row}. Reload the page.")
-            action, blind = event["action"], bool(event.get("blind"))
-            if action == Action.CORRECT and blind and abs(value - labels[row]) <= self.audit.team.tolerance:
+    def _decisions(self, event: Mapping[str, Any], repairs: Mapping[int, float]) -> list[Decision]:
+        labels, blind, decisions = self.audit.labels, bool(event.get("blind")), []
+        rows = [row for row, _ in event["items"]]
+        if missing := [row for row in rows if not 0 <= row < len(labels)]:
+            raise InputError(f"There is no row {missing[0]}. Reload the page.")
+        via = Via.BULK if len(rows) > 1 else one_of(Via, event.get("via", Via.QUEUE), "via")
+        repaired = repairs if event["action"] == Action.KEEP else {}
+        for row, given in event["items"]:
+            action, value = (Action.CORRECT, repaired[row]) if row in repaired else (event["action"], given)
+            if action == Action.CORRECT and blind and self.audit.team.agree(value, labels[row]):
                 action = Action.KEEP  # an independent answer this close confirms the label
+            note, undoes = event.get("note", ""), event.get("undoes")
             decisions.append(
-                Decision(
-                    event["id"],
-                    row,
-                    self.reviewer,
-                    action,
-                    value,
-                    event.get("note", ""),
-                    blind,
-                    undoes=event.get("undoes"),
-                    via=Via.QUEUE,
-                )
+                Decision(event["id"], row, self.reviewer, action, value, note, blind, undoes=undoes, via=via)
             )
         return decisions
 
+    def _repairs(self, events: Sequence[Mapping[str, Any]]) -> dict[int, float]:
+        """To keep a row that a shared cause has repaired is to keep the repair."""
+        kept = [row for event in events if event["action"] == Action.KEEP for row, _ in event["items"]]
+        return {
+            line.row: line.value
+            for line in (self.audit.log(kept).itertuples() if kept else ())
+            if line.via == Via.CAUSE and line.action == Action.CORRECT and not line.undone
+        }
+
     def _questions(self, request: Mapping[str, Any]) -> Message:
-        audit, reply = self.audit, Message()
-        pages = request.get("pages", [])
+        if not (request.get("view") or "open" in request):
+            return {}
+        audit, log, reply = self.audit, self.audit.log(), Message()
+        pages, page = request.get("pages", []), request.get("page", 0)
+        view = self._new_view(log, request["open"]) if "open" in request else View(**request["view"])
+        ranking, team = audit.chosen_ranking(view.run), audit.team
+        splits = team.overlap is not None and not self.only_looks
+        if "open" in request or pages or splits:
+            rows = view_rows(audit, log, view, self.reviewer, self.only)
         if "open" in request:
-            view, reply["opened"] = self._open(request["open"])
-            pages = [reply["opened"]["start"] // PAGE]
-        elif request.get("view"):
-            view = View(**request["view"])
-        else:
-            return reply
-        ranking = audit.chosen_ranking(view.run)
-        if pages or audit.team.overlap is not None:
-            rows = view_rows(audit, view, self.reviewer, self.only)
-            if audit.team.overlap is not None:
-                reply["claimed"] = [
-                    [p, int(rows[p])] for p in claim(audit.database, rows, self.reviewer, audit.team.overlap)
-                ]
+            reply["opened"] = opening(audit, log, view, rows, self.reviewer)
+            pages = [page := reply["opened"]["start"] // PAGE]
+        if splits:
+            positions, takers = claim(audit.database, rows, self.reviewer, team.overlap or 0)
+            near = rows[page * PAGE : (page + 2) * PAGE].tolist()
+            reply["claimed"] = [[position, int(rows[position])] for position in positions]
+            reply["takers"] = [[row, sorted(takers[row])] for row in near if row in takers]
+        if pages:
             paged = {number: rows[number * PAGE : (number + 1) * PAGE].tolist() for number in pages}
             reply["pages"] = [
-                [number, cards(audit, ranking, part, self._hidden(part))] for number, part in paged.items()
+                [number, cards(audit, ranking, part, self._hidden(log, part))]
+                for number, part in paged.items()
             ]
-        if audit.team.blind and (
-            answered := [row for event in request.get("events", ()) for row, _ in event["items"]]
-        ):
-            reply["revealed"] = cards(audit, ranking, answered, self._hidden(answered))
+        changed = [row for number in pages for row in paged[number]]
+        if "since" in request and "open" not in request:
+            reply["news"] = news(log, request["since"], ranking, self.reviewer)
+            changed += [row for row, _ in reply["news"]["verdicts"]]
+        hidden = self._hidden(log, changed)
+        found = standings(audit, log, set(changed) - hidden, self.reviewer)
+        reply["standings"] = [[row, found.get(row)] for row in changed]
+        if team.blind and (answered := [row for e in request.get("events", ()) for row, _ in e["items"]]):
+            reply["revealed"] = cards(audit, ranking, answered, self._hidden(log, answered))
         if wanted := request.get("details"):
-            reply["details"] = details(audit, wanted, self.reviewer, self._hidden(wanted))
+            reply["details"] = details(audit, log, wanted, self.reviewer, self._hidden(log, wanted))
         if (row := request.get("enlarge")) is not None:
             reply["enlarged"] = data_uri(audit.pictures([row], large=True)[0])
         if request.get("status"):
-            outcomes = audit.outcomes()
-            remaining = remaining_errors(audit.ranking, outcomes)
-            reply["status"] = asdict(remaining) | {
-                "reviewed": len(outcomes),
+            reply["status"] = status(audit.tally) | {
                 "rescored": view.run != audit.state.run,
-                "team": asdict(audit.team),
+                "team": asdict(team),
             }
         return reply
 
-    def _open(self, filters: Mapping[str, Any]) -> tuple[View, Message]:
-        audit, log = self.audit, self.audit.log()
-        view = View(audit.state.run, int(log["seq"].max()) if len(log) else 0, **filters)
-        rows, ranking = view_rows(audit, view, self.reviewer, self.only), audit.ranking
-        mine = log[
-            (log["reviewer"] == self.reviewer)
-            & log["action"].isin(VERDICTS)
-            & ~log["undone"]
-            & ~log["settles"]
-        ]
-        undecided = np.flatnonzero(~np.isin(rows[: len(mine) + 1], mine["row"]))
-        bands: list[Message] = next(
-            (check.figures["bands"] for check in ranking.checks if "bands" in check.figures), []
-        )
-        places = ranking.column("place")
-        return view, {
-            "view": asdict(view),
-            "total": len(rows),
-            "start": int(undecided[0]) if undecided.size else 0,
-            "suspects": ranking.suspects,
-            "team": asdict(audit.team),
-            "verdicts": [
-                [v.id, v.row, int(places[v.row]) + 1, v.action, None if np.isnan(v.value) else v.value]
-                for v in mine.itertuples()
-            ],
-            "bands": [[b["from"], b["to"], band_name(b)] for b in bands],
-            "reasons": sorted(
-                set(ranking.rows["slip"].iloc[ranking.order[: min(ranking.suspects, 5_000)]]) - {""}
-            ),
-            "lists": {
-                "spot check": bool(audit.state.spot_check),
-                "conflicts": audit.has_pictures,
-                "copies": audit.has_pictures,
-                "unscored": ranking.scored < len(places),
-            },
-        }
+    def _new_view(self, log: pd.DataFrame, asked: Mapping[str, Any]) -> View:
+        filters = dict(asked)
+        # Only once the last sample is done, so that asking twice draws one.
+        if filters.pop("draw", False) and np.isin(self.audit.state.spot_check, standing(log)["row"]).all():
+            self.audit.add_spot_check()
+        one_of(Show, filters.get("show", Show.RANKED), "show")
+        return View(self.audit.state.run, int(log["seq"].max()) if len(log) else 0, **filters)
 
-    def _hidden(self, rows: list[int]) -> set[int]:
+    def _hidden(self, log: pd.DataFrame, rows: list[int]) -> set[int]:
         if not self.audit.team.blind:
             return set()
-        verdicts = standing(self.audit.log(rows))
-        return set(rows) - set(
-            verdicts.loc[
-                (verdicts["reviewer"] == self.reviewer) & (verdicts["action"] != Action.UNSURE), "row"
-            ]
-        )
+        mine = own_verdicts(standing(log[log["row"].isin(rows)]), self.reviewer)
+        return set(rows) - set(mine.loc[mine["action"] != Action.UNSURE, "row"])

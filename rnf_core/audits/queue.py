@@ -4,17 +4,30 @@ import time
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from enum import StrEnum
 
 import numpy as np
+import pandas as pd
 
 from rnf_core.findings.ranking import Ranking
 from rnf_core.findings.similar import copy_groups
-from rnf_core.review.decisions import standing
+from rnf_core.review.agreement import outcomes
+from rnf_core.review.decisions import FIRM, FOR_EVERYONE, Via, standing
+from rnf_core.review.stopping import called_real, half_mended, queue_order
 from rnf_core.store.audit_database import AuditDatabase, read_log
 from rnf_core.store.saved import SavedAudit
 
+UNDECIDED = "undecided"
 _CLAIMED_AHEAD = 15
 _CLAIM_SECONDS = 300
+
+
+class Show(StrEnum):
+    RANKED = "ranked"
+    SPOT_CHECK = "spot check"
+    CONFLICTS = "conflicts"
+    COPIES = "copies"
+    UNSCORED = "unscored"
 
 
 @dataclass(frozen=True)
@@ -23,17 +36,21 @@ class View:
 
     run: str
     as_of: int
-    show: str = "ranked"  # or spot check, conflicts, copies, unscored
+    show: str = Show.RANKED
     direction: str = ""
     band: Sequence[float] | None = None
     reason: str = ""
-    decision: str = ""
+    decision: str = ""  # an action, or UNDECIDED
+    first: int | None = None  # a row that was asked for, and leads whatever the rest says
 
 
-def view_rows(audit: SavedAudit, view: View, reviewer: str, only: Sequence[int] | None = None) -> np.ndarray:
+def view_rows(
+    audit: SavedAudit, log: pd.DataFrame, view: View, reviewer: str, only: Sequence[int] | None = None
+) -> np.ndarray:
     """`only` narrows the view to these rows, such as those inside a lasso."""
-    ranking = audit.chosen_ranking(view.run)
-    rows = _shown(audit, ranking, view.show)
+    ranking, log = audit.chosen_ranking(view.run), log[log["seq"] <= view.as_of]
+    log = log.assign(undone=log["id"].isin(log["undoes"]))
+    rows = _shown(audit, ranking, view)
     if only is not None:
         rows = rows[np.isin(rows, only)]
     if view.direction:
@@ -43,24 +60,48 @@ def view_rows(audit: SavedAudit, view: View, reviewer: str, only: Sequence[int] 
         rows = rows[(view.band[0] <= labels) & (labels <= view.band[1])]
     if view.reason:
         rows = rows[(ranking.rows["slip"] == view.reason).to_numpy()[rows]]
-    if view.decision:
-        log = audit.log()
-        log = log[(log["seq"] <= view.as_of) & (log["reviewer"] == reviewer)]
-        mine = standing(log.assign(undone=log["id"].isin(log["undoes"])))
-        if view.decision == "undecided":
-            return rows[~np.isin(rows, mine["row"])]
-        return rows[np.isin(rows, mine.loc[mine["action"] == view.decision, "row"])]
-    return rows
+    verdicts, tolerance = standing(log), audit.team.tolerance
+    if view.decision == UNDECIDED:
+        rows = rows[
+            ~np.isin(
+                rows, np.r_[own_verdicts(verdicts, reviewer)["row"], taken_rows(ranking, log, tolerance)]
+            )
+        ]
+    elif view.decision:
+        shown = verdicts[(verdicts["reviewer"] == reviewer) | verdicts["via"].isin(FOR_EVERYONE)]
+        rows = rows[np.isin(rows, shown.loc[shown["action"] == view.decision, "row"])]
+    elif view.show == Show.RANKED and only is None:
+        rows = rows[~np.isin(rows, taken_rows(ranking, log, tolerance))]
+    return rows if view.first is None else np.r_[view.first, rows[rows != view.first]]
 
 
-def claim(database: AuditDatabase, rows: np.ndarray, reviewer: str, overlap: float) -> list[int]:
-    """Reserve the reviewer's next few rows, and return their positions in `rows`.
+def own_verdicts(verdicts: pd.DataFrame, reviewer: str) -> pd.DataFrame:
+    """Those that the reviewer gave on the rows themselves."""
+    is_own = (verdicts["reviewer"] == reviewer) & ~verdicts["settles"]
+    return verdicts[is_own & (verdicts["via"] != Via.CAUSE)]
+
+
+def taken_rows(ranking: Ranking, log: pd.DataFrame, tolerance: float) -> np.ndarray:
+    """Rows that need nobody: decided through a shared cause, or in an earlier version of the file."""
+    verdicts = standing(log)
+    rows = verdicts.loc[verdicts["via"] == Via.CAUSE, "row"].to_numpy(int)
+    if (is_carried := verdicts["via"] == Via.CARRIED).any():
+        carried = outcomes(log[~log["row"].isin(verdicts.loc[~is_carried, "row"])], tolerance)
+        rows = np.r_[rows, carried.index[carried["action"].isin(FIRM)]]
+    return np.union1d(np.setdiff1d(rows, half_mended(ranking, verdicts)), called_real(ranking, log))
+
+
+def claim(
+    database: AuditDatabase, rows: np.ndarray, reviewer: str, overlap: float
+) -> tuple[list[int], dict[int, set[str]]]:
+    """Reserve the reviewer's next few rows. Returns their positions in `rows`, and who else has each row.
 
     A row needs one reviewer, or two for the overlapping share. A claim lapses if its reviewer goes away.
     """
     with database.transaction(write=True) as db:
         db.execute("DELETE FROM claims WHERE expires < ?", (time.time(),))
         verdicts = standing(read_log(db))
+        verdicts = verdicts[(verdicts["via"] != Via.CAUSE) & ~verdicts["settles"]]
         takers: dict[int, set[str]] = {}
         for row, name in [
             *zip(verdicts["row"], verdicts["reviewer"], strict=True),
@@ -82,13 +123,21 @@ def claim(database: AuditDatabase, rows: np.ndarray, reviewer: str, overlap: flo
         db.executemany(
             "INSERT INTO claims VALUES (?, ?, ?)", [(int(rows[p]), reviewer, expires) for p in positions]
         )
-    return sorted(positions)
+    return sorted(positions), {row: others for row, names in takers.items() if (others := names - {reviewer})}
 
 
-def _shown(audit: SavedAudit, ranking: Ranking, show: str) -> np.ndarray:
-    if show == "spot check":
+def release(database: AuditDatabase, reviewer: str) -> None:
+    with database.transaction(write=True) as db:
+        db.execute("DELETE FROM claims WHERE reviewer = ?", (reviewer,))
+
+
+def _shown(audit: SavedAudit, ranking: Ranking, view: View) -> np.ndarray:
+    if view.show == Show.SPOT_CHECK:
         return np.array(audit.state.spot_check, dtype=int)
-    if show in ("conflicts", "copies"):
-        groups = copy_groups(audit.dataset, conflicting=show == "conflicts")
+    if view.show in (Show.CONFLICTS, Show.COPIES):
+        groups = copy_groups(audit.dataset, conflicting=view.show == Show.CONFLICTS)
         return np.array([row for group in groups for row in group], dtype=int)
-    return ranking.order[ranking.scored :] if show == "unscored" else ranking.order[: ranking.scored]
+    unscored = ranking.order[ranking.scored :]
+    if view.show == Show.UNSCORED:
+        return unscored
+    return queue_order(ranking) if view.decision in ("", UNDECIDED) else np.r_[queue_order(ranking), unscored]

@@ -1,5 +1,7 @@
 """From several reviewers' verdicts to one outcome a row, and how far the reviewers agree."""
 
+import math
+import statistics
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -7,7 +9,9 @@ import numpy as np
 import pandas as pd
 
 from rnf_core.base.labels import precision, robust_spread, round_to
-from rnf_core.review.decisions import Action, standing
+from rnf_core.review.decisions import Action, Via, standing
+
+_SLACK = 1 + 1e-9  # 4.4 - 4.2 is a little more than 0.2
 
 
 @dataclass(frozen=True)
@@ -24,37 +28,54 @@ class Team:
         known = labels[~np.isnan(labels)]
         return cls(float(round_to(np.array(float(f"{0.1 * robust_spread(known):.1g}")), precision(known))))
 
+    def agree(self, first: float, second: float) -> bool:
+        return bool(abs(first - second) <= self.tolerance * _SLACK)
+
 
 def outcomes(log: pd.DataFrame, tolerance: float) -> pd.DataFrame:
     """By row: `action` (keep, correct, remove, unsure or disputed) and the corrected `value`.
 
-    A ruling has the last word. Otherwise "unsure" abstains, and the rest must all agree.
+    A ruling has the last word. Otherwise "unsure" abstains, and the rest must all agree. A blind
+    answer that confirms the label keeps its value, and agrees with a correction that is close to it.
     """
     verdicts = standing(log)
-    rulings = verdicts[verdicts["settles"]].drop_duplicates("row", keep="last")
-    verdicts = verdicts[~verdicts["row"].isin(rulings["row"])]
-    firm = verdicts[verdicts["action"] != Action.UNSURE]
-    unsure = verdicts[~verdicts["row"].isin(firm["row"])].drop_duplicates("row")
+    rows, actions = verdicts["row"].to_numpy(int), verdicts["action"].to_numpy(object, copy=True)
+    values, settles = verdicts["value"].to_numpy(float), verdicts["settles"].to_numpy(bool)
+    order = np.argsort(rows, kind="stable")
+    _, starts, sizes = np.unique(rows[order], return_index=True, return_counts=True)
+    chosen = order[starts]
+    for place in np.flatnonzero(sizes > 1):
+        lines = order[starts[place] : starts[place] + sizes[place]]
+        if settles[lines].any():
+            chosen[place] = lines[settles[lines]][-1]
+        elif (firm := lines[actions[lines] != Action.UNSURE]).size:
+            agreed = _agreed(actions[firm].tolist(), values[firm].tolist(), tolerance)
+            chosen[place] = firm[agreed or 0]
+            if agreed is None:
+                actions[firm[0]] = Action.DISPUTED.value
+    actions, index = actions[chosen], pd.Index(rows[chosen], name="row")
+    values = np.where(actions == Action.CORRECT, values[chosen], np.nan)
+    return pd.DataFrame({"action": pd.array(actions, dtype="str"), "value": values}, index)
 
-    by_row = firm.groupby("row")
-    gap = by_row["value"].transform("max") - by_row["value"].transform("min")
-    apart = (firm["action"] == Action.CORRECT) & (gap > tolerance * (1 + 1e-9))
-    disputed = (by_row["action"].transform("nunique") > 1) | apart
-    # Of corrections that agree, the one nearest their middle: a value that someone really gave.
-    off_centre = (firm["value"] - by_row["value"].transform("median")).abs().round(9)
-    agreed = firm.assign(action=firm["action"].mask(disputed, Action.DISPUTED), off_centre=off_centre)
-    agreed = agreed.sort_values("off_centre", kind="stable").drop_duplicates("row")
-    result = pd.concat([part[["row", "action", "value"]] for part in (rulings, agreed, unsure)]).set_index(
-        "row"
+
+def _agreed(actions: list[str], values: list[float], tolerance: float) -> int | None:
+    """Which of a row's firm verdicts speaks for all, or None if they are in dispute."""
+    if set(actions) in ({Action.KEEP}, {Action.REMOVE}):
+        return 0
+    if any(map(math.isnan, values)) or max(values) - min(values) > tolerance * _SLACK:
+        return None
+    # The value nearest their middle, which someone really gave. A tie keeps the label.
+    middle = statistics.median(values)
+    return min(
+        range(len(values)), key=lambda n: (round(abs(values[n] - middle), 9), actions[n] != Action.KEEP)
     )
-    return result.assign(value=result["value"].where(result["action"] == Action.CORRECT)).sort_index()
 
 
 def agreement(log: pd.DataFrame, labels: np.ndarray, tolerance: float) -> tuple[int, float]:
     """How many pairs of answers there are on a shared row, and the share within the tolerance."""
     answers = _answers(log, labels)
     agree = [
-        bool(abs(first - second) <= tolerance * (1 + 1e-9) or (np.isnan(first) and np.isnan(second)))
+        bool(abs(first - second) <= tolerance * _SLACK or (np.isnan(first) and np.isnan(second)))
         for _, values in answers[answers.duplicated("row", keep=False)].groupby("row")["answer"]
         for first, second in combinations(values, 2)
     ]
@@ -79,5 +100,6 @@ def _answers(log: pd.DataFrame, labels: np.ndarray) -> pd.DataFrame:
     """The value that each verdict stands for: NaN for a removal."""
     verdicts = standing(log)
     verdicts = verdicts[(verdicts["action"] != Action.UNSURE) & ~verdicts["settles"]]
+    verdicts = verdicts[verdicts["via"] != Via.CAUSE]
     label = pd.Series(labels[verdicts["row"]], index=verdicts.index)
     return verdicts.assign(answer=verdicts["value"].fillna(label).mask(verdicts["action"] == Action.REMOVE))

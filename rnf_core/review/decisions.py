@@ -1,10 +1,12 @@
 """What a reviewer can decide, and which lines of the append-only log stand."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
 from numbers import Real
 
+import numpy as np
 import pandas as pd
 
 from rnf_core.base.errors import InputError
@@ -38,6 +40,7 @@ class Via(StrEnum):
 
 FIRM = (Action.KEEP, Action.CORRECT, Action.REMOVE)
 VERDICTS = (*FIRM, Action.UNSURE)
+FOR_EVERYONE = (Via.CAUSE, Via.CARRIED)  # rows decided in these ways are in nobody's queue
 
 
 @dataclass(frozen=True)
@@ -65,9 +68,19 @@ class Decision:
 
 
 def standing(log: pd.DataFrame) -> pd.DataFrame:
-    """Each reviewer's latest verdict on each row, and each row's rulings, less what was undone."""
-    verdicts = log[log["action"].isin(VERDICTS) & ~log["undone"]]
-    return verdicts.drop_duplicates(["row", "reviewer", "settles"], keep="last")
+    """Each reviewer's latest verdict on each row, and each row's rulings, less what was undone.
+
+    A shared cause's line is nobody's own opinion of its row: it stands until anyone gives a firm one.
+    """
+    verdicts = log[np.isin(log["action"].to_numpy(), VERDICTS) & ~log["undone"].to_numpy(bool)]
+    if verdicts["row"].is_unique:
+        return verdicts
+    is_shared = verdicts["via"] == Via.CAUSE
+    single = verdicts[~is_shared].drop_duplicates(["row", "reviewer", "settles"], keep="last")
+    if not is_shared.any():
+        return single
+    shared = verdicts[is_shared & ~verdicts["row"].isin(single.loc[single["action"].isin(FIRM), "row"])]
+    return pd.concat([single, shared.drop_duplicates("row", keep="last")]).sort_index()
 
 
 def cause_answers(log: pd.DataFrame) -> pd.DataFrame:
@@ -75,5 +88,13 @@ def cause_answers(log: pd.DataFrame) -> pd.DataFrame:
     return log[log["cause"].notna() & ~log["undone"]].drop_duplicates("cause", keep="last").set_index("cause")
 
 
-def described(action: str, value: float) -> str:
-    return f"correct to {shown(value)}" if action == Action.CORRECT else action
+def withdrawals(log: pd.DataFrame, row: int, reviewer: str) -> list[Decision]:
+    """The lines that take back every ruling on a row, since an earlier one would come into force again."""
+    rulings = log.loc[(log["row"] == row) & log["settles"] & ~log["undone"], "id"]
+    return [Decision(f"undo {ruling}", row, reviewer, Action.UNDO, undoes=ruling) for ruling in rulings]
+
+
+def described(action: str, value: float, show: Callable[[float], str] = shown) -> str:
+    if action == Action.KEEP and pd.notna(value):
+        return f"keep (answered {show(value)})"
+    return f"correct to {show(value)}" if action == Action.CORRECT else action

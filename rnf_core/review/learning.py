@@ -1,4 +1,8 @@
-"""Scoring again, with corrected labels in place and kept ones trusted."""
+"""Scoring again, with corrected labels in place and kept ones trusted.
+
+That scoring sees a cleaner file than there is, so it would forget the errors found and expect too few more.
+It therefore only reorders the undecided rows and improves their suggestions.
+"""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -6,24 +10,53 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from rnf_core.base.errors import InputError
+from rnf_core.base.progress import Progress, portion, silent
 from rnf_core.data.dataset import Dataset
 from rnf_core.findings.ranking import Ranking
 from rnf_core.review.decisions import FIRM, Action
 
+_OF_THE_PLACE = ["place", "score", "noise", "probability"]
+_OF_THE_SUGGESTION = ["suggested", "low", "high", "too_high", "slip", "remark"]
 
-def rank_with_verdicts(dataset: Dataset, outcomes: pd.DataFrame, rank: Callable[..., Ranking]) -> Ranking:
-    """The ranking still shows each label as the file has it, so that decisions keep their meaning."""
-    rows = {action: outcomes.index[outcomes["action"] == action] for action in FIRM}
-    labels = dataset.labels.copy()
-    labels[rows[Action.CORRECT]] = outcomes.loc[rows[Action.CORRECT], "value"]
-    labels[np.isnan(dataset.labels)] = np.nan
-    trusted = np.isin(np.arange(len(labels)), rows[Action.KEEP].union(rows[Action.CORRECT]))
-    revised = replace(dataset, labels=labels).without(
-        dict.fromkeys(rows[Action.REMOVE], "A reviewer removed it.")
+
+def rank_with_verdicts(
+    dataset: Dataset, outcomes: pd.DataFrame, rank: Callable[..., Ranking], progress: Progress = silent
+) -> Ranking:
+    """Decided rows, the counts and the curve are as a scoring of the file alone has them."""
+    firm = outcomes[outcomes["action"].isin(FIRM) & ~np.isnan(dataset.labels[outcomes.index])]
+    if firm.empty:
+        return rank(dataset, progress=progress)
+    plain = rank(dataset, progress=portion(progress, 0, 0.5))
+    # Every scoring mends a shared cause by itself, and nobody has vouched for its rows one by one.
+    shared = np.array([row for cause in plain.causes for row in cause.rows], dtype=int)
+    if (firm := firm[~firm.index.isin(shared)]).empty:
+        return plain
+    labels, corrected = dataset.labels.copy(), firm[firm["action"] == Action.CORRECT]
+    labels[corrected.index] = corrected["value"]
+    removed = firm.index[firm["action"] == Action.REMOVE]
+    revised = replace(dataset, labels=labels).without(dict.fromkeys(removed, "A reviewer removed it."))
+    trusted = np.isin(np.arange(len(labels)), firm.index.difference(removed))
+    try:
+        learnt = rank(revised, trusted=trusted, progress=portion(progress, 0.5, 1))
+    except InputError:  # too little is left to learn from
+        return plain
+    movable = plain.order[: plain.scored]
+    movable = movable[~np.isin(movable, np.r_[firm.index, shared]) & ~learnt.by_cause[movable]]
+    return replace(plain, rows=_reordered(plain, learnt, movable), learnt_rows=firm.index.tolist())
+
+
+def _reordered(plain: Ranking, learnt: Ranking, movable: np.ndarray) -> pd.DataFrame:
+    """`movable` is worst first. Those rows trade places, and each place keeps its score."""
+    rows = plain.rows.copy()
+    # The first scoring knows better what this file's errors look like, the second what its right labels do.
+    evidence = sum(
+        np.log1p(ranking.column("place")[movable].argsort().argsort()) for ranking in (plain, learnt)
     )
-    ranking = rank(revised, trusted=trusted)
-    too_high = np.where(
-        labels == dataset.labels, ranking.column("too_high"), dataset.labels > ranking.column("suggested")
-    )
-    shown_rows = ranking.rows.assign(label=dataset.labels, too_high=too_high)
-    return replace(ranking, rows=shown_rows, learnt_rows=[int(row) for each in rows.values() for row in each])
+    reordered = movable[np.argsort(evidence, kind="stable")]
+    for name in rows.columns.intersection(_OF_THE_PLACE):
+        rows.loc[reordered, name] = plain.column(name)[movable]
+    unexplained = movable[(plain.column("slip")[movable] == "") | (learnt.column("slip")[movable] != "")]
+    for name in _OF_THE_SUGGESTION:
+        rows.loc[unexplained, name] = learnt.column(name)[unexplained]
+    return rows

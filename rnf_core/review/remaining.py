@@ -14,9 +14,9 @@ from rnf_core.findings.ranking import Ranking
 
 NEXT_REVIEWS = 50
 _BINS = np.linspace(-12, 12, 49)
-_CURVES, _DRAWS = 600, 3_000
+_CURVES, _DRAWS = 500, 2_000
 # After 0, evenly spaced quantiles of Jeffreys' prior, which lets a sample speak for itself.
-_FLOORS = np.r_[0, np.sin((np.arange(120) + 0.5) * np.pi / 240) ** 2]
+_FLOORS = np.r_[0, np.sin((np.arange(100) + 0.5) * np.pi / 200) ** 2]
 _NO_FLOOR, _NO_FLOOR_CHECKED = 0.97, 0.3  # prior chance that the score sees every error
 _TAKES_OVER = 20  # verdicts in the queue after which the score's own interval has no say
 _MOST_EVIDENCE = 200  # the curve is never quite right, so a longer queue counts as this many verdicts
@@ -103,12 +103,12 @@ def _by_the_verdicts(ranking: Ranking, rows: np.ndarray, queue: Sample, spot_che
     fit = (np.log1p(-curves) @ cleared)[:, None] + np.log1p(-_FLOORS) * cleared.sum()
     for each in np.flatnonzero(found):
         fit += found[each] * np.log(_FLOORS + (1 - _FLOORS) * curves[:, [each]])
-    sizes, upcoming = in_bins(rows), in_bins(rows[:NEXT_REVIEWS])
+    likelihood, sizes, upcoming = softmax(fit) + 1e-300, in_bins(rows), in_bins(rows[:NEXT_REVIEWS])
 
     def simulated(no_floor: float) -> np.ndarray:
         rng = np.random.default_rng(0)
         prior = np.r_[no_floor, np.full(len(_FLOORS) - 1, (1 - no_floor) / (len(_FLOORS) - 1))]
-        weights = (softmax(fit) + 1e-300) * prior
+        weights = likelihood * prior
         drawn = rng.choice(weights.size, _DRAWS, p=(weights / weights.sum()).ravel())
         curve, floor = np.unravel_index(drawn, weights.shape)
         chance = _FLOORS[floor, None] + (1 - _FLOORS[floor, None]) * curves[curve]

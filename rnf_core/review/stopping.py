@@ -15,7 +15,7 @@ import pandas as pd
 from scipy.special import expit, logit
 
 from rnf_core.findings.ranking import Ranking
-from rnf_core.review.decisions import FIRM, Action, Via, cause_answers, standing
+from rnf_core.review.decisions import FIRM, FOR_EVERYONE, Action, Via, cause_answers
 from rnf_core.review.remaining import Sample
 
 _BINS = np.linspace(-12, 12, 97)
@@ -106,21 +106,30 @@ def queue_order(ranking: Ranking) -> np.ndarray:
 
 def called_real(ranking: Ranking, log: pd.DataFrame) -> np.ndarray:
     """Rows that are flagged only for a shared cause which a reviewer has since called a real difference."""
+    if not ranking.causes:
+        return np.empty(0, dtype=int)
     answers = cause_answers(log)
     real = set(answers.index[answers["action"] == Action.REAL])
     rows = np.array([row for cause in ranking.causes if cause.id in real for row in cause.rows], dtype=int)
     return rows[ranking.by_cause[rows]]
 
 
+def half_mended(ranking: Ranking, verdicts: pd.DataFrame) -> np.ndarray:
+    """Rows repaired with their shared cause that have a fault of their own too, and so still need a look."""
+    is_repair = (verdicts["via"] == Via.CAUSE) & (verdicts["action"] == Action.CORRECT)
+    rows = verdicts.loc[is_repair & ~verdicts["row"].duplicated(keep=False), "row"].to_numpy(int)
+    # A method that does not mend causes cannot tell which rows have a second fault.
+    return np.intersect1d(rows, ranking.single_suspects) if ranking.by_cause.any() else rows[:0]
+
+
 def fair_samples(
-    ranking: Ranking, log: pd.DataFrame, is_wrong: pd.Series, spot_check: Sequence[int]
+    ranking: Ranking, verdicts: pd.DataFrame, is_wrong: pd.Series, spot_check: Sequence[int]
 ) -> tuple[Sample, Sample]:
     """Of the rows in `is_wrong`, those that test the ranking: the head of the queue, and the spot check.
 
     Each counts only as far as it was worked through in order. Scattered rows were chosen for their looks, or
     by an earlier scoring, and are more often wrong than their neighbours in this one.
     """
-    verdicts = standing(log)
     known = is_wrong.index[ranking.column("place")[is_wrong.index] < ranking.scored]
 
     def decided(*ways: Via) -> np.ndarray:
@@ -137,8 +146,8 @@ def fair_samples(
     # Chance drew these, so they are fair wherever their verdict was given.
     drawn = pd.unique(np.r_[np.array(spot_check, dtype=int), decided(Via.SPOT_CHECK)])
     queue = queue_order(ranking)
-    queue = queue[~ranking.by_cause[queue]]
+    queue = queue[~ranking.by_cause[queue]][: int(len(verdicts) / _ANSWERED_SHARE) + 1]
     return (
         sample(queue, np.isin(queue, decided(Via.QUEUE, Via.UNKNOWN)) & ~np.isin(queue, drawn)),
-        sample(drawn, ~np.isin(drawn, decided(Via.CAUSE, Via.CARRIED))),
+        sample(drawn, ~np.isin(drawn, decided(*FOR_EVERYONE))),
     )

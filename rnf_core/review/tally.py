@@ -9,9 +9,9 @@ import pandas as pd
 from rnf_core.base.wording import counted, percent
 from rnf_core.findings.ranking import Ranking
 from rnf_core.review.agreement import outcomes
-from rnf_core.review.decisions import FIRM, Action
+from rnf_core.review.decisions import FIRM, Action, standing
 from rnf_core.review.remaining import NEXT_REVIEWS, Estimate, errors_among
-from rnf_core.review.stopping import called_real, fair_samples, queue_order
+from rnf_core.review.stopping import called_real, fair_samples, half_mended, queue_order
 
 
 @dataclass(frozen=True)
@@ -77,9 +77,7 @@ class Tally:
         return f"A spot check found {self.spot_check_errors:,} wrong in {checked}."
 
 
-_NO_ESTIMATE = (
-    "This method does not estimate how many labels are wrong. Review some rows, or make a spot check."
-)
+_NO_ESTIMATE = "With this method, the number of wrong labels is estimated only from your verdicts."
 
 
 def tally(
@@ -100,13 +98,14 @@ def tally(
     is_corrected = (actions == Action.CORRECT) & (decided["value"].to_numpy() != labels)
     is_wrong = pd.Series(is_corrected | is_removed, rows)[is_firm & ~is_mute]
 
-    real, order = called_real(ranking, log), queue_order(ranking)
+    verdicts, real, order = standing(log), called_real(ranking, log), queue_order(ranking)
+    looked_at = np.setdiff1d(rows, half_mended(ranking, verdicts))
     open_rows = order[~np.isin(order, np.r_[rows[is_firm], real])]
-    queue, sample = fair_samples(ranking, log, is_wrong, spot_check)
+    queue, sample = fair_samples(ranking, verdicts, is_wrong, spot_check)
     remaining, in_next = errors_among(ranking, open_rows, queue, sample)
     return Tally(
         suspects=ranking.suspects,
-        undecided=int(np.sum(~np.isin(order[: ranking.suspects], np.r_[rows, real]))),
+        undecided=int(np.sum(~np.isin(order[: ranking.suspects], np.r_[looked_at, real]))),
         gamma=ranking.gamma,
         gamma_rows=ranking.count,
         reviewed=len(rows),

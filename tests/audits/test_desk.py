@@ -1,18 +1,21 @@
 import json
 import uuid
 
+import numpy as np
+import pandas as pd
 import pytest
 from helpers import decide, people, save
 
 from rnf_core import Audit
 from rnf_core.audits.desk import Desk
+from rnf_core.demos.clinics import clinics
 from rnf_core.review.agreement import Team
 from rnf_core.score.settings import Settings
 
 
 @pytest.fixture
 def audit(tmp_path):
-    return save(tmp_path / "in.csv", method="auto")
+    return save(tmp_path / "in.csv")
 
 
 def ask(workspace, reviewer, *events, **questions):
@@ -77,10 +80,13 @@ def test_blind_cards_hold_no_label_until_answered(audit, workspace):
     assert {key for card in opened["pages"][0][1] for key in card} == {
         "row",
         "rank",
+        "name",
+        "place",
         "values",
         "picture",
         "copyOf",
     }
+    assert {card["name"] for card in opened["pages"][0][1]} >= {"id 0000"}
     assert [opened["details"][0][key] for key in ("similar", "others", "notes")] == [[], [], []]
 
     label = people()["age"][0]
@@ -89,8 +95,10 @@ def test_blind_cards_hold_no_label_until_answered(audit, workspace):
         "ann",
         (0, "correct", float(label + 1), {"blind": True}),
         view=opened["opened"]["view"],
+        since=opened["opened"]["view"]["as_of"],
         details=[0],
     )
+    assert dict(answered["news"]["verdicts"])[0]["action"] == "keep"
     assert answered["revealed"][0]["label"] == label
     assert answered["details"][0]["others"] == ["bob: correct to 33"]
     assert audit.log().iloc[-1][["action", "value"]].tolist() == ["keep", label + 1]
@@ -102,3 +110,85 @@ def test_a_decision_that_cannot_be_stored_is_not_acknowledged(audit):
     reply = desk.answer({"id": "1", "events": [{"id": "a", "action": "keep", "items": [[0, None]]}]})
     assert reply["stored"] == []
     assert "Cannot use" in reply["error"]
+
+
+def test_a_row_that_was_asked_for_leads_and_the_way_to_each_row_is_stored(audit, workspace):
+    last, order = int(audit.ranking.order[-1]), audit.ranking.order.tolist()
+    assert rows_of(ask(workspace, "ann", open={"first": last}))[:3] == [last, *order[:2]]
+    ask(workspace, "ann", (last, "keep", None, {"via": "picked"}), (order[0], "keep", None, {}))
+    ask(workspace, "ann", (0, "keep", None, {"items": [[7, None], [8, None]], "via": "queue"}))
+    assert audit.log()["via"].tolist() == ["picked", "queue", "bulk", "bulk"]
+
+
+def test_a_spot_check_is_drawn_again_only_once_it_is_done(audit, workspace):
+    first, again = (
+        rows_of(ask(workspace, "ann", open={"show": "spot check", "draw": True})) for _ in range(2)
+    )
+    assert (len(first), again) == (30, first)
+    audit.decide(first, "keep", reviewer="ann")
+    more = ask(workspace, "ann", open={"show": "spot check", "draw": True})["opened"]
+    assert (more["total"], more["start"]) == (60, 30)
+
+
+def test_a_visitor_with_no_name_holds_no_rows_and_others_see_whose_are_whose(audit, workspace):
+    audit.set_team(Team(1, 0, False))
+    assert "claimed" not in Desk(audit, "me", only_looks=True).answer({"id": "1", "open": {}})
+    ann, bob = (ask(workspace, name, open={}) for name in ("ann", "bob"))
+    assert [position for position, _ in ann["claimed"]] == list(range(15))
+    assert bob["takers"] == [[row, ["ann"]] for _, row in ann["claimed"]]
+
+
+def test_carried_rows_are_in_nobodys_queue_unless_they_are_open(audit, workspace):
+    firm, unsure, disputed = audit.ranking.order[:3].tolist()
+    for row, action, name in [(firm, "remove", "ann"), (unsure, "unsure", "ann"), (disputed, "keep", "ann")]:
+        decide(audit, row, action, reviewer=name, via="carried")
+    decide(audit, disputed, "remove", reviewer="cy", via="carried")
+    reply = ask(workspace, "bob", open={})
+    assert (rows_of(reply)[:2], reply["opened"]["takenSuspects"]) == ([unsure, disputed], 1)
+    assert firm in rows_of(ask(workspace, "bob", open={"decision": "remove"}))
+
+
+def test_cards_follow_the_files_style_and_name_rows_as_the_user_finds_them(tmp_path, workspace):
+    table = people(60, wrong=2).drop(columns="id")
+    table["age"] = [f"{age * 120.5:,.2f}".translate(str.maketrans(",.", ".,")) for age in table["age"]]
+    save(tmp_path / "in.csv", "Prices\n\n" + table.to_csv(index=False, sep=";"))
+    card = next(card for card in ask(workspace, "ann", open={})["pages"][0][1] if card["row"] == 0)
+    assert (card["name"], card["text"]["label"]) == ("line 4", table["age"][0].replace(",00", ""))
+    assert card["text"]["suggested"] in card["reason"]
+    assert float(card["text"]["suggested"].replace(".", "").replace(",", ".")) == card["suggested"]
+
+
+def test_a_repaired_cause_leaves_the_queue_but_for_a_second_fault(tmp_path, workspace):
+    clinics(tmp_path, np.random.default_rng(0))
+    table = pd.read_csv(tmp_path / "clinics.csv")
+    label = "weight"
+    twice = int(table.index[table["site"] == "C"][0])
+    table.loc[twice, label] *= 10
+    audit = save(tmp_path / "in.csv", table.to_csv(index=False), label=label, method="auto")
+    (cause,) = audit.ranking.causes
+    singles = audit.ranking.single_suspects.tolist()
+    assert rows_of(ask(workspace, "ann", open={}))[: len(singles)] == singles
+
+    decision = audit.decide_cause(cause.id, "repair", reviewer="ann")
+    ann, bob = (ask(workspace, name, open={}) for name in ("ann", "bob"))
+    assert [(entry["id"], entry["verdicts"]) for entry in ann["opened"]["history"]] == [(decision, [])]
+    assert twice in singles
+    assert set(rows_of(bob)) & set(cause.rows) == set(singles) & set(cause.rows)
+    assert audit.tally.undecided == len(singles) == bob["opened"]["suspects"] - bob["opened"]["takenSuspects"]
+
+    repaired = dict(bob["standings"])[twice]["repaired"]
+    ask(workspace, "bob", (twice, "unsure", None, {}), (twice, "keep", None, {}))
+    assert audit.outcomes().loc[twice].tolist() == ["correct", repaired]
+    ask(workspace, "bob", (twice, "correct", 90, {}))
+    assert audit.outcomes().loc[twice].tolist() == ["correct", 90]
+
+
+def test_a_card_draws_its_subjects_history(tmp_path, workspace):
+    visits = pd.DataFrame([(f"P{n}", day, 50 + 3 * n + day) for n in range(12) for day in range(1, 7)])
+    content = visits.to_csv(index=False, header=["patient", "day", "weight"])
+    save(tmp_path / "in.csv", content, label="weight")
+    history = ask(workspace, "ann", open={}, details=[8])["details"][0]["history"]
+    assert history["title"] == "patient P1 by day"
+    assert [(point["when"], point["text"]) for point in history["points"]] == [
+        (str(day), str(53 + day)) for day in range(1, 7)
+    ]

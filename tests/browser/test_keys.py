@@ -1,11 +1,15 @@
 import io
+import json
+from dataclasses import asdict
 
 import pandas as pd
 import pytest
 from dashboard import download, focused_row, go_to, open_review, wait_until_saved
-from helpers import people, save
+from helpers import ROOT, people, save
 from playwright.sync_api import expect
 
+from rnf_core import InputError
+from rnf_core.read.style import NumberStyle
 from rnf_core.review.agreement import Team
 from rnf_core.server.jobs import cancel_job, find_job, start_job
 
@@ -80,12 +84,12 @@ def test_typed_numbers_on_either_key_pad(page, server, audit):
     open_review(page, server)
     for key in ("Numpad1", "Numpad2", "NumpadEnter"):
         page.keyboard.press(key)
-    page.keyboard.type("12\n4.52\n.07\n-3\n2,5\n1,200\n8\n9\n10\n")
+    page.keyboard.type("12\n4.52\n.07\n\n-3\n\n20,5\n1200\n\n8\n9\n10\n")  # far values ask first
     page.keyboard.type("5kx\n")  # no shortcut fires inside a number, and nonsense is refused
     page.keyboard.press("Escape")
     page.keyboard.type("cr")
     wait_until_saved(page)
-    values = [12, 12, 4.52, 0.07, -3, 2.5, 1200, 8, 9, 10]
+    values = [12, 12, 4.52, 0.07, -3, 20.5, 1200, 8, 9, 10]
     assert stored(audit, "row", "value") == [
         list(pair) for pair in zip(audit.ranking.order[:10], values, strict=True)
     ]
@@ -95,7 +99,7 @@ def test_typed_numbers_on_either_key_pad(page, server, audit):
 def test_many_cards_are_decided_and_undone_together_by_mouse(page, server, audit):
     open_review(page, server)
     page.locator(".card input").nth(1).click()
-    page.locator(".card input").nth(4).click(modifiers=["Shift"])
+    page.locator(".card .headline").nth(4).click(modifiers=["Shift"])
     page.locator(".actions").get_by_role("button", name="Accept").click()
     wait_until_saved(page)
     rows = audit.ranking.order[1:5]
@@ -136,6 +140,19 @@ def test_two_reviewers_raise_settle_and_export_a_dispute(new_page, server, audit
     ann.get_by_role("button", name="None to settle").click()
     assert pd.read_csv(io.BytesIO(download(ann, "Cleaned file")))["age"][row] == 31
 
+    go_to(ann, "Team")
+    for reviewer in ("ann", "bob"):
+        page = new_page() if reviewer == "ann" else bob
+        page.goto(server.url("review", audit="people", reviewer=reviewer, row=row))
+        assert focused_row(page) == row
+        page.keyboard.type("55.9\n")
+        wait_until_saved(page)
+        expect(page.locator(".card .verdict").first).to_have_text("Ruled: correct to 31")
+    ann.get_by_role("button", name="Withdraw").click()
+    expect(ann.get_by_role("heading", name="Rulings")).to_have_count(0)
+    assert audit.outcomes().loc[row].tolist() == ["correct", 55.9]
+    assert stored(audit, "via")[-2] == ["picked"]
+
 
 def test_a_split_blind_queue(new_page, server, audit):
     audit.set_team(Team(1, 0, True))
@@ -150,6 +167,7 @@ def test_a_split_blind_queue(new_page, server, audit):
         == 2
     )
     expect(pages[0].locator(".label")).to_have_count(0)
+    expect(pages[1].locator(".aside").first).to_have_text("With ann")
     for page in pages * 20:
         focused_row(page)
         page.keyboard.type("40\n")
@@ -189,3 +207,112 @@ def test_a_card_shows_the_cause_that_was_named(page, server, tmp_path):
     expect(page.locator(".card[data-row='20'] .cause")).to_have_text("placeholder")
     expect(page.locator(".card[data-row='0']")).to_be_visible()
     expect(page.locator(".card[data-row='0'] .cause")).to_have_count(0)
+
+
+def test_the_browser_reads_and_shows_numbers_as_the_file_does(page):
+    styles = [
+        *(NumberStyle(*marks) for marks in (".", ",", ".,", ",.", ", ", ".'")),
+        NumberStyle(".", ",", in_lakhs=True, unit="kg"),
+        NumberStyle(multiplies=True),
+        *(NumberStyle(clock_parts=parts) for parts in (2, 3)),
+    ]
+    texts = (
+        "361,060|261.177|137.186,00|1,234.5|4,25,000|1 200|1'200|4,5|-.07|−3|1e3|5.|1.2.3|5kx|70 kg|1.21M|$5|"
+    )
+    texts = [*texts.split("|"), "4:22", "1:02:03.5", "4:75", "45", "1h 5m", "12%"]
+    values = [0, -4.5, 5908, 59080, 3610600.5, 1 / 3, 1234.56789, 262.25]
+
+    def read(style, text):
+        try:
+            return style.read(text)
+        except InputError:
+            return None
+
+    script = (ROOT / "assets/review/numbers.js").read_text("utf-8").replace("export ", "")
+    for style in styles:
+        found = page.evaluate(
+            f"""() => {{ {script} const style = {json.dumps(asdict(style))};
+            return [{json.dumps(texts)}.map((text) => readNumber(text, style).value ?? null),
+                    {values}.map((value) => showNumber(value, style))]; }}"""
+        )
+        assert dict(zip(texts, found[0], strict=True)) == {text: read(style, text) for text in texts}, style
+        assert found[1] == [style.show(value) for value in values], style
+
+
+def test_what_is_typed_is_stored_as_meant_and_on_its_own_row(page, server, tmp_path):
+    table = people(150)
+    table["age"] = [f"{age * 10_060:,.2f}".translate(str.maketrans(",.", ".,")) for age in table["age"]]
+    audit = save(tmp_path / "in.csv", table.to_csv(index=False, sep=";"))
+    rows, hint, cards = audit.ranking.order.tolist(), page.locator(".hint"), page.locator(".card")
+    open_review(page, server)
+    expect(page.locator(".lead .label")).to_have_text(table["age"][rows[0]].removesuffix(",00"))
+    page.keyboard.type("361,060\n")
+    expect(hint).to_contain_text("361,06 is far outside")
+    page.keyboard.press("Escape")
+    page.keyboard.type("261.177\n137.186,00\n")
+    page.keyboard.type("200000")
+    page.keyboard.press("Tab")
+    page.keyboard.type("from the invoice\n")
+    page.locator(".actions .primary").dblclick()
+
+    page.keyboard.type("nfor the fifth")
+    cards.nth(6).get_by_role("button", name="Keep").dblclick()
+    page.locator(".value").click()
+    page.keyboard.type("300000")
+    page.locator(".actions").get_by_role("button", name="Keep").click()
+    expect(hint).to_contain_text("You typed 300000")
+    cards.nth(5).locator(".headline").click()
+    expect(cards.nth(4)).to_contain_text("300000 typed, not entered")
+    wait_until_saved(page)
+    page.reload()
+    assert focused_row(page) == rows[4]
+    page.keyboard.press("Enter")
+
+    page.keyboard.press("Space")
+    page.keyboard.press("PageDown")
+    expect(page.locator(".page")).to_have_text("2 / 3")
+    assert focused_row(page) == rows[60]
+    page.keyboard.press("x")
+    wait_until_saved(page)
+    log = audit.log().fillna({"value": 0})
+    assert log[["row", "action", "value", "note", "via"]].to_numpy().tolist() == [
+        [rows[0], "correct", 261_177, "", "queue"],
+        [rows[1], "correct", 137_186, "", "queue"],
+        [rows[2], "correct", 200_000, "from the invoice", "queue"],
+        [rows[3], "correct", audit.ranking.column("suggested")[rows[3]], "", "queue"],
+        [rows[6], "keep", 0, "", "picked"],
+        [rows[4], "note", 0, "for the fifth", "queue"],
+        [rows[4], "correct", 300_000, "", "queue"],
+        [rows[60], "remove", 0, "", "picked"],
+    ]
+
+    page.get_by_label("Decision").select_option("removed")
+    expect(page.locator(".subject")).to_contain_text("still undecided")
+    page.get_by_role("button", name="Spot check").dblclick()
+    expect(cards).to_have_count(30)
+    page.reload()
+    assert focused_row(page) == audit.state.spot_check[0]
+    assert len(audit.state.spot_check) == 30
+
+
+def test_a_name_is_neither_shared_in_silence_nor_mistyped(new_page, server, audit):
+    first, second = new_page(), new_page()
+    for page in (first, second):
+        row = open_review(page, server, reviewer="")
+    for page, key in ((first, "k"), (second, "x")):
+        page.keyboard.press(key)
+        wait_until_saved(page)
+    expect(second.locator(".twin")).to_contain_text("Another window is deciding rows as “me”")
+    second.close()
+
+    audit.set_team(Team(1, 0, False))
+    first.reload()
+    focused_row(first)
+    first.keyboard.press("k")
+    expect(first.locator(".hint")).to_contain_text("Type your name first")
+    first.keyboard.type("Ann\n")
+    expect(first.locator(".aside").nth(1)).to_have_text("Yours")
+    first.keyboard.press("k")
+    wait_until_saved(first)
+    expect(first.get_by_label("Reviewer")).to_have_value("Ann")
+    assert stored(audit, "reviewer", "row") == [["me", row], ["me", row], ["Ann", audit.ranking.order[1]]]

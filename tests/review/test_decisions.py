@@ -38,6 +38,10 @@ def test_a_resent_decision_is_stored_once_and_undo_restores_the_one_before(audit
         ([("correct", 40), ("correct", 42), ("correct", 41)], "correct", 41),
         ([("unsure", None), ("correct", 40)], "correct", 40),
         ([("unsure", None)], "unsure", None),
+        ([("correct", 42.5), ("keep", 41.5)], "keep", None),  # blind answers on either side of the tolerance
+        ([("keep", 41.5), ("correct", 42.5), ("correct", 43)], "correct", 42.5),
+        ([("keep", 38.5), ("correct", 42.5)], "disputed", None),
+        ([("keep", 38.5), ("keep", 42)], "keep", None),
     ],
 )
 def test_verdicts_combine(tmp_path, verdicts, action, value):

@@ -1,0 +1,42 @@
+"""The reviewer's name, and when one is needed."""
+
+import os
+
+import streamlit as st
+
+from pages.widgets import session
+from rnf_core.audits.audit import Audit
+from rnf_core.audits.queue import release
+from rnf_core.server.access import NO_AUTH, PASSWORD
+
+
+def given_name() -> str:
+    """Empty until one is typed, or known from the sign-in."""
+    return (
+        session.reviewer() if session.signed_in_name() or (session.recall("reviewer") or "").strip() else ""
+    )
+
+
+def needs_name(audit: Audit) -> bool:
+    """Alone on one's own machine, "me" will do. Anywhere else, two of those would overwrite each other."""
+    is_shared = any(map(os.environ.get, (PASSWORD, NO_AUTH))) or audit.team.overlap is not None
+    return is_shared and not given_name()
+
+
+def name_box(audit: Audit) -> None:
+    def rename() -> None:
+        release(audit.database, session.reviewer())
+        session.remember("reviewer", st.session_state["reviewer name"].strip() or None)
+
+    st.session_state["reviewer name"] = given_name()
+    st.text_input(
+        "Reviewer",
+        key="reviewer name",
+        placeholder="Your name",
+        label_visibility="collapsed",
+        icon=":material/person:",
+        width=190,
+        max_chars=80,
+        disabled=session.signed_in_name() is not None,
+        on_change=rename,
+    )
