@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from common import datalab, out_of_fold, parser, show
+from common import calibration, datalab, out_of_fold, parser, show
 from joblib import Parallel, delayed
 from sklearn.metrics import average_precision_score, f1_score
 
@@ -20,6 +20,7 @@ from rnf_core.data.encode import Features
 from rnf_core.read.table import Reading, Table
 from rnf_core.score.contract import LIKELY, Problem
 from rnf_core.score.methods import scorer
+from rnf_core.score.selection import noise_levels
 
 CASES = {
     "none": ("swap", 0),
@@ -37,7 +38,7 @@ def _error_ratios(ratios: list[float]) -> dict[str, float]:
 
 
 def hard_trial(
-    table: str, features: Features, labels: np.ndarray, case: str, rounded: bool
+    table: str, features: Features, labels: np.ndarray, case: str, rounded: bool, peers: bool
 ) -> tuple[list[dict[str, Any]], np.ndarray, np.ndarray]:
     train, test = split(len(labels), 1_500, seed_of(table))
     truth, unit = labels[train], labels[train].std()
@@ -51,17 +52,15 @@ def hard_trial(
     trial = Trial(Problem.of(values, scaled[0]), scaled[1], features.values[test], scaled[2])
 
     with one_core():
-        auto, rnf = scorer("auto")(problem), scorer("rnf")(problem)
-        found = {
-            "auto": (auto.score, auto.probability >= LIKELY, auto.removed),
-            "rnf": (rnf.score, rnf.removed, rnf.removed),
-            "oracle": (wrong, wrong, wrong),
-        }
-        for peer, inputs in zip(
-            PEERS, ({"features": values}, {"pred_probs": out_of_fold(values, noisy)}), strict=True
-        ):
-            score, flags = datalab(noisy, **inputs)
-            found[peer] = (score, flags, flags)
+        auto = scorer("auto")(problem)
+        found = {"auto": (auto.score, auto.probability >= LIKELY, auto.removed)}
+        if peers:
+            rnf = scorer("rnf")(problem)
+            found |= {"rnf": (rnf.score, rnf.removed, rnf.removed), "oracle": (wrong, wrong, wrong)}
+            inputs = {"features": values}, {"pred_probs": out_of_fold(values, noisy)}
+            for peer, given in zip(PEERS, inputs, strict=True):
+                score, flags = datalab(noisy, **given)
+                found[peer] = (score, flags, flags)
         unfiltered = {
             model: trial.error(model, np.zeros(len(train), bool)) for model in ("knn", "svr", "forest")
         }
@@ -84,13 +83,24 @@ def hard_trial(
     ].mean()
     low, high = auto.evidence.error_interval
     lines[0]["interval holds"] = float(low <= wrong.sum() <= high)
+    if wrong.any():
+        drawn, true = (
+            noise_levels(noise[auto.order])[: len(train) // 2]
+            for noise in (auto.noise, np.abs(noisy - truth))
+        )
+        lines[0] |= {
+            "level gap": np.abs(drawn - true).mean(),
+            "level correlation": np.corrcoef(drawn, true)[0, 1],
+        }
     return lines, auto.probability, wrong
 
 
-def hard_suite(folder: Path, rounded: bool) -> None:
+def hard_suite(folder: Path, rounded: bool, peers: bool, jobs: int) -> None:
     tables = load_tables(folder)
-    runs = Parallel(-1)(
-        delayed(hard_trial)(name, *data, case, rounded) for name, data in tables.items() for case in CASES
+    runs = Parallel(jobs)(
+        delayed(hard_trial)(name, *data, case, rounded, peers)
+        for name, data in tables.items()
+        for case in CASES
     )
     lines = pd.DataFrame([line for run in runs for line in run[0]])
     noisy, clean = lines[lines["case"] != "none"], lines[lines["case"] == "none"].groupby("method")
@@ -100,27 +110,23 @@ def hard_suite(folder: Path, rounded: bool) -> None:
     summary[["MSE, geometric", "MSE (geometric)"]] = np.exp(summary[["MSE, geometric", "MSE (geometric)"]])
     show("Hard suite" + ", errors rounded to the label's precision" * rounded, summary)
 
-    by_table = noisy.pivot_table("average precision", "table", "method").drop(columns="oracle")
-    better = by_table[PEERS].mean().idxmax()
+    by_table = noisy.pivot_table("average precision", "table", "method").drop(
+        columns="oracle", errors="ignore"
+    )
     show("Average precision by table", by_table)
-    ratio, behind = (
-        by_table["auto"].mean() / by_table[better].mean(),
-        (by_table["auto"] < by_table[PEERS].max(axis=1)).sum(),
-    )
-    print(f"\nauto is {ratio:.2f} times '{better}', and behind either set-up on {behind} tables.")
-    pooled = pd.DataFrame(
-        {
-            "mean probability": np.concatenate([run[1] for run in runs]),
-            "share wrong": np.concatenate([run[2] for run in runs]),
-        }
-    )
-    show(
-        "Calibration",
-        pooled.groupby(pd.cut(pooled["mean probability"], np.linspace(0, 1, 6), include_lowest=True)).mean(),
-    )
+    if peers:
+        better = by_table[PEERS].mean().idxmax()
+        ratio = by_table["auto"].mean() / by_table[better].mean()
+        behind = (by_table["auto"] < by_table[PEERS].max(axis=1)).sum()
+        print(f"\nauto is {ratio:.2f} times '{better}', and behind either set-up on {behind} tables.")
+    show("Calibration", calibration(*(np.concatenate([run[part] for run in runs]) for part in (1, 2))))
     show(
         "Share of right labels in their range, and of runs whose error count is in its interval",
         lines[["range holds", "interval holds"]].mean(),
+    )
+    show(
+        "The drawn noise level against the true one, for γ up to 0.5",
+        noisy.groupby("case")[["level gap", "level correlation"]].mean(),
     )
 
 
@@ -169,8 +175,9 @@ if __name__ == "__main__":
     options.add_argument(
         "--rounded", action="store_true", help="only the hard suite, with errors rounded like the labels"
     )
+    options.add_argument("--no-peers", action="store_true", help="run the hard suite on auto alone")
     arguments = options.parse_args()
-    hard_suite(arguments.data / "tables", arguments.rounded)
+    hard_suite(arguments.data / "tables", arguments.rounded, not arguments.no_peers, arguments.jobs)
     if not arguments.rounded:
         real_errors(arguments.data / "real_errors")
         price_slips(arguments.data / "tables" / "diamonds.csv.gz")

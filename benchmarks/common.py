@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.model_selection import KFold, cross_val_predict
 
@@ -22,6 +23,7 @@ def parser(description: str | None) -> argparse.ArgumentParser:
     result.add_argument(
         "--data", type=Path, default=default, help="the folder that holds tables/, real_errors/ and faces/"
     )
+    result.add_argument("--jobs", type=int, default=-1, help="processes to use: default, one a core")
     return result
 
 
@@ -40,6 +42,13 @@ def datalab(labels: np.ndarray, **inputs: np.ndarray) -> tuple[np.ndarray, np.nd
         lab.find_issues(issue_types={"label": {}}, **inputs)
     issues = lab.get_issues("label")
     return -issues["label_score"].to_numpy(), issues["is_label_issue"].to_numpy()
+
+
+def calibration(probability: ArrayLike, wrong: ArrayLike) -> pd.DataFrame:
+    """Five bands of probability: how many rows each holds, what was said of them, and the truth."""
+    rows = pd.DataFrame({"mean probability": np.asarray(probability), "share wrong": np.asarray(wrong)})
+    bands = rows.groupby(pd.cut(rows["mean probability"], np.linspace(0, 1, 6), include_lowest=True))
+    return bands.mean().assign(rows=bands.size())
 
 
 def show(title: str, table: pd.DataFrame | pd.Series) -> None:

@@ -1,8 +1,11 @@
 """Ways to corrupt labels on purpose."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from enum import StrEnum
 
 import numpy as np
+
+from rnf_core.base.labels import precision, round_to
 
 Noise = Callable[[np.random.Generator, int], np.ndarray]
 
@@ -36,3 +39,52 @@ def corrupt(
     else:
         noisy[rows] += unit * PAPER_NOISES[noise](rng, len(rows))
     return noisy
+
+
+class Typo(StrEnum):
+    DOUBLED = "digit doubled"
+    DROPPED = "digit dropped"
+    SWAPPED = "digits swapped"
+    REPLACED = "digit replaced"
+    POINT = "point moved"
+    COPIED = "row above copied"
+
+
+def mistype(
+    labels: np.ndarray, typos: Sequence[Typo], rate: float, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """A copy with errors as people make them, at the labels' own precision, and each row's typo or "".
+
+    A typo that leaves its label as it was does not count, and another row is tried.
+    """
+    noisy, planted = labels.astype(float), np.full(len(labels), "", dtype=object)
+    step, wanted = precision(labels), max(1, round(rate * len(labels)))
+    for row in rng.permutation(len(labels)):
+        typo = typos[rng.integers(len(typos))]
+        if typo is Typo.COPIED:
+            typed = labels[max(row - 1, 0)]
+        else:
+            typed = float(round_to(np.array(_typed(labels[row], typo, rng)), step))
+        if not np.isclose(typed, labels[row], rtol=1e-9, atol=step / 2):
+            noisy[row], planted[row], wanted = typed, typo, wanted - 1
+        if not wanted:
+            break
+    return noisy, planted
+
+
+def _typed(label: float, typo: Typo, rng: np.random.Generator) -> float:
+    if typo is Typo.POINT:
+        return label * 10.0 ** rng.choice([-2, -1, -1, 1, 1, 2])
+    text = list(np.format_float_positional(label, precision=12, fractional=False, trim="-"))
+    digits = [place for place, character in enumerate(text) if character.isdigit()]
+    if len(digits) < 2 and typo in (Typo.DROPPED, Typo.SWAPPED):
+        return label
+    index = rng.integers(len(digits) - (typo is Typo.SWAPPED))
+    place = digits[index]
+    if typo is Typo.SWAPPED:
+        text[place], text[digits[index + 1]] = text[digits[index + 1]], text[place]
+    elif typo is Typo.REPLACED:
+        text[place] = str((int(text[place]) + rng.integers(1, 10)) % 10)
+    else:
+        text[place] *= 2 if typo is Typo.DOUBLED else 0
+    return float("".join(text))

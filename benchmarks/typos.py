@@ -1,0 +1,140 @@
+"""Errors as people make them, on labels of many shapes, beside cleanlab and two few-line scores."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from common import calibration, datalab, out_of_fold, parser, show
+from joblib import Memory, Parallel, delayed
+from labels import DEVELOPMENT, HELD_OUT, Source, load
+from sklearn.ensemble import HistGradientBoostingRegressor
+from sklearn.metrics import average_precision_score
+
+from rnf_core.base.parallel import one_core
+from rnf_core.bench.noise import Typo, mistype
+from rnf_core.bench.trial import seed_of
+from rnf_core.data.dataset import Dataset
+from rnf_core.findings.pipeline import scored_problem
+from rnf_core.findings.rows import row_table
+from rnf_core.findings.slips import SlipKind
+from rnf_core.score.contract import LIKELY
+from rnf_core.score.methods import scorer
+from rnf_core.score.settings import Settings
+
+RATES = (0.005, 0.02, 0.1)
+TYPOS = {
+    "development": (Typo.DOUBLED, Typo.REPLACED, Typo.POINT),
+    "held out": (Typo.DROPPED, Typo.SWAPPED, Typo.COPIED),
+}
+PEERS = ["median distance", "asinh trees", "cleanlab"]
+
+
+class Case(NamedTuple):
+    table: str
+    typos: str
+    rate: float
+    dataset: Dataset
+    truth: np.ndarray
+    planted: np.ndarray
+
+
+def cases(sources: dict[str, Source], typos: list[str], folder: Path) -> Iterator[Case]:
+    for name, source in sources.items():
+        clean = load(name, source, folder)
+        yield Case(name, "none", 0, clean, clean.labels, np.full(len(clean.labels), "", dtype=object))
+        for kinds in typos:
+            for rate in RATES:
+                rng = np.random.default_rng(seed_of(name, kinds, rate))
+                noisy, planted = mistype(clean.labels, TYPOS[kinds], rate, rng)
+                yield Case(name, kinds, rate, replace(clean, labels=noisy), clean.labels, planted)
+
+
+def peer_scores(values: np.ndarray, labels: np.ndarray) -> dict[str, np.ndarray]:
+    bent, trees = np.arcsinh(labels), HistGradientBoostingRegressor(loss="absolute_error", random_state=0)
+    scores = (
+        np.abs(labels - np.median(labels)),
+        np.abs(bent - out_of_fold(values, bent, trees)),
+        datalab(labels, pred_probs=out_of_fold(values, labels))[0],
+    )
+    return dict(zip(PEERS, scores, strict=True))
+
+
+def trial(case: Case, cache: Memory) -> pd.DataFrame:
+    """A line for each row: what was planted, what the detector says, and the peers' scores."""
+    with one_core():
+        problem, rows = scored_problem(case.dataset, Settings("auto"))
+        table = row_table(case.dataset, problem, scorer("auto")(problem), rows)
+        peers = cache.cache(peer_scores)(problem.features.values, problem.labels) if case.rate else {}
+    facts = {name: getattr(case, name) for name in ("table", "typos", "rate", "truth", "planted")}
+    return table.assign(**facts, **peers, auto=table["score"], wrong=case.planted != "")
+
+
+def report(title: str, rows: pd.DataFrame) -> None:
+    noisy, clean = rows[rows["rate"] > 0], rows[rows["rate"] == 0]
+    runs = noisy.groupby(["table", "typos", "rate"], sort=False).apply(
+        lambda run: pd.Series(
+            {name: average_precision_score(run["wrong"], run[name]) for name in ["auto", *PEERS]}
+        )
+    )
+    by_table = runs.groupby("table", sort=False).mean()
+    by_table["lead"] = by_table["auto"] - by_table[PEERS].max(axis=1)
+    by_table["flagged, none planted"] = (clean["probability"] >= LIKELY).groupby(clean["table"]).mean()
+    show(f"{title}: average precision", pd.concat([by_table, by_table.mean().to_frame("mean").T]))
+    show("By kind and rate of error", runs.groupby(["typos", "rate"]).mean())
+    print(f"\nauto is {runs['auto'].mean() / runs[PEERS].mean().max():.3f} times the best of the others.")
+    for typos, part in noisy.groupby("typos"):
+        show(f"Calibration, {typos} typos", calibration(part["probability"], part["wrong"]))
+        show(f"Named causes, {typos} typos", _causes(part))
+    earned = rows[rows["earned"]]
+    print(
+        f"\n{len(earned)} earned, for {rows['wrong'].sum()} errors; {(~earned['wrong']).sum()} of "
+        f"them on labels with nothing planted, of {(~rows['wrong']).sum()}."
+    )
+
+
+def _causes(rows: pd.DataFrame) -> pd.DataFrame:
+    """A cause is the planted one if it has its name or undoes it exactly, as when 440 doubles its 0."""
+    names = {
+        Typo.DOUBLED: [SlipKind.DOUBLED_DIGIT, SlipKind.ABOUT_TENFOLD],
+        Typo.DROPPED: [SlipKind.MISSING_DIGIT, SlipKind.ABOUT_TENFOLD],
+        Typo.SWAPPED: [SlipKind.SWAPPED_DIGITS],
+        Typo.REPLACED: [SlipKind.WRONG_DIGIT],
+        Typo.POINT: [SlipKind.POWER_OF_TEN, SlipKind.ABOUT_TENFOLD],
+        Typo.COPIED: [SlipKind.COPIED],
+    }
+    named = rows[~rows["slip"].isin(["", SlipKind.ODD_FEATURE])]
+    exact = np.isclose(named["suggested"], named["truth"]) & named["wrong"]
+    alike = [slip in names.get(typo, []) for slip, typo in zip(named["slip"], named["planted"], strict=True)]
+    marks = pd.DataFrame(
+        {
+            "named": 1,
+            "planted": exact | np.array(alike, dtype=bool),
+            "exact": exact,
+            "right label": ~named["wrong"],
+        }
+    )
+    counts = marks.groupby(named["slip"]).sum()
+    counts.loc["all"] = counts.sum()
+    return counts.assign(share=counts["planted"] / counts["named"])
+
+
+if __name__ == "__main__":
+    options = parser(__doc__)
+    options.add_argument("--development", action="store_true", help="leave out all that is held out")
+    options.add_argument(
+        "--held-out", nargs="+", choices=TYPOS, help="only the held-out labels, with these typos"
+    )
+    options.add_argument("--cache", type=Path, help="a folder in which to keep the peers' scores")
+    arguments = options.parse_args()
+    memory = Memory(arguments.cache, verbose=0)
+    parts = {"Development": (DEVELOPMENT, ["development"]), "Held out": (HELD_OUT, list(TYPOS))}
+    if arguments.development:
+        del parts["Held out"]
+    elif arguments.held_out:
+        parts = {"Held out": (HELD_OUT, arguments.held_out)}
+    for part, (sources, kinds) in parts.items():
+        trials = (delayed(trial)(case, memory) for case in cases(sources, kinds, arguments.data))
+        report(part, pd.concat(Parallel(arguments.jobs)(trials), ignore_index=True))
