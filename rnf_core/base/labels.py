@@ -3,6 +3,7 @@
 import numpy as np
 
 _STEPS = [multiple * 10.0**power for power in range(6, -13, -1) for multiple in (5, 1)]
+_NEAR_AN_END, _CROWD = 0.15, 0.015  # in standard deviations, and as a share of the labels
 
 
 def robust_spread(values: np.ndarray) -> float:
@@ -18,9 +19,7 @@ def precision(labels: np.ndarray, share: float = 0.9) -> float:
     """The coarsest round step of which this share of the labels are multiples, or 0."""
     sample = labels[labels != 0][:: max(1, len(labels) // 5_000)]
     for step in _STEPS if sample.size else ():
-        multiples = sample / step
-        whole = np.round(multiples)
-        if np.mean((np.abs(multiples - whole) < 1e-6 + 1e-15 * np.abs(whole)) & (whole != 0)) >= share:
+        if np.mean(is_multiple(sample, step) & (np.abs(sample) > step / 2)) >= share:
             return step if step <= np.ptp(labels) else min(step, 1.0)
     return 0.0
 
@@ -29,3 +28,21 @@ def round_to(values: np.ndarray, step: float) -> np.ndarray:
     if not step:
         return values
     return np.round(np.round(values / step) * step, max(0, int(np.ceil(-np.log10(step))))) + 0.0
+
+
+def is_multiple(values: np.ndarray, step: float) -> np.ndarray:
+    multiples = values / step
+    return np.abs(multiples - np.round(multiples)) < 1e-6 + 1e-15 * np.abs(multiples)
+
+
+def short_way(difference: np.ndarray, period: float | None) -> np.ndarray:
+    """The difference between two labels; between angles, the shorter way round."""
+    return difference if period is None else (difference + period / 2) % period - period / 2
+
+
+def bounds(labels: np.ndarray) -> tuple[float, float]:
+    """An end is a bound if labels crowd up to it, and labels that are never negative stay so."""
+    least, most, near = float(labels.min()), float(labels.max()), _NEAR_AN_END * robust_spread(labels)
+    crowd = max(3, _CROWD * len(labels))
+    lower = least if np.sum(labels <= least + near) >= crowd else 0.0 if least >= 0 else -np.inf
+    return lower, most if np.sum(labels >= most - near) >= crowd else np.inf

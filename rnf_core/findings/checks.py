@@ -54,7 +54,7 @@ def run_checks(
         _size(len(removed)),
         _predictability(problem, scoring, sample),
         _leak(problem.labels[sample], {name: values[sample] for name, values in numbers.items()}),
-        _bands(problem.labels, removed, scoring.probability),
+        label_bands(problem.labels, removed, scoring.probability),
         _sensitivity(problem.labels, scoring, removed, sample),
     ]
 
@@ -137,7 +137,7 @@ def _copies(labels: np.ndarray, values: np.ndarray) -> bool:
     return abs(_correlation(rankdata(labels), rankdata(values))) > 0.998
 
 
-def _bands(labels: np.ndarray, removed: np.ndarray, probability: np.ndarray | None) -> Check:
+def label_bands(labels: np.ndarray, removed: np.ndarray, probability: np.ndarray | None) -> Check:
     name, distinct = CheckName.BANDS, np.unique(labels)
     if len(labels) < _TRUSTWORTHY_ROWS:
         return Check(name, Status.NOT_RUN, "There are too few rows to compare label bands.")

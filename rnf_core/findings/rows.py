@@ -3,51 +3,64 @@
 import numpy as np
 import pandas as pd
 
-from rnf_core.base.labels import precision, round_to
+from rnf_core.base.errors import listed
+from rnf_core.base.labels import precision, round_to, short_way
 from rnf_core.data.dataset import Dataset
-from rnf_core.findings.reasons import Suspects, explain
+from rnf_core.data.roles import Role
+from rnf_core.findings.odd_cells import odd_cells
+from rnf_core.findings.reasons import angle_reason, explain, placeholders, plain_reason
+from rnf_core.findings.slips import SlipKind
+from rnf_core.findings.suspects import Explanation, Suspects
+from rnf_core.findings.twins import find_twins
 from rnf_core.score.contract import LIKELY, Problem, Scoring
+
+# What earns a suggestion the right to be written with no review. Set on the development labels.
+_SURE_REPAIR, _SURE_ERROR = 0.95, 0.99
+_WIDTHS_OUTSIDE = 2  # how far past its range a label with no named cause must lie
+_WIDEST_RANGE = 0.5  # of the middle 90% of the labels: a wider one says little about the right value
 
 
 def row_table(dataset: Dataset, problem: Problem, scoring: Scoring, rows: np.ndarray) -> pd.DataFrame:
     """The `rows` of a `Ranking`. The argument says which of the dataset's rows were scored."""
     table = _scored_rows(dataset, problem, scoring, rows).set_axis(rows).reindex(range(len(dataset.labels)))
     table["place"] = np.argsort(np.r_[rows[scoring.order], np.flatnonzero(np.isnan(dataset.labels))])
-    table["too_high"] = table["too_high"].eq(True)
+    table[["too_high", "earned"]] = table[["too_high", "earned"]].eq(True)
     table["slip"] = table["slip"].fillna("")
     table.loc[list(dataset.unscored), "remark"] = [f"Not scored. {why}" for why in dataset.unscored.values()]
     return table
 
 
+def odd_cell_note(table: pd.DataFrame) -> list[str]:
+    """Such rows seldom rank high, since their labels are probably right."""
+    rows = np.flatnonzero(table["slip"] == SlipKind.ODD_FEATURE).tolist()
+    if not rows:
+        return []
+    return [f"A feature looks wrong in row {listed(rows)}. Row {rows[0]}: {table['remark'].iloc[rows[0]]}"]
+
+
 def _scored_rows(dataset: Dataset, problem: Problem, scoring: Scoring, rows: np.ndarray) -> pd.DataFrame:
-    labels, removed, order, numbers = problem.labels, scoring.removed, scoring.order, problem.numbers
-    evidence = scoring.evidence
-    believed = evidence.believed if evidence else labels[~removed]
-    step = precision(believed) or precision(
-        believed if evidence and evidence.is_batch else labels, share=0.55
-    )
+    labels, evidence, probability = problem.labels, scoring.evidence, scoring.probability
+    believed = evidence.believed if evidence else labels[~scoring.removed]
+    step = precision(believed) or precision(believed if evidence else labels, share=0.55)
     suggested, low, high = (
         round_to(values, step).copy() for values in (scoring.suggested, scoring.low, scoring.high)
     )
     slips, remarks = np.full(len(labels), "", dtype=object), np.full(len(labels), "", dtype=object)
-    flagged = order[: 0 if scoring.probability is None else int((scoring.probability >= LIKELY).sum())]
-    if evidence is not None and flagged.size:
-        twins = _same_features(problem) if dataset.copies is None else dataset.copies[rows]
+    period, earned = problem.period if evidence else None, np.zeros(len(labels), dtype=bool)
+    if evidence is not None and probability is not None:
+        flagged = scoring.order[: int((probability >= LIKELY).sum())]
+        measured = {column.name for column in dataset.columns if column.role is Role.NUMBER}
+        numbers = {name: values for name, values in problem.numbers.items() if name in measured}
         suspects = Suspects(
-            flagged,
-            rows,
-            dataset.label_name,
-            labels,
-            suggested,
-            low,
-            high,
-            step,
-            numbers,
-            twins,
-            believed,
-            evidence.believed_numbers,
+            flagged, dataset.label_name, labels, probability, suggested, low, high, step, numbers, evidence
         )
-        for row, explanation in explain(suspects, evidence).items():
+        explanations = (
+            dict(placeholders(suspects)) if period else _explanations(dataset, problem, suspects, rows)
+        )
+        earned = _earned(suspects, explanations, period)
+        if period:
+            remarks = _angle_remarks(suspects, period, step)
+        for row, explanation in explanations.items():
             slips[row], remarks[row] = explanation.kind, explanation.sentence
             if explanation.repair is not None:
                 suggested[row] = explanation.repair
@@ -58,19 +71,51 @@ def _scored_rows(dataset: Dataset, problem: Problem, scoring: Scoring, rows: np.
         "suggested": suggested,
         "low": np.minimum(low, suggested),
         "high": np.maximum(high, suggested),
-        "too_high": labels > np.where(labels == suggested, scoring.suggested, suggested),
+        "too_high": short_way(labels - np.where(labels == suggested, scoring.suggested, suggested), period)
+        > 0,
         "slip": pd.array(slips, dtype="str"),
         "remark": pd.array(remarks, dtype="str"),
+        "earned": earned,
     }
-    return pd.DataFrame(
-        columns | ({} if scoring.probability is None else {"probability": scoring.probability})
+    return pd.DataFrame(columns | ({} if probability is None else {"probability": probability}))
+
+
+def _explanations(
+    dataset: Dataset, problem: Problem, suspects: Suspects, rows: np.ndarray
+) -> dict[int, Explanation]:
+    twins = {}
+    if suspects.rows.size and not suspects.evidence.is_batch:
+        copies = None if dataset.copies is None else dataset.copies[rows]
+        twins = find_twins(problem.features, copies, problem.labels, suspects.rows)
+    return explain(
+        suspects, {row: (twin, int(rows[twin])) for row, twin in twins.items()}, odd_cells(suspects)
     )
 
 
-def _same_features(problem: Problem) -> np.ndarray:
-    features = problem.features
-    fingerprint, rng = np.zeros(len(problem.labels)), np.random.default_rng(0)
-    for block in (features.values[:, :500], features.words, features.categories):
-        for column in block.T:
-            fingerprint += column.astype(float) * rng.random()
-    return pd.factorize(fingerprint)[0]
+def _earned(suspects: Suspects, explanations: dict[int, Explanation], period: float | None) -> np.ndarray:
+    """Either the repair is sure, or the label is surely wrong and its range is narrow."""
+    width = suspects.high - suspects.low
+    turned = suspects.suggested + short_way(suspects.labels - suspects.suggested, period)
+    outside = np.maximum(suspects.low - turned, turned - suspects.high)
+    is_narrow = width <= _WIDEST_RANGE * np.ptp(np.quantile(suspects.evidence.believed, [0.05, 0.95]))
+    is_sure = (suspects.probability >= _SURE_ERROR) & is_narrow
+    earned = is_sure & (outside > _WIDTHS_OUTSIDE * np.maximum(width, suspects.step))
+    for row, explanation in explanations.items():
+        earned[row] |= explanation.certainty >= _SURE_REPAIR
+        earned[row] |= explanation.kind is SlipKind.PLACEHOLDER and is_sure[row]
+        earned[row] &= explanation.kind is not SlipKind.ODD_FEATURE
+    return earned
+
+
+def _angle_remarks(suspects: Suspects, period: float, step: float) -> np.ndarray:
+    """Wherever the plain reason, which knows no circle, would mislead."""
+    labels, suggested, low, high = suspects.labels, suspects.suggested, suspects.low, suspects.high
+    start, turn = suspects.evidence.bounds[0], round_to(short_way(labels - suggested, period), step)
+    inside = (low - step / 2 <= suggested + turn) & (suggested + turn <= high + step / 2)
+    remarks = np.full(len(labels), "", dtype=object)
+    remarks[inside] = plain_reason(0, 0, 0, 0)
+    is_angle = (start <= labels) & (labels <= start + period)
+    for row in np.flatnonzero(~inside & is_angle):
+        ends = round_to((np.array([low[row], high[row]]) - start) % period + start, step)
+        remarks[row] = angle_reason(labels[row], turn[row], suggested[row], ends[0], ends[1])
+    return remarks

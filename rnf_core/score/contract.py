@@ -9,6 +9,7 @@ import numpy as np
 
 from rnf_core.base.progress import Progress, silent
 from rnf_core.data.encode import Features
+from rnf_core.score.models.folds import assign_folds as assign_folds
 from rnf_core.score.models.neighbours import NeighbourSearch
 from rnf_core.score.selection import select_ratio
 
@@ -43,8 +44,8 @@ class Problem:
 class Scoring:
     """`score` ranks the rows: finite, at least 0, higher is worse.
 
-    The framework chooses γ from `noise`, which never falls as the score rises and is the score itself
-    unless given. A filter with a stopping rule of its own sets `count`, the number of top rows to remove.
+    The framework chooses γ from `noise`, which is the score itself unless given. A scorer sets `count`, the
+    number of top rows to remove, if it has its own stopping rule or its noise can fall as the score rises.
     """
 
     score: np.ndarray
@@ -86,8 +87,10 @@ class Evidence:
     placeholders: Mapping[float, int]
     off_scale: np.ndarray
     uses_ratios: bool
+    bounds: tuple[float, float]  # what a right label cannot pass; infinite where there is no clear bound
     believed: np.ndarray  # the unflagged labels among those that the scorer was fitted to
     believed_numbers: Mapping[str, np.ndarray]  # the number columns of the same rows
+    repeat_surprise: np.ndarray  # where a label equals the one above it, one over the chance of that; else 0
     is_batch: bool = False  # the scored rows are new, and must not influence each other
 
 
@@ -95,16 +98,6 @@ LIKELY = 0.4
 """The probability from which a label is flagged. Below one half, as a missed error costs more than a look."""
 
 Scorer = Callable[[Problem], Scoring]
-
-
-def assign_folds(groups: np.ndarray, parts: int, rng: np.random.Generator) -> np.ndarray:
-    """A random part for each row, with whole groups together and no part empty."""
-    _, codes, sizes = np.unique(groups, return_inverse=True, return_counts=True)
-    order = rng.permutation(len(sizes))
-    order = order[np.argsort(-sizes[order], kind="stable")]
-    part = np.empty(len(sizes), dtype=int)
-    part[order] = np.arange(len(sizes)) % parts
-    return part[codes]
 
 
 def filter_scoring(

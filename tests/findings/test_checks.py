@@ -21,7 +21,9 @@ def test_a_small_share_does_not_read_as_zero(share, text):
 
 
 def test_good_data_passes_everything():
-    assert {check.status for check in checks(*linear()).values()} == {"pass"}
+    found = checks(*linear())
+    assert found.pop("Sources").status == "not run"  # there is no source column
+    assert {check.status for check in found.values()} == {"pass"}
 
 
 @pytest.mark.parametrize("errors", [0, 20])

@@ -8,8 +8,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rnf_core import audit
-from rnf_core.findings.slips import plausible_slips
+from rnf_core.data.dataset import Plan, build_dataset
+from rnf_core.findings import digits
+from rnf_core.findings.pipeline import scored_problem
+from rnf_core.findings.rows import odd_cell_note, row_table
+from rnf_core.findings.slips import SlipKind, plausible_slips
 from rnf_core.read.numbers import plain_number
+from rnf_core.read.table import Reading, Table
+from rnf_core.score.methods import scorer
+from rnf_core.score.settings import Settings
 
 
 def measured(name, mean, deviation, rows=300):
@@ -33,6 +40,7 @@ def first_row(features, labels):
         ("price", 400, 80, lambda v: v / 10, "ten times too small"),
         ("age", 40, 12, lambda v: -v, "minus sign"),
         ("code", 2500, 600, lambda v: 8200, "swapped digits"),
+        ("code", 2500, 600, lambda v: 22_800, "typed twice"),
         ("height", 66, 4, lambda v: round(v * 2.54), "centimetres instead of inches"),
         ("weightKg", 70, 10, lambda v: round(v * 2.20462), "pounds instead of kilograms"),
         ("age", 40, 12, lambda v: datetime.date.today().year - v, "birth year"),
@@ -78,7 +86,7 @@ def test_a_wild_feature_is_blamed_before_the_label(cell):
     features, labels = measured("level", 80, 10)
     features.loc[0, "hint"] = cell
     row = first_row(features, labels)
-    assert row["likely_error"]
+    assert row["high"] - row["low"] > 10
     assert row["reason"].startswith(f"Check the column 'hint' first: its {cell} is far from")
 
 
@@ -121,6 +129,96 @@ def test_digit_swaps_are_those_of_the_written_label(label):
         for a, b in pairwise(spots)
         if text[a] != text[b] and not (a == spots[0] and "0" in (text[a], text[b]))
     ]
-    swaps = [slip for slip in plausible_slips("v", 1) if slip.kind == "swapped digits"]
-    found = np.concatenate([slip.undo(np.array([float(label)]))[0] for slip in swaps])
-    assert found[~np.isnan(found)].tolist() == pytest.approx(expected)
+    values, chances = digits.swapped(np.array([float(label)]), 0.01)
+    assert values[chances > 0].tolist() == pytest.approx(expected)
+
+
+@given(st.integers(10, 9_999_999), st.data())
+def test_a_doubled_or_dropped_digit_can_be_undone(truth, data):
+    text = str(truth)
+    at = data.draw(st.integers(0, len(text) - 1))
+    for undo, typed in (
+        (digits.doubled, text[: at + 1] + text[at:]),
+        (digits.dropped, text[:at] + text[at + 1 :]),
+    ):
+        if typed[0] != "0":
+            values, chances = undo(np.array([float(typed)]), 1)
+            assert truth in values[chances > 0]
+
+
+def test_a_named_repair_is_exact_where_other_labels_are_round():
+    features, labels = measured("price", 2_800, 760)
+    labels *= 100
+    labels[0] = 3_183_100
+    row = first_row(features, labels)
+    assert "ten times too large" in row["reason"]
+    assert row["suggested"] == 318_310
+
+
+def test_a_repair_stays_within_the_bounds():
+    features, labels = measured("percentage", 95, 10)
+    labels = labels.clip(upper=100)
+    labels[0] = 1_010
+    assert first_row(features, labels)["suggested"] <= 100
+
+
+def test_a_label_copied_from_the_row_above():
+    features, labels = measured("price", 40_000, 8_000)
+    rows = np.flatnonzero(labels.diff().abs() > 15_000)[::10]
+    labels[rows] = labels[rows - 1].to_numpy()
+    assert audit(features, labels).to_frame()["reason"][rows].str.contains("copied from the row above").all()
+
+
+def test_no_factor_is_named_for_an_ordinary_rating():
+    features, labels = measured("rating", 12, 4, rows=600)
+    labels = labels.clip(1, 25)
+    labels[np.random.default_rng(1).random(600) < 0.04] = 1
+    assert not audit(features, labels).to_frame()["reason"].str.contains("times too|left out").any()
+
+
+def test_coarse_features_make_no_duplicates():
+    rng = np.random.default_rng(0)
+    survey = pd.DataFrame({"years": rng.integers(0, 45, 400), "children": rng.integers(0, 5, 400)})
+    ages = survey["years"] + 20 + rng.integers(0, 3, 400)
+    ages[:20] += 25
+    table = audit(survey, ages).to_frame()
+    assert table["likely_error"].sum() >= 20
+    assert not table["reason"].str.contains("duplicate").any()
+
+
+@pytest.mark.parametrize(
+    ("name", "has_units"),
+    [
+        *(
+            (name, False)
+            for name in ("price_in_usd", "price_per_kg", "weight_class", "check_in", "file_size")
+        ),
+        *(
+            (name, True)
+            for name in ("height_in", "weightKg", "body weight (lbs)", "length_of_wing", "max_temp")
+        ),
+    ],
+)
+def test_units_are_tried_only_for_what_the_name_measures(name, has_units):
+    assert any(slip.kind is SlipKind.UNIT for slip in plausible_slips(name, 400, 1)) == has_units
+
+
+def test_a_feature_off_by_ten_is_blamed_and_not_the_label():
+    features, labels = measured("weight", 1_000, 300)
+    features["wing"] = (350 + 45 * features.pop("hint")).round(1)
+    features.loc[0, "wing"] /= 10
+    row = first_row(features, labels)
+    assert row["reason"].startswith("Check the column 'wing' first: its 37.25 is far from the 37")
+
+
+def test_only_a_sure_suggestion_is_earned():
+    features, labels = measured("price", 400, 80)
+    labels[0] *= 10
+    labels[1] += 35
+    features.loc[2, "hint"] = 30
+    dataset = build_dataset(Table(features.assign(price=labels), Reading("frame")), Plan("price"))
+    problem, rows = scored_problem(dataset, Settings("auto"))
+    table = row_table(dataset, problem, scorer("auto")(problem), rows)
+    assert np.flatnonzero(table["earned"]).tolist() == [0]
+    assert table["remark"][0].startswith("4400 looks ten times too large (×10): 440")
+    assert "row 2" in odd_cell_note(table)[0]

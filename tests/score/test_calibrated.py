@@ -147,7 +147,7 @@ def test_new_rows_are_judged_alone(rows, model):
     before = detector.scoring().score
     together = detector.score_new(Problem.of(features[rows:], labels[rows:]))
     alone = detector.score_new(Problem.of(features[rows : rows + 1], labels[rows : rows + 1]))
-    assert together.probability[0] > 0.9 > np.quantile(together.probability[1:], 0.98)
+    assert together.probability[0] > 0.9 > together.probability[1:].max()
     assert alone.score[0] == pytest.approx(together.score[0], rel=1e-4)
     assert alone.removed.all()
     covered = (together.low <= labels[rows:]) & (labels[rows:] <= together.high)

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from rnf_core import InputError, audit
 from rnf_core.score.contract import Problem, assign_folds
 from rnf_core.score.methods import METHODS, scorer
+from rnf_core.score.selection import curve_frame, noise_levels
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -23,7 +24,9 @@ def test_every_scorer_keeps_the_contract(method):
     assert (first.suggested <= first.high + 1e-9).all()
     assert (first.score > first.score[5]).mean() < 0.2
     if first.noise is not None:
-        assert (np.diff(first.noise[np.argsort(first.score)]) >= 0).all()
+        assert (
+            first.removed.sum() == curve_frame(noise_levels(first.noise[first.order]))["objective"].argmax()
+        )
     assert np.array_equal(features, before[0])
     assert np.array_equal(labels, before[1])
 

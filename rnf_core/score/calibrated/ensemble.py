@@ -7,8 +7,10 @@ import numpy as np
 from scipy.optimize import nnls
 
 from rnf_core.base.errors import InputError
+from rnf_core.score.calibrated.doubt import Doubt, Spread
 from rnf_core.score.calibrated.label_scale import LabelScale
-from rnf_core.score.calibrated.repeats import consensus, level_consensus, random_effect
+from rnf_core.score.calibrated.prediction import Prediction
+from rnf_core.score.calibrated.repeats import find_consensus, random_effect
 from rnf_core.score.contract import Problem, assign_folds
 from rnf_core.score.models.boosting import boosted
 from rnf_core.score.models.forest import Forest
@@ -17,7 +19,8 @@ from rnf_core.score.models.user_model import fitted_copy
 from rnf_core.score.models.views import Projection, Views, joined
 
 _BOOSTING_FROM, _BOOSTING_FOLDS = 6_000, 4
-Predicted = tuple[np.ndarray, np.ndarray]
+_EARLY_LEAF, _TUNING_STEPS = 5, 12
+_HUBER_MEDIANS = 3  # the loss is linear from this many median misses
 
 
 class Effort(NamedTuple):
@@ -54,85 +57,93 @@ class Ensemble:
         self.effort = Effort.for_rows(len(problem.labels))
         basis = self.effort.embedding_basis if self.views.shared else self.effort.basis
         self._kernel = KernelModel(self.views.kernel, self.views.shared, problem.groups, basis, rng)
-        self.consensus, self._fact = consensus(problem.labels, problem.features.categories, problem.groups)
+        self.consensus = find_consensus(problem, self.views.trees)
 
     def fit(
         self, scale: LabelScale, target: np.ndarray, weights: np.ndarray, *, tune: bool, final: bool
-    ) -> tuple[Predicted, Callable[[Problem], Predicted]]:
-        """Each row's prediction with hints at how far off it may be, and the same for other rows."""
+    ) -> tuple[Prediction, Callable[[Problem], Prediction]]:
+        """Each row's out-of-fold prediction, and a function that predicts other rows."""
         problem, ends = self._problem, (target.min(), target.max())
         trees, leaf = (
-            (self.effort.final_trees, self.effort.final_leaf) if final else (self.effort.early_trees, 5)
+            (self.effort.final_trees, self.effort.final_leaf)
+            if final
+            else (self.effort.early_trees, _EARLY_LEAF)
         )
         forest = Forest(
             self.views.trees, target, weights, problem.groups, trees=trees, leaf=leaf, rng=self._rng
         )
-        doubts = []
         if problem.predictions is not None:
-            given = scale.forward(problem.predictions).clip(*ends)
-            members = [Member(given, lambda rows, _: scale.forward(_given_predictions(rows)).clip(*ends))]
+            given = scale.forward(problem.predictions)
+            members, deviation = (
+                [Member(given, lambda rows, _: scale.forward(_given_predictions(rows)))],
+                None,
+            )
         elif self._model is not None:
-            members = [self._user_model(scale, target, weights)]
+            members, deviation = [self._user_model(scale, target, weights)], None
         else:
-            if tune:
-                self._kernel.tune(target, weights, steps=12)
-            by_kernel, deviation, posterior = self._kernel.predict(target, weights)
-            doubts = [Member(np.log(deviation), lambda _, views: np.log(posterior(views.kernel)[1]))]
-            members = [
-                Member(by_kernel, lambda _, views: posterior(views.kernel)[0]),
-                Member(
-                    forest.smooth(target, weights)[0],
-                    lambda _, views: forest.smooth_at(views.trees, target, weights)[0],
-                ),
-            ]
-            if final and len(target) >= _BOOSTING_FROM and not self.views.shared:
-                folds = self._folds(_BOOSTING_FOLDS)
-                by_boosting, booster = boosted(self.views.trees, target, weights, folds, problem.seed)
-                members.append(Member(by_boosting, lambda _, views: booster(views.trees)))
-        own = [member.own for member in members]
-        mean, effects = own[0], []
-        if len(members) > 1:
-            blend, robust = _stacked(np.column_stack(own), target, weights)
-            mean = blend(np.column_stack(own))
-            for codes in problem.features.categories.T:
-                offset, by_level = random_effect(target - mean, robust, codes, problem.groups)
-                mean += offset
-                effects.append(by_level)
-            if self.consensus is not None:
-                mean = np.where(np.isnan(self.consensus), mean, scale.forward(self.consensus))
-            mean = mean.clip(*ends)
+            members, deviation = self._own_models(forest, target, weights, tune=tune, final=final)
+        stack = members[0] if len(members) == 1 else self._stack(members, target, weights)
 
-        miss = np.abs(target - mean)
-        usual = max(float(np.median(miss)), 0.05 * float(np.average(miss, weights=weights)), 1e-6)
-        local = np.array([np.log(np.minimum(miss, 20 * usual) + 0.3 * usual), mean, mean**2])
+        def bounded(mean: np.ndarray, agreed: np.ndarray | None) -> np.ndarray:
+            if agreed is not None and len(members) > 1:
+                mean = np.where(np.isnan(agreed), mean, scale.forward(agreed))
+            return mean.clip(*ends)
 
-        def hints(smoothed: np.ndarray, each: list, doubt: list, agreed: np.ndarray | None) -> np.ndarray:
-            if agreed is not None:
-                # Among repeated reports a habit of missing marks a bad source, not a wide scatter.
-                return 5.0 * np.isnan(agreed)[:, None]
-            steepness = np.sqrt(np.maximum(smoothed[2] - smoothed[1] ** 2, 0))
-            spreads = [np.log(spread + 0.3 * usual) for spread in (steepness, np.std(each, axis=0))]
-            return np.column_stack([smoothed[0], *spreads, *doubt])
+        agreed = self.consensus and self.consensus.own
+        each = [member.own for member in members]
+        own = Spread(bounded(stack.own, agreed), stack.own, each, deviation and deviation.own, agreed)
+        doubt = Doubt(problem, own, target, weights, forest)
 
-        def predict(batch: Problem) -> Predicted:
-            views, codes, agreed = self._projection.views(batch.features), batch.features.categories, None
-            each = [member.predict(batch, views) for member in members]
-            if self.consensus is not None:
-                agreed = level_consensus(
-                    self.consensus, problem.features.categories[:, self._fact], codes[:, self._fact]
-                )
-            predicted = each[0]
-            if len(members) > 1:
-                offsets = (by_level(column) for by_level, column in zip(effects, codes.T, strict=True))
-                predicted = blend(np.column_stack(each)) + sum(offsets)
-                if agreed is not None:
-                    predicted = np.where(np.isnan(agreed), predicted, scale.forward(agreed))
-                predicted = predicted.clip(*ends)
-            doubt = [each.predict(batch, views) for each in doubts]
-            return predicted, hints(forest.smooth_at(views.trees, local, weights), each, doubt, agreed)
+        def predict(batch: Problem) -> Prediction:
+            views, agreed = (
+                self._projection.views(batch.features),
+                self.consensus and self.consensus.at(batch),
+            )
+            mean, each = stack.predict(batch, views), [member.predict(batch, views) for member in members]
+            spread = Spread(
+                bounded(mean, agreed), mean, each, deviation and deviation.predict(batch, views), agreed
+            )
+            return doubt.prediction(batch, spread, views.trees)
 
-        doubt = [each.own for each in doubts]
-        return (mean, hints(forest.smooth(local, weights), own, doubt, self.consensus)), predict
+        return doubt.prediction(problem, own), predict
+
+    def _own_models(
+        self, forest: Forest, target: np.ndarray, weights: np.ndarray, *, tune: bool, final: bool
+    ) -> tuple[list[Member], Member]:
+        """The models, and the standard deviation that the Gaussian process gives."""
+        if tune:
+            self._kernel.tune(target, weights, steps=_TUNING_STEPS)
+        by_kernel, deviation, posterior = self._kernel.predict(target, weights)
+        members = [
+            Member(by_kernel, lambda _, views: posterior(views.kernel)[0]),
+            Member(
+                forest.smooth(target, weights)[0],
+                lambda _, views: forest.smooth_at(views.trees, target, weights)[0],
+            ),
+        ]
+        if final and len(target) >= _BOOSTING_FROM and not self.views.shared:
+            folds = self._folds(_BOOSTING_FOLDS)
+            by_boosting, booster = boosted(self.views.trees, target, weights, folds, self._problem.seed)
+            members.append(Member(by_boosting, lambda _, views: booster(views.trees)))
+        return members, Member(deviation, lambda _, views: posterior(views.kernel)[1])
+
+    def _stack(self, members: list[Member], target: np.ndarray, weights: np.ndarray) -> Member:
+        """The blend, and a random effect for each category."""
+        own = np.column_stack([member.own for member in members])
+        blend, robust = _huber_blend(own, target, weights)
+        mean, effects = blend(own), []
+        for codes in self._problem.features.categories.T:
+            offset, by_level = random_effect(target - mean, robust, codes, self._problem.groups)
+            mean += offset
+            effects.append(by_level)
+
+        def predict(batch: Problem, views: Views) -> np.ndarray:
+            offsets = (
+                effect(codes) for effect, codes in zip(effects, batch.features.categories.T, strict=True)
+            )
+            return blend(np.column_stack([member.predict(batch, views) for member in members])) + sum(offsets)
+
+        return Member(mean, predict)
 
     def _folds(self, count: int) -> np.ndarray:
         return assign_folds(self._problem.groups, count, self._rng)
@@ -160,7 +171,7 @@ def _given_predictions(problem: Problem) -> np.ndarray:
     return problem.predictions
 
 
-def _stacked(
+def _huber_blend(
     members: np.ndarray, target: np.ndarray, weights: np.ndarray
 ) -> tuple[Callable[[np.ndarray], np.ndarray], np.ndarray]:
     """The non-negative blend with the least Huber loss, and the weights that this loss gave the rows."""
@@ -169,5 +180,5 @@ def _stacked(
         base, root = np.average(target, weights=robust), np.sqrt(robust)
         shares = nnls((members - base) * root[:, None], (target - base) * root)[0]
         miss = np.abs(target - (base + (members - base) @ shares)) + 1e-12
-        robust = weights * np.minimum(1, 3 * np.median(miss) / miss)
+        robust = weights * np.minimum(1, _HUBER_MEDIANS * np.median(miss) / miss)
     return lambda each: base + (each - base) @ shares, robust

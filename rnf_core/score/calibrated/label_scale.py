@@ -6,20 +6,9 @@ import numpy as np
 
 from rnf_core.base.labels import robust_spread
 
-_MOST_GRADES = 20
-
-
-def between_grades(labels: np.ndarray, step: float) -> np.ndarray:
-    """On a short scale of grades, the one-off labels that are neither a grade nor half a grade."""
-    if not step:
-        return np.zeros(len(labels), dtype=bool)
-    on_scale = np.abs(2 * labels / step - np.round(2 * labels / step)) < 1e-6
-    is_short_scale = np.ptp(np.quantile(labels[on_scale], [0.01, 0.99])) <= _MOST_GRADES * step
-    _, codes, counts = np.unique(labels, return_inverse=True, return_counts=True)
-    one_off = counts[codes] < 3
-    # Fractions that recur, such as averages or converted units, show that the scale has no fixed grades.
-    has_grades = is_short_scale and np.mean(~on_scale & ~one_off) < 0.01
-    return ~on_scale & one_off & has_grades
+_KNEES = (1, 0.3, 0.1, 0.02)  # as shares of the median positive label
+_LEAST_RATIO = 1.8  # over a narrower span a logarithm is nearly straight
+_LONG_TAIL = 2  # the 90% point lies this many times as far above the median as the 10% point below
 
 
 @dataclass(frozen=True)
@@ -48,11 +37,18 @@ class LabelScale:
 
 
 def candidate_scales(labels: np.ndarray, step: float) -> list[LabelScale]:
-    """The plain scale first. Logarithms are tried where the labels are mostly positive."""
+    """The plain scale first. Logarithms are tried where the labels are mostly positive and span a ratio."""
     scales = [LabelScale.fitted(labels)]
-    if np.mean(labels >= 0) > 0.7 and (labels > 0).any():
+    low, high = np.quantile(labels, [0.05, 0.95])
+    if np.mean(labels >= 0) > 0.7 and high > max(0, _LEAST_RATIO * low):
         median = float(np.median(labels[labels > 0]))
         # A knee below the precision would stretch the gap between 0 and 1 beyond all the rest.
-        knees = sorted({max(median * share, step) for share in (1, 0.3, 0.1, 0.02)})
+        knees = sorted({max(median * share, step) for share in _KNEES})
         scales += [LabelScale.fitted(labels, knee) for knee in knees]
     return scales
+
+
+def starting_scale(labels: np.ndarray, step: float) -> LabelScale:
+    """Before any prediction, a long upper tail is the only sign that a logarithm is wanted."""
+    scales, (low, middle, high) = candidate_scales(labels, step), np.quantile(labels, [0.1, 0.5, 0.9])
+    return scales[-1 if high - middle > _LONG_TAIL * (middle - low) else 0]

@@ -1,33 +1,74 @@
 """Right and wrong labels as a mixture, fitted by EM. docs/method.md gives the model."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit, logit
 
 from rnf_core.base.labels import robust_spread
+from rnf_core.score.calibrated.error_kinds import FACTORS, ROW_ABOVE, STRAYS, WILD, Miss
 from rnf_core.score.calibrated.label_scale import LabelScale
-from rnf_core.score.calibrated.right_labels import Guess, Lumps, Scatter, Shape
+from rnf_core.score.calibrated.marginal import Marginal
+from rnf_core.score.calibrated.point_masses import PointMasses
+from rnf_core.score.calibrated.prediction import Prediction
+from rnf_core.score.calibrated.recording import Recording
+from rnf_core.score.calibrated.scatter import Design, Located, Scatter
 
-_ERROR_SIZES = (0.7, 1, 1.4, 2, 3)  # in label standard deviations
-_ERROR_RATIOS = (2, 10)
-# Prior weights of: another row's label, a normal slip, a wild one, any ratio, each ratio, each size.
-_KINDS_PRIOR = np.array([1, 1, 0.5, 0.3, *[0.1] * len(_ERROR_RATIOS), *[0.1] * len(_ERROR_SIZES)]) / 3.5
-_RIGHT_OFF_SCALE = 0.002
+_PRIOR = np.array([kind.prior for kind in (*STRAYS, *FACTORS)])
+_PRIOR /= _PRIOR.sum()
+_IS_MODERATE = np.array([kind not in (ROW_ABOVE, WILD) for kind in STRAYS] + [False] * len(FACTORS))
 _FINEST_SCATTER = 0.005  # no model is trusted to finer than this share of the labels' spread
+_RIGHT_BETWEEN_GRADES, _WRONG_BETWEEN_GRADES = 0.002, (0.002, 0.9)  # a share, and the limits of one
 _TINY = 1e-300
+# Set on the development labels and the hard suite.
+_FREEDOM_LIMITS, _FREEDOM_PRIOR = (4.0, 40.0), (8.0, 0.35)  # a log-normal's median and deviation
+_START_RATES = (0.1, 0.4)
+_PRIOR_RATE, _MOST_PRIOR_ERRORS, _KINDS_PRIOR_ERRORS = 1 / 150, 5, 5
+_WEAK_PENALTY, _WEAK_POWER = 0.3, 4
+_UNRELATED_FROM = 0.3
 
 
 @dataclass(frozen=True)
-class Temper:
-    """`tails` is the degrees of freedom of right labels. `humility` is the share of right labels that
-    would owe nothing to the prediction, were the features useless."""
+class Assumptions:
+    """`unrelated` is the share of right labels that would owe nothing to the prediction, were the features
+    useless. `misfit` is the share of rows that may look like moderate errors only because the model is
+    imperfect. `freedom` fixes the Student-t's degrees of freedom, which are otherwise learnt."""
 
-    tails: float = 12
-    humility: float = 0.2
+    unrelated: float = 0.2
+    freedom: float | None = None
     iterations: int = 25
-    learns_kinds: bool = True
+    misfit: float = 0.018
     repeats: bool = False  # the predictions are the consensus of repeated reports
+
+
+class Observed(NamedTuple):
+    labels: np.ndarray
+    prediction: Prediction
+    repeat_surprise: np.ndarray
+
+    def take(self, rows: np.ndarray | slice, labels: np.ndarray | None = None) -> "Observed":
+        """Some of the rows, with their own labels or with others in their place."""
+        if labels is None:
+            return Observed(self.labels[rows], self.prediction[rows], self.repeat_surprise[rows])
+        return Observed(labels, self.prediction[rows], np.zeros(len(labels)))
+
+
+class _Points(NamedTuple):
+    """The labels as the densities need them. Densities are per unit of the label."""
+
+    design: Design
+    scaled: np.ndarray
+    slope: np.ndarray
+    mass: np.ndarray  # which point mass the label is, or −1
+
+
+class _Errors(NamedTuple):
+    """The parts of the wrong labels' densities that no parameter changes, with a line for each kind."""
+
+    strays: np.ndarray
+    undone: np.ndarray  # label / factor, on the modelling scale
+    undone_blur: np.ndarray
+    undone_weight: np.ndarray
 
 
 def believed_labels(labels: np.ndarray, trust: np.ndarray) -> np.ndarray:
@@ -38,117 +79,151 @@ def believed_labels(labels: np.ndarray, trust: np.ndarray) -> np.ndarray:
 class Mixture:
     def __init__(
         self,
-        labels: np.ndarray,
-        guess: Guess,
+        observed: Observed,
         trust: np.ndarray,
         scale: LabelScale,
-        step: float,
-        temper: Temper,
+        recording: Recording,
+        assumed: Assumptions,
     ) -> None:
-        """`trust` is the starting belief in each label, and `step` the labels' precision."""
-        self._scale = scale
-        believed = believed_labels(labels, trust)
+        """`trust` is the starting belief in each label."""
+        labels, prediction, _ = observed
+        self.scale, self.recording = scale, recording
+        believed, scaled = believed_labels(labels, trust), scale.forward(labels)
         self._spread = max(
             robust_spread(believed), believed.clip(*np.quantile(believed, [0.005, 0.995])).std()
         )
-        self._ratios = bool(np.mean(believed > 0) > 0.9)
-        scaled = scale.forward(labels)
+        self._has_ratios = bool(np.mean(believed < 0) < 0.1)
         variance = trust @ np.square(scaled - np.average(scaled, weights=trust))
-        self._unexplained = min(1.0, trust @ np.square(scaled - guess.mean) / (variance + _TINY))
-        self._unmodelled = temper.humility * max(0, self._unexplained - 0.3) / 0.7 + 1e-200
-
-        finest, misses = _FINEST_SCATTER, np.abs(labels - scale.inverse(guess.mean))
-        hit = misses < 1e-9 * self._spread
-        if temper.repeats and not hit.all():
-            # Among repeated reports a right label agrees exactly, and errors are on a scale of their own.
-            finest, self._spread, self._ratios = 1e-6, 1.5 * float(np.median(misses[~hit])), False
-        self._lumps = Lumps(labels, guess, trust)
-        rest = self._lumps.which(labels) < 0
-        self._shape = Shape(scaled[rest], trust[rest], step * float(np.median(scale.slope(labels[rest]))))
-        self.scatter = Scatter(scaled[rest], guess[rest], scale, (step, finest), self._shape, temper.tails)
-        self._kinds = _KINDS_PRIOR.copy()
-        self.share = float(np.clip(1 - trust.mean(), 0.2, 0.4))
-        self._wrong_off_scale = float(np.clip(guess.off_scale.mean() / self.share, _RIGHT_OFF_SCALE, 0.9))
-        self._fit(labels, guess, temper)
-
-    def log_right(self, labels: np.ndarray, guess: Guess) -> np.ndarray:
-        return np.logaddexp(*self._right_parts(labels, guess, self.scatter.place(guess)))
-
-    def log_wrong(self, labels: np.ndarray, guess: Guess) -> np.ndarray:
-        return np.log(self._wrong_kinds(labels, guess) @ self._kinds + _TINY)
-
-    def log_by_chance(self, labels: np.ndarray, guess: Guess) -> np.ndarray:
-        """The density of a wrong label, were it not one of the ratios that are slips in their own right."""
-        kinds = self._kinds.copy()
-        kinds[4 : 4 + len(_ERROR_RATIOS)] = 0
-        return np.log(self._wrong_kinds(labels, guess) @ kinds / kinds.sum() + _TINY)
-
-    def log_odds(self, labels: np.ndarray, guess: Guess) -> np.ndarray:
-        return self._prior_odds(guess) + self.log_wrong(labels, guess) - self.log_right(labels, guess)
-
-    def log_likelihood(self, labels: np.ndarray, guess: Guess) -> float:
-        right = np.log1p(-self.share) + self.log_right(labels, guess)
-        return float(np.logaddexp(right, np.log(self.share) + self.log_wrong(labels, guess)).mean())
-
-    def _fit(self, labels: np.ndarray, guess: Guess, temper: Temper) -> None:
-        kinds, scaled = self._wrong_kinds(labels, guess), self._scale.forward(labels)
-        rest = self._lumps.which(labels) < 0
-        prior_errors = min(5, 0.5 + len(labels) / 150)
-        for _ in range(temper.iterations):
-            placed = self.scatter.place(guess)
-            modelled, unmodelled = self._right_parts(labels, guess, placed)
-            right, wrong = np.logaddexp(modelled, unmodelled), kinds @ self._kinds + _TINY
-            is_wrong = expit(self._prior_odds(guess) + np.log(wrong) - right)
-
-            # With useless features any share of errors fits about as well, so doubtful rows count for less.
-            convincing = is_wrong @ (1 - 0.4 * self._unexplained**8 * (1 - is_wrong))
-            self.share = min(0.49, (convincing + prior_errors) / (len(labels) + 10))
-            off_scale = (is_wrong @ guess.off_scale) / (is_wrong.sum() + 1e-9)
-            self._wrong_off_scale = float(np.clip(off_scale, _RIGHT_OFF_SCALE, 0.9))
-            counts = is_wrong @ (kinds * self._kinds / wrong[:, None]) + 5 * _KINDS_PRIOR
-            # Weak features cannot tell a swapped or slightly wrong label from a right one: hold those back.
-            counts[:2] *= 1 - 0.15 * self._unexplained**2
-            self._kinds = counts / counts.sum() if temper.learns_kinds else self._kinds
-            self._lumps.learn(labels, guess, 1 - is_wrong)
-            self.scatter.learn(scaled, placed, rest * (1 - is_wrong) * np.exp(modelled - right))
-
-    def _prior_odds(self, guess: Guess) -> np.ndarray:
-        between = np.log(self._wrong_off_scale / _RIGHT_OFF_SCALE)
-        on_a_grade = np.log((1 - self._wrong_off_scale) / (1 - _RIGHT_OFF_SCALE))
-        return logit(self.share) + np.where(guess.off_scale, between, on_a_grade)
-
-    def _right_parts(
-        self, labels: np.ndarray, guess: Guess, placed: Scatter.Placed
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Log densities of a right label that follows the prediction, and of one that does not."""
-        scaled, lump = self._scale.forward(labels), self._lumps.which(labels)
-        stretch, chance = np.log(self._scale.slope(labels)), np.log(self._lumps.chance(lump, guess))
-        modelled = np.where(lump < 0, self.scatter.log_density(scaled, placed) + stretch, 0)
-        unmodelled = np.where(lump < 0, np.log(self._shape.bulk(scaled) + _TINY) + stretch, 0)
-        return np.log1p(-self._unmodelled) + chance + modelled, np.log(self._unmodelled) + chance + unmodelled
-
-    def _wrong_kinds(self, labels: np.ndarray, guess: Guess) -> np.ndarray:
-        predicted, lump = self._scale.inverse(guess.mean), self._lumps.which(labels)
-        size = (np.abs(labels - predicted) / self._spread).clip(1e-9, 1e100)
-        positive = (labels > 0) & (predicted > 0) & self._ratios
-        top = np.where(positive, labels, 1)
-        log_ratio = np.abs(np.log(top) - np.log(np.where(positive, predicted, 1)))
-        kinds = np.column_stack(
-            [
-                self._shape.usual(self._scale.forward(labels)) * self._scale.slope(labels),
-                _normal(size, 1) / self._spread,
-                1 / (2 * np.pi * (1 + np.square(size / 2)) * self._spread),
-                positive * _normal(log_ratio, 1.5) / top,
-                *(positive * _normal(log_ratio - np.log(ratio), 0.15) / (2 * top) for ratio in _ERROR_RATIOS),
-                *(_normal(np.log(size / each), 0.3) / (2 * size * self._spread) for each in _ERROR_SIZES),
-            ]
+        self._unexplained = min(1.0, trust @ np.square(scaled - prediction.mean) / (variance + _TINY))
+        self._unrelated = (
+            assumed.unrelated * max(0, self._unexplained - _UNRELATED_FROM) / (1 - _UNRELATED_FROM)
         )
-        # Only another row's label is likely to hit a lump exactly.
-        kinds[lump >= 0] = np.r_[1, np.full(kinds.shape[1] - 1, 0.03)]
-        kinds[:, 0] *= self._lumps.shares[lump]
-        kinds[lump >= 0, 1:] *= self._lumps.shares[lump[lump >= 0], None]
-        return kinds
 
+        finest, misses = _FINEST_SCATTER, np.abs(labels - scale.inverse(prediction.mean))
+        if assumed.repeats and (misses := misses[misses > 1e-9 * self._spread]).size:
+            # Among repeated reports a right label agrees exactly, and errors are on a scale of their own.
+            finest, self._spread = 1e-6, 1.5 * float(np.median(misses))
+        self._mass_width = recording.step or 1e-3 * self._spread
+        self._masses = PointMasses(labels, prediction.mean, trust)
+        smooth = self._masses.which(labels) < 0
+        step = recording.step * float(np.median(scale.slope(labels[smooth])))
+        self._marginal = Marginal(scaled, trust * smooth, step)
+        freedom = assumed.freedom or _FREEDOM_PRIOR[0]
+        floors = recording.step, finest
+        self._scatter = Scatter(scaled[smooth], prediction[smooth], scale, floors, self._marginal, freedom)
+        self._rate, self._kinds = float(np.clip(1 - trust.mean(), *_START_RATES)), _PRIOR.copy()
+        self.log_likelihood = self._fit(observed, assumed)
 
-def _normal(values: np.ndarray, deviation: float) -> np.ndarray:
-    return np.exp(-0.5 * np.minimum(np.square(values / deviation), 1400)) / (deviation * np.sqrt(2 * np.pi))
+    def log_odds(self, observed: Observed) -> np.ndarray:
+        """That each label is wrong."""
+        points, chances = self._points(observed), self._masses.chances(observed.prediction.mean)
+        located = self._scatter.locate(points.design)
+        right = np.add(*self._right(points, located, chances))
+        wrong = self._kinds @ self._wrong(self._errors(observed, points), located, chances) + _TINY
+        prior = self._prior_odds(self.recording.between_grades(observed.labels))
+        return np.log(prior) + np.log(wrong) - np.log(right)
+
+    def centre_and_width(self, prediction: Prediction) -> tuple[np.ndarray, np.ndarray]:
+        return self._scatter.centre_and_width(self._scatter.design(prediction))
+
+    def log_right(self, observed: Observed) -> np.ndarray:
+        points, chances = self._points(observed), self._masses.chances(observed.prediction.mean)
+        return np.log(np.add(*self._right(points, self._scatter.locate(points.design), chances)))
+
+    def log_by_chance(self, observed: Observed) -> np.ndarray:
+        """The density of a wrong label, were it none of the errors that have a name of their own."""
+        kinds = self._kinds[: len(STRAYS)] * [kind is not ROW_ABOVE for kind in STRAYS]
+        return np.log(kinds @ self._errors(observed, self._points(observed)).strays / kinds.sum() + _TINY)
+
+    def _fit(self, observed: Observed, assumed: Assumptions) -> float:
+        """EM. Returns the mean log likelihood."""
+        points, rows = self._points(observed), len(observed.labels)
+        errors, between = self._errors(observed, points), self.recording.between_grades(observed.labels)
+        prior_errors = min(_MOST_PRIOR_ERRORS, 0.5 + rows * _PRIOR_RATE)
+        self._wrong_between = float(np.clip(between.mean() / self._rate, *_WRONG_BETWEEN_GRADES))
+        for iteration in range(assumed.iterations):
+            located, chances = self._scatter.locate(points.design), self._masses.chances()
+            if iteration % 3 == 0:  # the wrong labels' densities cost most, and change slowly
+                kinds = self._wrong(errors, located, chances)
+            modelled, unrelated = self._right(points, located, chances)
+            right, wrong = modelled + unrelated, self._kinds @ kinds + _TINY
+            weighed = self._prior_odds(between) * wrong
+            is_wrong = weighed / (weighed + right)
+
+            # Doubtful rows count for less where moderate errors are so few that the model's own misfit could
+            # explain them, and where weak features let any rate fit.
+            moderate = (self._kinds * _IS_MODERATE) @ (kinds @ (is_wrong / wrong)) + 1e-9
+            penalty = (assumed.misfit * rows / moderate) ** 2 + _WEAK_PENALTY * self._unexplained**_WEAK_POWER
+            counted = is_wrong * (1 - min(1, penalty) * (1 - is_wrong))
+            self._rate = min(0.49, (counted.sum() + prior_errors) / (rows + 10))
+            counts = self._kinds * (kinds @ (counted / wrong)) + _KINDS_PRIOR_ERRORS * _PRIOR
+            self._kinds = counts / counts.sum()
+            self._wrong_between = float(
+                np.clip(is_wrong @ between / (is_wrong.sum() + 1e-9), *_WRONG_BETWEEN_GRADES)
+            )
+            self._masses.update(1 - is_wrong)
+            self._scatter.update(
+                points.scaled, located, (points.mass < 0) * (1 - is_wrong) * modelled / right
+            )
+            if assumed.freedom is None and iteration % 3 == 2 and iteration < assumed.iterations - 2:
+                self._choose_freedom(points, chances, weighed + unrelated)
+        return float(np.log((1 - self._rate) * right + self._rate * wrong).mean())
+
+    def _choose_freedom(self, points: _Points, chances: np.ndarray, other_densities: np.ndarray) -> None:
+        """One step up or down, if it raises the posterior."""
+
+        def log_posterior(freedom: float) -> float:
+            self._scatter.set_freedom(freedom)
+            modelled = self._right(points, self._scatter.locate(points.design), chances)[0]
+            distance = np.log(freedom / _FREEDOM_PRIOR[0]) / _FREEDOM_PRIOR[1]
+            return float(np.log(modelled + other_densities).sum() - distance**2 / 2)
+
+        candidates = (self._scatter.freedom * np.array([1, 0.75, 1 / 0.75])).clip(*_FREEDOM_LIMITS)
+        self._scatter.set_freedom(max(candidates, key=log_posterior))
+
+    def _points(self, observed: Observed) -> _Points:
+        labels, design = observed.labels, self._scatter.design(observed.prediction)
+        return _Points(
+            design, self.scale.forward(labels), self.scale.slope(labels), self._masses.which(labels)
+        )
+
+    def _errors(self, observed: Observed, points: _Points) -> _Errors:
+        (labels, prediction, repeat_surprise), scale, recording = observed, self.scale, self.recording
+        marginal = self._masses.shares[points.mass] * np.where(
+            points.mass < 0, self._marginal.density(points.scaled) * points.slope, 1 / self._mass_width
+        )
+        size = (np.abs(labels - scale.inverse(prediction.mean)) / self._spread).clip(1e-9, 1e100)
+        miss = Miss(size, marginal * self._spread, repeat_surprise)
+        strays = np.array([kind.density(miss) for kind in STRAYS]) / self._spread
+
+        factors, blurs = np.array([(kind.factor, kind.blur) for kind in FACTORS]).T[..., None]
+        undone = labels / factors
+        undone_slope = scale.slope(undone)
+        rounding = np.square(recording.step / factors) / 12 * (factors < 1)
+        weight = undone_slope / factors * ((labels > 0) & self._has_ratios)
+        for line, kind in zip(weight, FACTORS, strict=True):
+            line *= recording.round_by(labels, kind.factor) if kind.leaves_zeros else 1
+        blur = np.square(blurs * undone * undone_slope) + rounding * undone_slope**2
+        return _Errors(strays, scale.forward(undone), blur, weight)
+
+    def _right(self, points: _Points, located: Located, chances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The densities of a right label that follows the prediction, and of one that does not."""
+        chance, is_smooth = chances[np.arange(len(chances)), points.mass], points.mass < 0
+        modelled, unrelated = (
+            chance * np.where(is_smooth, density * points.slope, 1 / self._mass_width)
+            for density in (
+                self._scatter.density(points.scaled, located),
+                self._marginal.bulk_density(points.scaled),
+            )
+        )
+        return (1 - self._unrelated) * modelled + _TINY, self._unrelated * unrelated
+
+    def _wrong(self, errors: _Errors, located: Located, chances: np.ndarray) -> np.ndarray:
+        """A line of densities for each kind of error."""
+        factors = self._scatter.density(errors.undone, located, errors.undone_blur) * errors.undone_weight
+        return np.vstack([errors.strays, factors * chances[:, -1]])
+
+    def _prior_odds(self, between_grades: np.ndarray) -> np.ndarray:
+        between = self._wrong_between / _RIGHT_BETWEEN_GRADES
+        on_a_grade = (1 - self._wrong_between) / (1 - _RIGHT_BETWEEN_GRADES)
+        return self._rate / (1 - self._rate) * np.where(between_grades, between, on_a_grade)

@@ -1,12 +1,18 @@
 """What rows that share a category, such as a town or a flight, say about each other's labels."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
+from rnf_core.score.contract import Problem
+from rnf_core.score.models.forest import Forest
+
 _FEWEST_LEVELS = 10
-_SHRINKAGES = (np.inf, 30, 8, 2, 0.5, 0.1)
+_SHRINKAGES = (np.inf, 30, 8, 2, 0.5, 0.1)  # in rows' worth
+_LEAST_AGREEMENT, _TIMES_CHANCE = 0.4, 4
+_FORESEEN, _MOST_FORESEEN = 0.7, 0.3
 
 
 def random_effect(
@@ -25,48 +31,69 @@ def random_effect(
     return total / (mass + shrinkage), lambda other: effects[np.minimum(other + 1, len(totals))]
 
 
-def level_consensus(agreed: np.ndarray, codes: np.ndarray, other: np.ndarray) -> np.ndarray:
-    """The consensus for the levels of other rows, or NaN."""
-    return pd.Series(agreed).groupby(codes).quantile(0.5, "lower").reindex(other).to_numpy()
+@dataclass(frozen=True)
+class Consensus:
+    """Where rows are repeated reports of one fact, the value that most other groups give; else NaN."""
+
+    own: np.ndarray
+    column: int  # the category that names the fact
+    by_level: pd.Series
+
+    def at(self, batch: Problem) -> np.ndarray:
+        return self.by_level.reindex(batch.features.categories[:, self.column]).to_numpy()
 
 
-def consensus(
-    labels: np.ndarray, categories: np.ndarray, groups: np.ndarray
-) -> tuple[np.ndarray | None, int]:
-    """Where rows are repeated reports of one fact, the value that most other reports give; else NaN.
-
-    A category counts as naming a fact when its rows repeat the very same label far above chance. Reports
-    are weighed by how often their source, which is any other category, agrees with the rest.
-    """
-    values = pd.factorize(labels)[0]
-    chance = np.bincount(values).max() / len(values)
-    own_weight = 1 / np.bincount(groups)[groups]
-    best, best_agreement = None, max(0.4, 4 * chance)
-    for column in np.flatnonzero(categories.max(axis=0, initial=-1) >= _FEWEST_LEVELS):
-        agreement = np.mean(_vote(labels, values, categories[:, column], own_weight) == labels)
-        if agreement > best_agreement:
-            best, best_agreement = column, agreement
-    if best is None:
-        return None, 0
-    weights = own_weight
+def find_consensus(problem: Problem, values: np.ndarray) -> Consensus | None:
+    """A category names a fact when its rows repeat the very same label far above chance, and the features
+    do not foresee which rows differ. Reports are weighed by how often their source, which is any other
+    category, agrees with the rest."""
+    labels, categories, groups = problem.labels, problem.features.categories, problem.groups
+    columns = np.flatnonzero(categories.max(axis=0, initial=-1) >= _FEWEST_LEVELS)
+    if not columns.size:
+        return None
+    one_vote = 1 / np.bincount(groups)[groups]
+    chance = np.unique(labels, return_counts=True)[1].max() / len(labels)
+    agreements = [
+        np.mean(_vote(labels, categories[:, column], groups, one_vote) == labels) for column in columns
+    ]
+    if max(agreements) <= max(_LEAST_AGREEMENT, _TIMES_CHANCE * chance):
+        return None
+    column = int(columns[np.argmax(agreements)])
+    facts, weights = categories[:, column], one_vote
     for _ in range(3):
-        agrees = _vote(labels, values, categories[:, best], weights) == labels
-        weights = own_weight.copy()
-        for source in np.delete(categories, best, axis=1).T + 1:
+        agrees = _vote(labels, facts, groups, weights) == labels
+        weights = one_vote.copy()
+        for source in np.delete(categories, column, axis=1).T + 1:
             record = (np.bincount(source, agrees) + 2 * agrees.mean()) / (np.bincount(source) + 2)
             weights *= (record[source] / agrees.mean()) ** 2
-    return _vote(labels, values, categories[:, best], weights), best
+    agreed = _vote(labels, facts, groups, weights)
+    if _differences_are_foreseen(labels, agreed, facts, values):
+        return None
+    return Consensus(agreed, column, pd.Series(agreed).groupby(facts).quantile(0.5, "lower"))
 
 
-def _vote(labels: np.ndarray, values: np.ndarray, codes: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """The label with most weight in each row's level, the row's own vote aside, if two others give it."""
-    rows = pd.DataFrame({"level": codes, "value": values, "label": labels, "weight": weights})
-    tally = rows.groupby(["level", "value"]).agg(
-        label=("label", "first"), weight=("weight", "sum"), votes=("weight", "size")
-    )
-    tally = tally.sort_values("weight", ascending=False, kind="stable").droplevel("value")
-    first, second = (tally.groupby("level").nth(place).reindex(codes) for place in (0, 1))
-    is_own = first["label"].to_numpy() == labels
-    holds = first["weight"].to_numpy() - is_own * weights >= second["weight"].fillna(0).to_numpy()
-    votes = np.where(holds, first["votes"] - is_own, second["votes"] - (second["label"].to_numpy() == labels))
-    return np.where((votes >= 2) & (codes >= 0), np.where(holds, first["label"], second["label"]), np.nan)
+def _differences_are_foreseen(
+    labels: np.ndarray, agreed: np.ndarray, facts: np.ndarray, values: np.ndarray
+) -> bool:
+    """Do like rows of other facts differ the same way? A discount does; a careless report does not."""
+    direction, weights = np.sign(np.nan_to_num(labels - agreed)), np.ones(len(labels))
+    if not direction.any():
+        return False
+    forest = Forest(values, direction, weights, facts + 1, trees=16, leaf=3, rng=np.random.default_rng(0))
+    foreseen = forest.smooth(direction, weights)[0] * direction > _FORESEEN
+    return bool(foreseen[direction != 0].mean() > _MOST_FORESEEN)
+
+
+def _vote(labels: np.ndarray, codes: np.ndarray, groups: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """The label with most weight in each row's level, its own group aside, if two other groups give it."""
+    rows = pd.DataFrame({"level": codes, "label": labels, "group": groups, "weight": weights})
+    tally = rows.groupby(["level", "label"]).agg(weight=("weight", "sum"), votes=("group", "nunique"))
+    tally = tally.sort_values("weight", ascending=False, kind="stable").reset_index("label")
+    own = pd.factorize(groups.astype(np.int64) * (codes.max() + 2) + codes + 1)[0]
+    standings = []
+    for place in (0, 1):
+        label, weight, votes = tally.groupby("level").nth(place).reindex(codes).to_numpy(float).T
+        from_own = np.bincount(own, weights * (labels == label))[own]
+        standings.append((label, np.nan_to_num(weight) - from_own, votes - (from_own > 0)))
+    label, _, votes = np.where(standings[0][1] >= standings[1][1], *standings)
+    return np.where((votes >= 2) & (codes >= 0), label, np.nan)

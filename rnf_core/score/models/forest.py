@@ -3,7 +3,7 @@
 import numpy as np
 
 from rnf_core.base.parallel import run_tasks
-from rnf_core.score.contract import assign_folds
+from rnf_core.score.models.folds import assign_folds
 
 _FOLDS = 4
 _MOST_GROWING_ROWS = 6_000  # beyond this, further rows fill the leaves but do not shape the trees
