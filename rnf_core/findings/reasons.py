@@ -14,6 +14,8 @@ from rnf_core.findings.suspects import Explanation, Suspects
 from rnf_core.score.calibrated.placeholders import looks_like_code
 
 _MOST_SLIPS_TRIED = 20_000
+_ROUNDS_TO_ZERO = 50  # steps of the precision: less than this, divided by 100, is written 0
+_HABITUAL = 0.02  # a value on this share of the rows is no slip
 Explained = Iterator[tuple[int, Explanation]]
 
 
@@ -61,15 +63,22 @@ def explain(
 
 
 def placeholders(suspects: Suspects) -> Explained:
-    """A code that stands alone is named too, unless it may be a 9 typed twice."""
+    """A code is named even if it stands alone, unless a slip could as well have made it."""
     codes, believed, labels = suspects.evidence.placeholders, suspects.evidence.believed, suspects.labels
     least, most = believed.min(), believed.max() + robust_spread(believed)
     for row in suspects.rows.tolist():
         label = float(labels[row])
-        is_lone_code = (label < least or label > most) and looks_like_code(label)
-        if label in codes or (is_lone_code and not (label == 99 and suspects.fits(row, 9))):
-            used = f", used on {codes[label]:,} rows" if codes.get(label, 1) > 1 else ""
-            finding = f"looks like a placeholder for a missing value{used}"
+        if label not in codes and not ((label < least or label > most) and looks_like_code(label)):
+            continue
+        # 7 with its point moved is written 0, and 9 typed twice is 99.
+        rounds_to_zero = label == 0 and abs(suspects.suggested[row]) < _ROUNDS_TO_ZERO * suspects.step
+        count = codes.get(label, 1)
+        if count > max(2, _HABITUAL * len(believed)) or not (
+            rounds_to_zero or (label == 99 and suspects.fits(row, 9))
+        ):
+            finding = "looks like a placeholder for a missing value" + f", used on {count:,} rows" * (
+                count > 1
+            )
             yield row, suspects.explained(row, SlipKind.PLACEHOLDER, finding)
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from rnf_core.base.errors import listed
-from rnf_core.base.labels import precision, round_to, short_way
+from rnf_core.base.labels import precision, robust_spread, round_to, short_way
 from rnf_core.data.dataset import Dataset
 from rnf_core.data.roles import Role
 from rnf_core.findings.odd_cells import odd_cells
@@ -16,7 +16,7 @@ from rnf_core.score.contract import LIKELY, Problem, Scoring
 
 # What earns a suggestion the right to be written with no review. Set on the development labels.
 _SURE_REPAIR, _SURE_ERROR = 0.95, 0.99
-_WIDTHS_OUTSIDE = 2  # how far past its range a label with no named cause must lie
+_WIDTHS_OUTSIDE, _DEVIATIONS_OUTSIDE = 2, 1.5  # how far past its range a label with no named cause must lie
 _WIDEST_RANGE = 0.5  # of the middle 90% of the labels: a wider one says little about the right value
 
 
@@ -99,7 +99,9 @@ def _earned(suspects: Suspects, explanations: dict[int, Explanation], period: fl
     outside = np.maximum(suspects.low - turned, turned - suspects.high)
     is_narrow = width <= _WIDEST_RANGE * np.ptp(np.quantile(suspects.evidence.believed, [0.05, 0.95]))
     is_sure = (suspects.probability >= _SURE_ERROR) & is_narrow
-    earned = is_sure & (outside > _WIDTHS_OUTSIDE * np.maximum(width, suspects.step))
+    # Where the models are nearly exact, a right label can be many widths out, but seldom far on its own scale.
+    far = np.maximum(_WIDTHS_OUTSIDE * width, _DEVIATIONS_OUTSIDE * robust_spread(suspects.evidence.believed))
+    earned = is_sure & (outside > far)
     for row, explanation in explanations.items():
         earned[row] |= explanation.certainty >= _SURE_REPAIR
         earned[row] |= explanation.kind is SlipKind.PLACEHOLDER and is_sure[row]
