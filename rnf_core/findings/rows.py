@@ -99,7 +99,7 @@ def _earned(suspects: Suspects, explanations: dict[int, Explanation], period: fl
     outside = np.maximum(suspects.low - turned, turned - suspects.high)
     is_narrow = width <= _WIDEST_RANGE * np.ptp(np.quantile(suspects.evidence.believed, [0.05, 0.95]))
     is_sure = (suspects.probability >= _SURE_ERROR) & is_narrow
-    # Where the models are nearly exact, a right label can be many widths out, but seldom far on its own scale.
+    # Where models are nearly exact, a right label can be many widths out, but seldom far on its own scale.
     far = np.maximum(_WIDTHS_OUTSIDE * width, _DEVIATIONS_OUTSIDE * robust_spread(suspects.evidence.believed))
     earned = is_sure & (outside > far)
     for row, explanation in explanations.items():

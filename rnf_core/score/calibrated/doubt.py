@@ -11,6 +11,7 @@ from rnf_core.score.models.forest import Forest
 
 _LOG_OFFSET, _LARGEST_MISS = 0.3, 20  # in median misses, so that neither a hit nor an error dominates a log
 _NO_CONSENSUS = 5.0  # the covariate's value, large so that the ridge hardly holds it back
+_MOST_UNCERTAINTY = 0.5  # of the labels' variance
 _USUAL_UNCERTAINTY = 0.98  # a quantile: the width's regression has too few rows beyond it
 
 
@@ -40,13 +41,15 @@ class Doubt:
         log_miss = np.log(np.minimum(miss, _LARGEST_MISS * usual) + self._offset)
         self._quantities = np.array([log_miss, own.mean, own.mean**2])
         self._usual_uncertainty = np.quantile(own.uncertainty, _USUAL_UNCERTAINTY)
+        # However odd its features, a right label is still one of the labels.
+        self._most_uncertainty = _MOST_UNCERTAINTY * float(target.var())
         self._blanks = BlankVariance(problem, own.mean, miss, weights)
 
     def prediction(
         self, problem: Problem, spread: Spread, new_values: np.ndarray | None = None
     ) -> Prediction:
         """Of the forest's own rows, or of those whose features are given."""
-        extrapolation = np.maximum(spread.uncertainty - self._usual_uncertainty, 0)
+        extrapolation = (spread.uncertainty - self._usual_uncertainty).clip(0, self._most_uncertainty)
         extra = self._blanks(problem) + extrapolation + np.square(spread.unbounded - spread.mean)
         if spread.agreed is not None:
             # Among repeated reports a habit of missing marks a bad source, not a wide scatter.

@@ -85,7 +85,7 @@ class Ensemble:
         stack = members[0] if len(members) == 1 else self._stack(members, target, weights)
 
         def bounded(mean: np.ndarray, agreed: np.ndarray | None) -> np.ndarray:
-            if agreed is not None and len(members) > 1:
+            if agreed is not None:
                 mean = np.where(np.isnan(agreed), mean, scale.forward(agreed))
             return mean.clip(*ends)
 

@@ -12,7 +12,7 @@ from rnf_core.score.models.forest import Forest
 _FEWEST_LEVELS = 10
 _SHRINKAGES = (np.inf, 30, 8, 2, 0.5, 0.1)  # in rows' worth
 _LEAST_AGREEMENT, _TIMES_CHANCE = 0.4, 4
-_FORESEEN, _MOST_FORESEEN = 0.7, 0.3
+_FORESEEN_WITHIN, _MOST_FORESEEN = 0.25, 0.5  # shares of a difference, and of the rows that differ
 
 
 def random_effect(
@@ -75,13 +75,18 @@ def find_consensus(problem: Problem, values: np.ndarray) -> Consensus | None:
 def _differences_are_foreseen(
     labels: np.ndarray, agreed: np.ndarray, facts: np.ndarray, values: np.ndarray
 ) -> bool:
-    """Do like rows of other facts differ the same way? A discount does; a careless report does not."""
-    direction, weights = np.sign(np.nan_to_num(labels - agreed)), np.ones(len(labels))
-    if not direction.any():
+    """Do like rows of other facts differ by the same amount or share? With a discount they do; with
+    careless reports they do not."""
+    difference, weights = np.nan_to_num(labels - agreed), np.ones(len(labels))
+    if not difference.any():
         return False
-    forest = Forest(values, direction, weights, facts + 1, trees=16, leaf=3, rng=np.random.default_rng(0))
-    foreseen = forest.smooth(direction, weights)[0] * direction > _FORESEEN
-    return bool(foreseen[direction != 0].mean() > _MOST_FORESEEN)
+    share = np.divide(difference, agreed, out=np.zeros(len(labels)), where=(difference != 0) & (agreed != 0))
+    forest = Forest(
+        values, np.sign(difference), weights, facts + 1, trees=16, leaf=3, rng=np.random.default_rng(0)
+    )
+    sizes = np.array([difference, share])
+    foreseen = (np.abs(forest.smooth(sizes, weights) - sizes) < _FORESEEN_WITHIN * np.abs(sizes)).any(axis=0)
+    return bool(foreseen[difference != 0].mean() > _MOST_FORESEEN)
 
 
 def _vote(labels: np.ndarray, codes: np.ndarray, groups: np.ndarray, weights: np.ndarray) -> np.ndarray:
