@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from rnf_core.base.labels import precision
-from rnf_core.findings.checks import Check, CheckName, _bands
+from rnf_core.findings.checks import Check, CheckName, label_bands
 from rnf_core.findings.ranking import Ranking
 from rnf_core.report.uncertainty import as_good_as, noise_band
 
@@ -85,7 +85,7 @@ def current_checks(chosen: Ranking, count: int) -> list[Check]:
         return list(chosen.checks)
     order = chosen.order[: chosen.scored]
     probability = None if chosen.probability is None else chosen.probability[order]
-    bands = _bands(chosen.column("label")[order], np.arange(len(order)) < count, probability)
+    bands = label_bands(chosen.column("label")[order], np.arange(len(order)) < count, probability)
     return [bands if check.name == CheckName.BANDS else check for check in chosen.checks]
 
 
