@@ -96,6 +96,7 @@ def explain_failure(error: InputError, reading: ReadingForm, inputs: Inputs) -> 
     with suppress(InputError):
         source = as_detected(inputs).open()
     with st.expander(READING, expanded=True):
+        reading.choose_sheet(source)
         reading.draw(source)
 
 
@@ -130,6 +131,7 @@ def prepare_audit(draft: Draft, reading: ReadingForm, table: Surveyed, data: str
         label = label_in_paths(source, inputs.plan.label)
     form = ColumnForm(table, inputs.plan, "columns", label=label)
     with st.container(horizontal=True, vertical_alignment="bottom"):
+        reading.choose_sheet(source)
         if label is None:
             form.choose_label()
         name = choose_name(draft, data)

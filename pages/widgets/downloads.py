@@ -33,19 +33,19 @@ def download_asked(label: str, *, primary: bool = False, disabled: bool = False,
 
 def deliver(name: str, make: Callable[[], bytes], place: DeltaGenerator | None = None) -> None:
     """The wait, and then the file or what went wrong, float in view. In the page, they belong to `place`."""
-    with place or nullcontext(), session.notice("download"):
+    key = uuid.uuid4().hex  # so that each file is a new element, whose script runs
+    with place or nullcontext(), session.notice(f"download-{key}"):
         try:
             with st.spinner(f"Making {literal(name)}", show_time=True):
                 content = make()
         except InputError as error:
             st.error(message(error), icon=":material/error:")
         else:
-            _hand_over(name, content)
-        st.button("Dismiss", "dismiss download")
+            _hand_over(name, content, f"file-{key}")
+        st.button("Dismiss", f"dismiss {key}")
 
 
-def _hand_over(name: str, content: bytes) -> None:
-    key = f"file-{uuid.uuid4().hex}"
+def _hand_over(name: str, content: bytes, key: str) -> None:
     st.markdown(f":material/check: {literal(name)} is ready.", width="stretch")
     st.download_button("Save it again", content, name, key=key, on_click="ignore")
     st.html(_PRESS_WHEN_DRAWN % key, unsafe_allow_javascript=True, width="content")

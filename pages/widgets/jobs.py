@@ -106,12 +106,13 @@ def _offer_audit(job: Job, is_awaited: bool) -> None:
     if audit.id == session.recall("audit"):
         _dismiss()
         return
+    is_wanted = is_awaited
     if not is_awaited:
         with session.notice():
             st.markdown(f"The audit {literal(repr(audit.name))} is ready.", width="stretch")
             is_wanted = st.button("Open it", type="primary")
             st.button("Dismiss", on_click=_dismiss)
-    if is_awaited or is_wanted:
+    if is_wanted:
         _dismiss()
         session.open_audit(audit)
 

@@ -6,6 +6,8 @@ from pages.widgets.fields import starting_at
 from rnf_core.score.methods import METHODS, OPTIONS
 from rnf_core.score.settings import Settings
 
+_WIDTH = 190
+
 
 def choose_method(current: Settings, key: str = "method") -> Settings:
     """The form starts from `current`."""
@@ -14,7 +16,9 @@ def choose_method(current: Settings, key: str = "method") -> Settings:
     start = {**method.defaults, **(current.used_options if is_current else {})}
     grid = (current.used_grid if is_current else None) or method.grid or {}
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        seed = st.number_input("Seed", 0, 2**32 - 1, key=starting_at(f"{key} seed", current.seed))
+        seed = st.number_input(
+            "Seed", 0, 2**32 - 1, key=starting_at(f"{key} seed", current.seed), width=_WIDTH
+        )
         is_tuned = bool(grid) and st.toggle(
             "Let the framework choose its settings",
             key=starting_at(f"{key} {name} tuned", is_current and bool(current.used_grid)),
@@ -41,4 +45,5 @@ def _choose_option(name: str, start: float | None, key: str) -> float | None:
         None,
         key=starting_at(key, None if start is None else option.kind(start)),
         placeholder="The usual",
+        width=_WIDTH,
     )

@@ -34,12 +34,16 @@ class ReadingForm:
             pictures=replace(start.pictures, column=chosen["image_column"]),
         )
 
+    def choose_sheet(self, source: Source | None) -> None:
+        """Here and in `draw`, `source` may have been read with other choices, where these fail."""
+        if source and len(sheets := source.table.reading.sheets) > 1:
+            st.selectbox(
+                "Sheet", sheets, None, key=self._keys["sheet"], placeholder=source.table.reading.sheet
+            )
+
     def draw(self, source: Source | None) -> None:
-        """`source` may have been read with other choices, where these fail."""
         keys = self._keys
         with st.container(horizontal=True):
-            if source and len(sheets := source.table.reading.sheets) > 1:
-                st.selectbox("Sheet", sheets, None, key=keys["sheet"], placeholder="Detect")
             st.text_input("Encoding", None, key=keys["encoding"], placeholder="Detect")
             st.selectbox(
                 "Separator",

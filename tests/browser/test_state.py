@@ -94,6 +94,18 @@ def test_the_draft_survives_other_choices_a_refresh_another_page_a_new_file_and_
         "label",
     ]
     assert (audit.run.rows, audit.run.settings.method, audit.run.settings.options["parts"]) == (150, "rnf", 8)
+
+    audit.set_gamma(0.1)
+    decide(audit, 3, "remove")
+    settings = audit.run.settings
+    button(page, "Change settings").click()
+    expect(page.get_by_label("Models, J")).to_have_value("8")
+    choose(page, "Columns to ignore", "tenure")
+    button(page, "Score again").click()
+    expect(page.get_by_text("ignored: id, tenure, town")).to_be_visible()
+    assert (audit.run.settings, audit.state.gamma, audit.outcomes().index.tolist()) == (settings, 0.1, [3])
+    assert audit.run.inputs.plan.roles == {"zip": "category"}
+
     page.go_back()  # once is enough
     expect(page.get_by_text("Using new.csv")).to_be_visible()
     expect(field(page, "Columns to ignore")).to_contain_text("town")

@@ -7,10 +7,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import decide, encoded, people, picture, save, zipped
+from helpers import encoded, people, picture, save, zipped
 from in_process import job_ended, press, visit
 
-from rnf_core import Audit
 from rnf_core.server.drafts import load_draft
 
 
@@ -42,15 +41,10 @@ def test_a_bad_upload_gets_one_message(content, message):
     assert [message in error.value for error in uploaded("in.csv", content).error] == [True]
 
 
-def test_an_upload_is_described_and_run():
+def test_an_upload_is_described():
     app = uploaded("staff.csv", people().to_csv(index=False, sep=";", decimal=",").encode())
     described = "200 rows and 5 columns · utf-8 · semicolon-separated · header on row 1 · decimal comma"
     assert described in app.success[0].value
-    named(app.multiselect, "Columns to ignore").select("town").run()
-    press(app, "Run the audit")
-    job_ended(app)
-    roles = [column.role for column in Audit.open("staff").dataset.columns]
-    assert roles == ["ignored", "number", "number", "ignored", "label"]
 
 
 def test_an_empty_sheet_can_be_left_and_choices_wait_for_their_own_sheet():
@@ -118,18 +112,16 @@ def test_nothing_runs_until_the_label_is_picked_among_the_numbers_in_paths():
     assert (app.radio[0].value, named(app.button, "Run the audit").disabled) == (picked, False)
 
 
-def test_settings_are_shown_and_open_filled_in_and_scoring_again_keeps_decisions_and_gamma(tmp_path):
+def test_a_commands_settings_are_shown_and_open_filled_in(tmp_path):
     options = ("--parts", 8, "--neighbours", 7, "--rounds", 4, "--ignore", "TOWN")
-    audit = save(tmp_path / "in.csv", None, *options)
-    audit.set_gamma(0.1)
-    decide(audit, 3, "correct", 40)
-    before, app = audit.run, visit("tune", "people")
+    save(tmp_path / "in.csv", None, *options)
+    app = visit("tune", "people")
     assert any("J = 8; Neighbours, k = 7; Rounds = 4" in caption.value for caption in app.caption)
     press(app, "Change settings")
     ignored = named(app.multiselect, "Columns to ignore")
     assert ignored.value == ["town"]
-    ignored.select("pulse").run()
-    press(app, "Score again")
-    assert job_ended(app).state == "done"
-    assert (audit.run.settings, list(audit.run.inputs.plan.ignore)) == (before.settings, ["town", "pulse"])
-    assert (audit.state.gamma, audit.outcomes()["value"].to_dict()) == (0.1, {3: 40})
+    assert [named(app.number_input, title).value for title in ("Models, J", "Neighbours, k", "Rounds")] == [
+        8,
+        7,
+        4,
+    ]
