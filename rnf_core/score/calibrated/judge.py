@@ -14,7 +14,8 @@ from rnf_core.score.calibrated.totals import error_interval, expected_noise, rem
 from rnf_core.score.contract import LIKELY, Evidence, Problem, Scoring
 
 _BLOCK_ROWS = 10_000
-_CERTAIN = 12.0  # log odds given to a placeholder, and taken from a label that a reviewer confirmed
+_CERTAIN = 12.0  # log odds taken from a label that a reviewer confirmed
+_PLACEHOLDER = 30.0  # its least log odds: a code is wrong whatever its row, so it outranks a mere surprise
 _STRAY_CODE = 3.0  # log odds added for a label such as a lone 0 among positive ones
 _RANGE = [0.05, 0.95]
 _LEAST_DIVIDE = logit(0.2)
@@ -102,7 +103,7 @@ class Judge:
         log_odds = np.concatenate(run_tasks(self.mixture.log_odds, blocks, local=True))
         log_odds += _STRAY_CODE * np.isin(labels, self._codes.strays)
         return np.where(
-            np.isin(labels, list(self._codes.placeholders)), np.maximum(log_odds, _CERTAIN), log_odds
+            np.isin(labels, list(self._codes.placeholders)), np.maximum(log_odds, _PLACEHOLDER), log_odds
         )
 
     def _expect(self, observed: Observed) -> _Expected:
