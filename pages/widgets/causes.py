@@ -10,6 +10,7 @@ from pages.widgets.text import literal
 from rnf_core.audits.audit import Audit
 from rnf_core.audits.causes import Answer, Answered, answered_causes, changes_the_ranking, open_causes
 from rnf_core.base.wording import counted
+from rnf_core.export.row_names import row_names
 from rnf_core.findings.causes.cause import Cause, CauseKind
 from rnf_core.report.cause_figures import cause_figure
 
@@ -83,7 +84,9 @@ def _show_cause(audit: Audit, cause: Cause) -> None:
 
 def _before_and_after(audit: Audit, cause: Cause) -> pd.DataFrame:
     rows, show = cause.rows[:_PREVIEW_ROWS], audit.style.show
-    table = pd.DataFrame({"Row": rows, "Now": [show(value) for value in audit.labels[rows]]})
+    table = pd.DataFrame(
+        {"Row": row_names(audit, rows), "Now": [show(value) for value in audit.labels[rows]]}
+    )
     if cause.repaired is not None:
         table["Repaired"] = [
             None if np.isnan(value) else show(value) for value in cause.repaired[:_PREVIEW_ROWS]

@@ -4,9 +4,9 @@ import gzip
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import PurePath, PurePosixPath
-from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from rnf_core.base.errors import listed
 from rnf_core.data.frames import FRAME
@@ -15,6 +15,7 @@ from rnf_core.export.choices import Unreviewed
 from rnf_core.export.frame import cleaned_frame, frame_file
 from rnf_core.export.naming import check_name
 from rnf_core.export.patch import REWRITTEN_AS, caveats, patched
+from rnf_core.export.row_names import row_places
 from rnf_core.export.tables import table_format
 from rnf_core.findings.ranking import Ranking
 from rnf_core.findings.slips import SlipKind
@@ -46,7 +47,7 @@ def plan_cleaning(
     rows = {action: outcomes.index[outcomes["action"] == action] for action in Action}
     corrections = outcomes.loc[rows[Action.CORRECT], "value"].to_dict()
     dropped, weights = set(rows[Action.REMOVE].tolist()), None
-    left: dict[str, Any] = {"Disputed, so left as they were until settled": rows[Action.DISPUTED]}
+    left = {"Disputed, so left as they were until settled": rows[Action.DISPUTED]}
     if unreviewed is not Unreviewed.LEAVE:
         ranking = audit.ranking
         real = _rows_called_real(audit, ranking)
@@ -71,8 +72,16 @@ def plan_cleaning(
     changes = Changes(
         audit.origin.label, audit.encoding.decimal, corrections, frozenset(dropped), weights, mark
     )
-    notes = [f"{why}: row {listed(these, _LISTED_ROWS)}." for why, these in left.items() if len(these)]
+    notes = [f"{why}: {_listed_rows(audit, these)}." for why, these in left.items() if len(these)]
     return Cleaning(changes, rows[Action.DISPUTED].tolist(), notes)
+
+
+def _listed_rows(audit: SavedAudit, rows: pd.Index) -> str:
+    """By position, as the ranked table has them, and by their place in the file where that says more."""
+    text = f"row {listed(rows, _LISTED_ROWS)}"
+    if not len(audit.table.spans):
+        return text
+    return f"{text} ({listed(row_places(audit, rows[:_LISTED_ROWS]), _LISTED_ROWS)})"
 
 
 def _rows_called_real(audit: SavedAudit, ranking: Ranking) -> np.ndarray:

@@ -17,8 +17,24 @@ def assert_holds_the_recorded_table(path, name):
     pd.testing.assert_frame_equal(found[list(expected)], expected, rtol=1e-4, atol=1e-7)
 
 
-@pytest.mark.parametrize("name", RUNS)
-def test_each_method_gives_the_released_ranking_and_summary(name, tmp_path):
+@pytest.mark.parametrize("name", [name for name in RUNS if name.startswith("auto")])
+def test_the_detector_keeps_the_released_columns_keys_and_finds(name, tmp_path):
+    """Its model has been corrected since, so its scores differ. The recorded errors must still lead."""
+    found = json.loads(audit_summary(RECORDED / "staff.csv", name, tmp_path / "ranked.csv"))
+    expected = json.loads((RECORDED / f"{name}.json").read_text("utf-8"))
+    assert {key: type(found[key]) for key in expected} == {
+        key: type(value) for key, value in expected.items()
+    }
+    assert {check["name"] for check in expected["checks"]} <= {check["name"] for check in found["checks"]}
+    old, new = pd.read_csv(RECORDED / f"{name}.csv"), pd.read_csv(tmp_path / "ranked.csv")
+    assert new.drop(columns="shared_cause").dtypes.equals(old.dtypes)
+    planted = {0, 1, 2, 3, 4, 5, 20}
+    assert set(old["row"][:7]) == set(new["row"][:7]) == planted
+    assert new["likely_error"][:7].all()
+
+
+@pytest.mark.parametrize("name", [name for name in RUNS if not name.startswith("auto")])
+def test_each_filter_gives_the_released_ranking_and_summary(name, tmp_path):
     found = json.loads(audit_summary(RECORDED / "staff.csv", name, tmp_path / "ranked.csv"))
     assert_holds_the_recorded_table(tmp_path / "ranked.csv", f"{name}.csv")
     expected = json.loads((RECORDED / f"{name}.json").read_text("utf-8"))
