@@ -137,6 +137,10 @@ NOTHING: dict[str, Callable[[Case], Case]] = {
 }
 
 
+def part_of(name: str) -> str:
+    return "development" if name in DEVELOPMENT else "unseen"
+
+
 def dataset_of(table: pd.DataFrame, **plan: object) -> Dataset:
     content = table.to_csv(index=False).encode()
     return build_dataset(read_table(content), Plan("target", **plan))
@@ -173,7 +177,7 @@ def marks(case: Case, causes: list[Cause]) -> Iterator[dict[str, float]]:
 def run_suite(tables: dict[str, pd.DataFrame], seed: int, only: str) -> None:
     lines, false = [], []
     for name, published in tables.items():
-        part = "development" if name in DEVELOPMENT else "unseen"
+        part = part_of(name)
         plain = fresh_case(published, seed + sum(map(ord, name))).table
         built = dataset_of(plain)
         for title, plant in (SUITE | NOTHING).items():
@@ -269,7 +273,7 @@ def run_cost(published: pd.DataFrame, seed: int) -> None:
 def main() -> None:
     options = parser(__doc__)
     options.add_argument("parts", nargs="*", default=["suite", "published", "subjects", "cost"])
-    options.add_argument("--development", action="store_true", help="only the tables that set the constants")
+    options.add_argument("--tables", choices=["development", "unseen"], help="default: all")
     options.add_argument("--case", default="", help="only the cases with this in their name")
     options.add_argument("--seed", type=int, default=0)
     arguments = options.parse_args()
@@ -277,9 +281,7 @@ def main() -> None:
         path.name.split(".")[0]: path for path in sorted(Path(arguments.data, "tables").glob("*.csv.gz"))
     }
     tables = {
-        name: pd.read_csv(path)
-        for name, path in paths.items()
-        if name in DEVELOPMENT or not arguments.development
+        name: pd.read_csv(path) for name, path in paths.items() if arguments.tables in (None, part_of(name))
     }
     if "suite" in arguments.parts:
         run_suite(tables, arguments.seed, arguments.case)

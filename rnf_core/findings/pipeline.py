@@ -93,7 +93,9 @@ def rank(
     if is_calibrated := settings.method == "auto":
         dataset = replace(dataset, labels=np.where(np.isnan(dataset.labels), np.nan, examination.mended))
     problem, rows = scored_problem(dataset, settings, trusted, portion(progress, 0.05, 0.93))
-    scoring = score(_informed(problem, dataset, rows, examination) if is_calibrated else problem, settings)
+    # A model of the user's own gets the user's own columns, and no others.
+    is_ours = is_calibrated and settings.used_options.get("model") is None
+    scoring = score(_informed(problem, dataset, rows, examination) if is_ours else problem, settings)
     progress(0.94, "Explaining the suspects")
     removed = scoring.removed
     ranking = Ranking(

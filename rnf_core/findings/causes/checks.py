@@ -6,7 +6,7 @@ import numpy as np
 
 from rnf_core.base.errors import listed
 from rnf_core.data.dataset import Dataset
-from rnf_core.findings.causes import levels, stretches
+from rnf_core.findings.causes import levels, windows
 from rnf_core.findings.causes.cause import CauseKind
 from rnf_core.findings.causes.finding import Finding, Level, Line
 from rnf_core.findings.causes.layout import Layout
@@ -18,9 +18,7 @@ _SOURCES, _TIME = "Sources", "Time and order"
 
 def cause_checks(dataset: Dataset, layout: Layout | None, findings: Sequence[Finding]) -> list[Check]:
     if layout is None:
-        why = (
-            "the label is an angle" if dataset.period else f"under {stretches.FEWEST_ROWS} labels are usable"
-        )
+        why = "the label is an angle" if dataset.period else f"under {windows.FEWEST_ROWS} labels are usable"
         return [
             Check(_SOURCES, "not run", f"No sources were compared, as {why}."),
             Check(_TIME, "not run", f"No periods were compared, as {why}."),

@@ -10,6 +10,7 @@ from rnf_core.findings.causes.cause import CauseKind
 from rnf_core.findings.causes.mends import TELLING_DIGITS, Mend
 from rnf_core.findings.expected.fit import Expectation
 
+_MISFIT = 2.0  # in widths
 _CLEAR_STRENGTH = 7.0
 _CLEAR_FACTOR, _CLEAR_ERROR = 9.0, 0.025
 
@@ -78,6 +79,11 @@ def is_plainly_converted(mend: Mend, strength: float) -> bool:
     return mend.digits >= TELLING_DIGITS or (
         mend.unit.is_common and strength >= _CLEAR_STRENGTH and (is_huge or is_exact)
     )
+
+
+def fits(labels: np.ndarray, expected: Expectation) -> bool:
+    """Whether most of these labels are about as near their predictions as right labels are."""
+    return bool(np.quantile(np.abs(expected.residuals(labels)), 0.68) <= _MISFIT)
 
 
 def location(residuals: np.ndarray) -> float:

@@ -11,7 +11,7 @@ from rnf_core.data.levels import category_codes
 from rnf_core.data.roles import Role
 from rnf_core.findings.causes.cause import CauseKind
 from rnf_core.findings.causes.finding import Grouping, Level, Line
-from rnf_core.findings.causes.stretches import FEWEST_ROWS
+from rnf_core.findings.causes.windows import FEWEST_ROWS
 from rnf_core.findings.expected.basis import basis
 from rnf_core.findings.subjects.panel import rater_column
 

@@ -7,7 +7,14 @@ import numpy as np
 import pandas as pd
 
 from rnf_core.findings.causes.cause import CauseKind
-from rnf_core.findings.causes.finding import Finding, Grouping, Level, is_plainly_converted, least_difference
+from rnf_core.findings.causes.finding import (
+    Finding,
+    Grouping,
+    Level,
+    fits,
+    is_plainly_converted,
+    least_difference,
+)
 from rnf_core.findings.causes.mends import TELLING_DIGITS, Mend, best_mend, scatter_log_density
 from rnf_core.findings.expected.fit import Expectation, Fit
 
@@ -105,7 +112,7 @@ class Comparison:
     def _is_certain(
         self, mend: Mend, labels: np.ndarray, expected: Expectation, strength: float, *, is_panel: bool
     ) -> bool:
-        if np.quantile(np.abs(expected.residuals(mend(labels))), 0.68) > 2:  # there is more to it than this
+        if not fits(mend(labels), expected):  # there is more to it than this
             return False
         if mend.kind is CauseKind.REVERSED:
             margin = mend.log_density(labels, expected).sum() - scatter_log_density(labels, expected)[0].sum()

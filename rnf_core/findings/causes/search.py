@@ -13,8 +13,9 @@ from rnf_core.findings.causes.layout import Layout
 from rnf_core.findings.causes.levels import Comparison
 from rnf_core.findings.causes.sides import with_the_right_side
 from rnf_core.findings.causes.slipped import realigned, slipped_finding
-from rnf_core.findings.causes.stretches import FEWEST_ROWS, Stretch, stretch_finding, suspect_stretches
+from rnf_core.findings.causes.stretches import stretch_finding
 from rnf_core.findings.causes.stuck import is_code, long_runs, stuck_finding
+from rnf_core.findings.causes.windows import FEWEST_ROWS, Stretch, suspect_stretches
 from rnf_core.findings.expected.fit import Expectation, Fit
 
 _ROUNDS = 4

@@ -10,7 +10,7 @@ import numpy as np
 from rnf_core.findings.causes.finding import Finding, Level, Line
 from rnf_core.findings.causes.layout import Layout
 from rnf_core.findings.causes.mends import TELLING_DIGITS, Mend, best_mend
-from rnf_core.findings.causes.stretches import FEWEST_ROWS
+from rnf_core.findings.causes.windows import FEWEST_ROWS
 from rnf_core.findings.expected.fit import Fit
 
 _NEARLY_HALF = 0.4

@@ -5,11 +5,10 @@ from scipy.stats import rankdata
 
 from rnf_core.findings.causes.cause import CauseKind
 from rnf_core.findings.causes.finding import Finding, Line
-from rnf_core.findings.causes.stretches import best_span, wander
+from rnf_core.findings.causes.windows import SHORTEST, best_span, wander
 from rnf_core.findings.expected.fit import Expectation, Fit
 
 _MOVES = (1, -1, 2, -2, 3, -3)
-_SHORTEST = 6
 _SURPRISE = 7.0  # log odds beyond those that the number of places to look explains
 _SIGNIFICANT, _WORTH_ASKING = 4.0, 6.0  # in standard errors
 _LARGEST_GAIN = 4.0  # of one row, so that a slip and its neighbour decide nothing
@@ -29,13 +28,13 @@ def slipped_finding(line: Line, labels: np.ndarray, expected: Expectation) -> Fi
         trials.append((float(gains[span].sum()), move, span, gains))
     gain, move, span, gains = max(trials, key=lambda trial: trial[0])
     length, rest = span.stop - span.start, np.delete(gains, span)
-    if gain < _SURPRISE + np.log(len(_MOVES) * len(rows)) or length < _SHORTEST:
+    if gain < _SURPRISE + np.log(len(_MOVES) * len(rows)) or length < SHORTEST:
         return None
     before, after = (
         np.nanquantile(np.abs(here.residuals(each)[span]), 0.68) for each in (values, _moved(values, move))
     )
     strength = np.sqrt(2 * gain)
-    if len(rest) >= 4 * _SHORTEST:
+    if len(rest) >= 4 * SHORTEST:
         error = np.hypot(wander(rest, length), rest.std() / np.sqrt(length))
         strength = min(strength, (gain / length - rest.mean()) / (error + 1e-9))
     if strength < _SIGNIFICANT or after > 1.5 or before < 1.1 * after:

@@ -13,8 +13,8 @@ from rnf_core.findings.causes.finding import Finding, Level
 from rnf_core.findings.causes.layout import category_layouts, lay_out
 from rnf_core.findings.causes.pictures import picture
 from rnf_core.findings.causes.search import search
-from rnf_core.findings.causes.stretches import FEWEST_ROWS
 from rnf_core.findings.causes.units import Grid
+from rnf_core.findings.causes.windows import FEWEST_ROWS
 from rnf_core.findings.causes.wording import cause_id, message
 from rnf_core.findings.checks import Check
 from rnf_core.score.calibrated.placeholders import find_placeholders

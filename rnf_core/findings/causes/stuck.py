@@ -5,7 +5,7 @@ import pandas as pd
 
 from rnf_core.base.labels import robust_spread
 from rnf_core.findings.causes.cause import CauseKind
-from rnf_core.findings.causes.finding import Finding, Line
+from rnf_core.findings.causes.finding import Finding, Line, fits
 from rnf_core.findings.expected.fit import Expectation
 from rnf_core.score.calibrated.placeholders import looks_like_code
 
@@ -74,7 +74,7 @@ def stuck_finding(
     )
     # A value at an end of the range may be a limit, or a machine at rest.
     is_limit = value == 0 or not believed.min() < value < believed.max()
-    misfits = np.quantile(np.abs(residuals), 0.68) > 2
+    misfits = not fits(labels[rows], here)
     if not misfits and (is_limit or not should_vary):
         return None
     if abs(residuals[0]) < 3:  # the reading that was then repeated
