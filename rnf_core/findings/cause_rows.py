@@ -81,6 +81,7 @@ def _flags(cause: Cause, finding: Finding, dataset: Dataset, mended: pd.DataFram
         "slip": np.where(own >= LIKELY, after["slip"], ""),
         "remark": remarks,
         "by_cause": own < LIKELY,
+        "earned": (own < LIKELY) & ~np.isnan(repaired),
     }
     return pd.DataFrame(columns, index=rows)
 

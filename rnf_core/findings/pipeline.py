@@ -16,7 +16,7 @@ from rnf_core.findings.cause_rows import with_causes
 from rnf_core.findings.causes.stage import Examination, examine
 from rnf_core.findings.checks import run_checks
 from rnf_core.findings.ranking import Ranking
-from rnf_core.findings.rows import row_table
+from rnf_core.findings.rows import odd_cell_note, row_table
 from rnf_core.findings.subjects.history import forecast
 from rnf_core.score.contract import Problem
 from rnf_core.score.settings import Settings
@@ -98,12 +98,19 @@ def rank(
     scoring = score(_informed(problem, dataset, rows, examination) if is_ours else problem, settings)
     progress(0.94, "Explaining the suspects")
     removed = scoring.removed
+    table = row_table(dataset, problem, scoring, rows)
     ranking = Ranking(
-        rows=row_table(dataset, problem, scoring, rows),
+        rows=table,
         method=settings.method,
         count=int(removed.sum()),
         checks=[*run_checks(problem, scoring, removed, problem.numbers), *examination.checks],
-        notes=[*dataset.notes, *_unscored_note(dataset), *settings.unused_note(), *scoring.notes],
+        notes=[
+            *dataset.notes,
+            *_unscored_note(dataset),
+            *settings.unused_note(),
+            *scoring.notes,
+            *odd_cell_note(table),
+        ],
         error_interval=scoring.evidence.error_interval if scoring.evidence else None,
         causes=examination.causes,
     )
