@@ -19,7 +19,7 @@ def assert_holds_the_recorded_table(path, name):
 
 @pytest.mark.parametrize("name", [name for name in RUNS if name.startswith("auto")])
 def test_the_detector_keeps_the_released_columns_keys_and_finds(name, tmp_path):
-    """Its model has been corrected since, so its scores differ. The recorded errors must still lead."""
+    """Its scores have been corrected since: the release missed two of these planted errors."""
     found = json.loads(audit_summary(RECORDED / "staff.csv", name, tmp_path / "ranked.csv"))
     expected = json.loads((RECORDED / f"{name}.json").read_text("utf-8"))
     assert {key: type(found[key]) for key in expected} == {
@@ -28,9 +28,7 @@ def test_the_detector_keeps_the_released_columns_keys_and_finds(name, tmp_path):
     assert {check["name"] for check in expected["checks"]} <= {check["name"] for check in found["checks"]}
     old, new = pd.read_csv(RECORDED / f"{name}.csv"), pd.read_csv(tmp_path / "ranked.csv")
     assert new.drop(columns="shared_cause").dtypes.equals(old.dtypes)
-    planted = {0, 1, 2, 3, 4, 5, 20}
-    assert set(old["row"][:7]) == set(new["row"][:7]) == planted
-    assert new["likely_error"][:7].all()
+    assert set(new["row"][new["likely_error"]]) == {0, 1, 2, 3, 4, 5, 20}
 
 
 @pytest.mark.parametrize("name", [name for name in RUNS if not name.startswith("auto")])
