@@ -5,7 +5,8 @@ import re
 from rnf_core.score.methods import OPTIONS
 
 _HARMLESS = re.compile(
-    r"""(?!.*www\.)[('"“]*[^\W_](?:[^\W_]|[-_.,'’/](?=[^\W_]))*[%)'"”]*[.,;:!?]?|[=×÷−→·]""", re.IGNORECASE
+    r"""(?!.*www\.)[('"“]*[−±]?[^\W_](?:[^\W_]|[-_.,'’/](?=[^\W_]))*[%)'"”]*[.,;:!?]?|\(?[=×÷−→·]""",
+    re.IGNORECASE,
 )
 _READING, _BESIDE = "under “How the file is read”", "under “Add pictures or a feature matrix”"
 _WHERE_ON_A_PAGE = {

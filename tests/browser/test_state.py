@@ -4,7 +4,7 @@ import re
 
 import psutil
 import pytest
-from dashboard import download, focused_row, go_to, open_review, wait_until_saved
+from dashboard import download, focused_row, go_to, wait_until_saved
 from helpers import decide, people, save
 from playwright.sync_api import expect
 
@@ -164,8 +164,7 @@ def test_a_second_click_deletes_nothing_more_and_a_deletion_is_undone(page, serv
 
 def test_an_open_export_page_works_after_a_restart_and_shows_what_goes_wrong(page, server, tmp_path):
     audit = save(tmp_path / "in.csv")
-    open_review(page, server)
-    go_to(page, "Export")
+    page.goto(server.url("export", audit="people"))
     page.get_by_text("Add a weight column").click()
     settled(page)
     server.kill()
