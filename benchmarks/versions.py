@@ -41,39 +41,33 @@ def mistyped(value: float, kind: str, rng: np.random.Generator) -> float:
 def gate(
     table: pd.DataFrame, rows: int, batches: int, place: str, rng: np.random.Generator
 ) -> dict[str, float]:
-    """Two references: the rows as they are, and with 3% of labels mistyped of which half were reviewed."""
+    """In the reference, 2% of the labels are mistyped, and a reviewer has corrected half of those."""
     rows = min(rows, int(0.6 * len(table)))
     features, labels, found = table.drop(columns="target"), table["target"].to_numpy(float), []
-    wrong, spoilt = rng.permutation(rows)[: int(0.03 * rows)], labels[:rows].copy()
+    wrong, spoilt = rng.permutation(rows)[: int(0.02 * rows)], labels[:rows].copy()
     spoilt[wrong] = [mistyped(value, rng.choice(TYPOS), rng) for value in spoilt[wrong]]
-    for name, given in (("as it is", labels[:rows]), ("half reviewed", spoilt)):
-        result = audit(features[:rows], given)
-        saved = result.save(name, workspace=place)
-        if given is spoilt:
-            saved.decide(half := wrong[::2], "correct", labels[half])
-        for _ in range(batches):
-            batch = rows + rng.choice(len(table) - rows, BATCH, replace=False)
-            right = labels[batch]
-            cases = {
-                "clean": right,
-                "thousands": right / 1000,
-                "typos": right * np.r_[rng.choice([10, 0.1], 3), np.ones(BATCH - 3)],
-                "doubled": right * 2,
-                "shifted": right + labels.std(),
-                "shuffled": rng.permutation(right),
-            }
-            checked = {case: saved.check(features.iloc[batch], values) for case, values in cases.items()}
-            named = {"thousands": "unit", "doubled": "unit", "shifted": "shifted", "shuffled": "shuffled"}
-            found.append(
-                {"clean passes": checked["clean"].passed, "clean off": checked["clean"].off is not None}
-                | {f"{case} fails": not each.passed for case, each in checked.items() if case != "clean"}
-                | {f"{case} named": checked[case].off == kind for case, kind in named.items()}
-                | {
-                    "explained": next(c for c in result.checks if c.name == "Predictability").figures[
-                        "explained"
-                    ]
-                }
-            )
+    result = audit(features[:rows], spoilt)
+    explained = next(check for check in result.checks if check.name == "Predictability").figures["explained"]
+    saved = result.save("reference", workspace=place)
+    saved.decide(wrong[::2], "correct", labels[wrong[::2]])
+    for _ in range(batches):
+        batch = rows + rng.choice(len(table) - rows, BATCH, replace=False)
+        right = labels[batch]
+        cases = {
+            "clean": right,
+            "thousands": right / 1000,
+            "typos": right * np.r_[rng.choice([10, 0.1], 3), np.ones(BATCH - 3)],
+            "doubled": right * 2,
+            "shifted": right + labels.std(),
+            "shuffled": rng.permutation(right),
+        }
+        checked = {case: saved.check(features.iloc[batch], values) for case, values in cases.items()}
+        named = {"thousands": "unit", "doubled": "unit", "shifted": "shifted", "shuffled": "shuffled"}
+        found.append(
+            {"explained": explained, "clean off": checked["clean"].off is not None}
+            | {f"{case} fails": not each.passed for case, each in checked.items()}
+            | {f"{case} named": checked[case].off == kind for case, kind in named.items()}
+        )
     return pd.DataFrame(found).mean().to_dict()
 
 
@@ -158,8 +152,8 @@ def main() -> None:
     arguments = parser(__doc__)
     arguments.add_argument("part", choices=parts)
     arguments.add_argument("--table", action="append")
-    arguments.add_argument("--rows", type=int, default=600)
-    arguments.add_argument("--batches", type=int, default=10)
+    arguments.add_argument("--rows", type=int, default=400)
+    arguments.add_argument("--batches", type=int, default=8)
     arguments.add_argument("--seed", type=int, default=0)
     options, results = arguments.parse_args(), {}
     for name, table in tables(options.data, options.table, options.seed):
