@@ -24,7 +24,7 @@ from rnf_core.findings.ranking import Ranking
 from rnf_core.read.numbers import read_numbers
 from rnf_core.read.table import find_column
 from rnf_core.review.agreement import Team, outcomes
-from rnf_core.review.carrying import carried_lines, comparison
+from rnf_core.review.carrying import carried_lines, comparison, set_aside
 from rnf_core.review.decisions import Action, Decision
 from rnf_core.review.learning import rank_with_verdicts
 from rnf_core.review.lineage import Lineage
@@ -180,13 +180,12 @@ def _scored(
         settings=settings,
         real_causes=[cause for cause, is_real in answers.items() if is_real],
         wrong_causes=[cause for cause, is_real in answers.items() if not is_real],
-        progress=progress,
     )
     lines = pd.DataFrame(map(vars, decisions), columns=list(Decision.__annotations__))
     decided = outcomes(
         lines.assign(undone=False).astype({"row": int, "value": float, "settles": bool}), team.tolerance
     )
-    ranking = rank_with_verdicts(dataset, decided, score)
+    ranking = set_aside(rank_with_verdicts(dataset, decided, score, progress), decided)
     ranking = replace(ranking, notes=[*ranking.notes, *matched.notes, *_losses(previous, prepared, lineage)])
     scored = Scored(prepared, settings, ranking, previous.state.gamma if gamma is None else gamma)
     return Version(scored, key, lineage, [*decisions, *_reopened_causes(decisions, ranking)], team)

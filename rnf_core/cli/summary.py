@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import numpy as np
-
 from rnf_core.audits.versions import Version
 from rnf_core.data.keys import propose_key
 from rnf_core.data.roles import Column, Role
@@ -31,8 +29,7 @@ def summary(version: Version) -> dict[str, Any]:
 
 def summary_lines(version: Version) -> list[str]:
     ranking, columns = version.scored.ranking, version.scored.prepared.dataset.columns
-    top = ranking.single_suspects
-    top = top[~np.isin(top, ranking.learnt_rows)][:_SHOWN_SUSPECTS]
+    top = ranking.single_suspects[:_SHOWN_SUSPECTS]
     return [
         *headline(ranking),
         *_lineage_lines(version),

@@ -1,12 +1,14 @@
 """Which decisions hold for a later version of the rows, and what has changed."""
 
+from dataclasses import replace
 from enum import StrEnum
 
 import numpy as np
 import pandas as pd
 
 from rnf_core.base.errors import listed
-from rnf_core.review.decisions import Action, Decision, Via, cause_answers, described, standing
+from rnf_core.findings.ranking import Ranking
+from rnf_core.review.decisions import FIRM, Action, Decision, Via, cause_answers, described, standing
 from rnf_core.review.matching import Match, Side, same_labels
 
 
@@ -95,6 +97,34 @@ def comparison(old: Side, new: Side, match: Match, outcomes: pd.DataFrame) -> pd
             "detail": table["detail"],
         }
     )
+
+
+def set_aside(ranking: Ranking, outcomes: pd.DataFrame) -> Ranking:
+    """Rows that are settled already come last and unflagged, so that the top is what needs a person."""
+    settled = outcomes[
+        outcomes["action"].isin(FIRM) & (ranking.column("place")[outcomes.index] < ranking.scored)
+    ]
+    if settled.empty:
+        return ranking
+    rows, order, interval = ranking.rows.copy(), ranking.order.copy(), ranking.error_interval
+    scored = order[: ranking.scored]
+    order[: ranking.scored] = scored[np.argsort(np.isin(scored, settled.index), kind="stable")]
+    rows["place"] = np.argsort(order)
+    if interval is not None:
+        interval = [max(0.0, end - float(rows.loc[settled.index, "probability"].sum())) for end in interval]
+    for name, nothing in {
+        "score": 0.0,
+        "noise": 0.0,
+        "probability": 0.0,
+        "by_cause": False,
+        "slip": "",
+    }.items():
+        if name in rows:
+            rows.loc[settled.index, name] = nothing
+    said = map(described, settled["action"], settled["value"])
+    rows.loc[settled.index, "remark"] = [f"Decided in an earlier version: {each}." for each in said]
+    count = ranking.count - int(ranking.removed[settled.index].sum())
+    return replace(ranking, rows=rows, count=count, error_interval=interval)
 
 
 def _later_rows(match: Match, rows: int) -> np.ndarray:

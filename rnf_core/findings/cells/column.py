@@ -15,6 +15,7 @@ from rnf_core.score.contract import Scoring
 from rnf_core.score.settings import Settings
 
 _FITTED_ROWS = 3_000  # the others are judged as new rows, which costs far less
+_UNUSUAL_SHARE = 0.02  # at each end
 
 
 def as_label(table: Dataset, name: str) -> Dataset:
@@ -57,6 +58,12 @@ class ColumnModel:
         for part, _, scoring in self._parts:
             self.log_odds[part], self.expected[part] = log_odds_of(scoring), scoring.suggested
 
+    @property
+    def is_usual(self) -> np.ndarray:
+        """Whether each cell would raise no eyebrow in its column."""
+        values = self._dataset.labels
+        return values == values.clip(*np.nanquantile(values, [_UNUSUAL_SHARE, 1 - _UNUSUAL_SHARE]))
+
     def log_odds_in(self, table: Dataset) -> np.ndarray:
         """Of this column's cells in other rows."""
         return log_odds_of(self._detector.score_new(new_problem(self._problem, as_label(table, self.name))))
@@ -67,7 +74,6 @@ class ColumnModel:
         for part, problem, scoring in self._parts:
             is_suspect = np.isin(part, rows)
             flagged = with_log_odds(scoring, np.where(is_suspect, self.log_odds[part].clip(0), -np.inf))
-            # Which column is at fault is settled here, so no reason should point to another.
             labels = np.where(np.isin(np.arange(len(self.expected)), part), self._dataset.labels, np.nan)
             table = row_table(
                 replace(self._dataset, labels=labels), replace(problem, numbers={}), _alone(flagged), part
@@ -77,5 +83,6 @@ class ColumnModel:
 
 
 def _alone(scoring: Scoring) -> Scoring:
+    """Which cell is at fault is settled, so no reason should point to another column or row."""
     assert scoring.evidence is not None
-    return replace(scoring, evidence=replace(scoring.evidence, believed_numbers={}))
+    return replace(scoring, evidence=replace(scoring.evidence, believed_numbers={}, is_batch=True))

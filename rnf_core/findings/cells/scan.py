@@ -14,8 +14,10 @@ from rnf_core.findings.reasons import plain_reason
 from rnf_core.score.contract import LIKELY
 
 # Log odds. Each column's detector takes the damage done by other columns' errors for errors of its own,
-# and so expects too many. The discount was set on half of the benchmark's tables.
-_DISCOUNT = 4.0
+# and so expects too many. A usual value that only misfits its row is more often a rare row than a typo.
+# Both were set on the benchmark's development tables.
+_DISCOUNT, _USUAL_DISCOUNT = 3.0, 3.5
+_OWN_WEIGHT = 3  # of a cell's own evidence, on a log scale, against what its repair leaves unexplained
 _RIVAL_FROM = -1.0
 _STRONGEST = 12.0  # beyond this, a detector's certainty says nothing more
 _MOST_IN_A_ROW = 3
@@ -44,13 +46,21 @@ def blamed(table: Dataset, models: Mapping[str, ColumnModel]) -> pd.DataFrame:
         trials = odds.stack().dropna().rename_axis(["row", "column"]).rename("own").reset_index()
         after = _after_repairs(replace(table, numbers=numbers), models, trials, odds)
         unexplained = np.logaddexp(0, after.fillna(-np.inf).clip(upper=_STRONGEST)).sum(axis=1)
-        trials["merit"] = np.log1p(trials["own"].clip(0)) * 3 + trials["own"].clip(upper=0) - unexplained
+        trials["merit"] = (
+            np.log1p(trials["own"].clip(0)) * _OWN_WEIGHT + trials["own"].clip(upper=0) - unexplained
+        )
         best = trials.loc[trials.groupby("row")["merit"].idxmax()]
-        found.append(best.assign(probability=expit(best["own"] - _DISCOUNT)))
-        for name, rows in best.groupby("column")["row"]:
+        for name, part in best.groupby("column"):
+            rows = part["row"].to_numpy()
+            discount = _DISCOUNT + _USUAL_DISCOUNT * models[name].is_usual[rows]
+            found.append(part.assign(probability=expit(part["own"] - discount)))
             numbers[name][rows] = models[name].expected[rows]
         odds = after.loc[best.index].set_axis(best["row"].to_numpy())
-    cells = pd.concat(found) if found else pd.DataFrame(columns=["row", "column", "probability"])
+    cells = (
+        pd.concat(found, ignore_index=True)
+        if found
+        else pd.DataFrame(columns=["row", "column", "probability"])
+    )
     return cells[cells["probability"] >= LIKELY]
 
 
