@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from rnf_core.audits.inheriting import inherited_plan, without_key
 from rnf_core.audits.reopening import reopened
 from rnf_core.audits.scored import Scored, prepared_frames
 from rnf_core.audits.sides import checked_key, match_versions, shared_names
@@ -21,7 +22,6 @@ from rnf_core.data.inputs import Inputs, PictureOptions, Prepared, prepare
 from rnf_core.data.roles import Role
 from rnf_core.findings.pipeline import rank
 from rnf_core.findings.ranking import Ranking
-from rnf_core.read.numbers import read_numbers
 from rnf_core.read.table import find_column
 from rnf_core.review.agreement import Team, outcomes
 from rnf_core.review.carrying import carried_lines, comparison, set_aside
@@ -30,7 +30,7 @@ from rnf_core.review.learning import rank_with_verdicts
 from rnf_core.review.lineage import Lineage
 from rnf_core.score.settings import Settings
 from rnf_core.store import writing
-from rnf_core.store.lineage import chosen_key, write_key, write_lineage
+from rnf_core.store.lineage import write_key, write_lineage
 from rnf_core.store.saved import SavedAudit
 from rnf_core.store.workspace import Entry, Workspace
 
@@ -82,7 +82,7 @@ def first_version(
         source = inputs.open()
         plan = inputs.plan_for(source)
         key = checked_key(source.table.cells, key, find_column(source.table.cells.columns, plan.label))
-        inputs = replace(inputs, plan=_without_key(inputs.plan, key, source.image_column))
+        inputs = replace(inputs, plan=without_key(inputs.plan, key, source.image_column))
     return Version(
         Scored.of_files(inputs, settings, gamma=gamma, workspace=workspace, progress=progress), key
     )
@@ -110,12 +110,11 @@ def later_file(
     inputs, source = reopened(
         previous, replace(inputs, plan=replace(inputs.plan, label=label), pictures=pictures)
     )
-    plan, key = _inherited(previous, source.table.cells, inputs.plan, key)
-    inputs = replace(inputs, plan=_without_key(plan, key, source.image_column))
-    prepared = prepare(inputs, workspace.picture_cache, portion(progress, 0, 0.7 if source.files else 0.05))
-    return _scored(
-        previous, prepared, key, settings, gamma, portion(progress, 0.7 if source.files else 0.05, 0.97)
-    )
+    plan, key = inherited_plan(previous, source.table.cells, inputs.plan, key)
+    inputs = replace(inputs, plan=without_key(plan, key, source.image_column))
+    reached = 0.7 if source.files else 0.05  # pictures take most of the time
+    prepared = prepare(inputs, workspace.picture_cache, portion(progress, 0, reached))
+    return _scored(previous, prepared, key, settings, gamma, portion(progress, reached, 0.97))
 
 
 def later_audit(
@@ -143,8 +142,8 @@ def later_audit(
         X, y = X.drop(columns=label), X[label]
     frames = Frames.of(X, y)
     table = frames.table()
-    plan, key = _inherited(previous, table.cells, Plan(table.cells.columns[-1]), key)
-    plan = _without_key(plan, key, None)
+    plan, key = inherited_plan(previous, table.cells, Plan(table.cells.columns[-1]), key)
+    plan = without_key(plan, key, None)
     dataset, plan = frames.dataset(
         {
             **plan.roles,
@@ -188,60 +187,18 @@ def _scored(
     ranking = set_aside(rank_with_verdicts(dataset, decided, score, progress), decided)
     ranking = replace(ranking, notes=[*ranking.notes, *matched.notes, *_losses(previous, prepared, lineage)])
     scored = Scored(prepared, settings, ranking, previous.state.gamma if gamma is None else gamma)
-    return Version(scored, key, lineage, [*decisions, *_reopened_causes(decisions, ranking)], team)
-
-
-def _inherited(
-    previous: SavedAudit, cells: pd.DataFrame, given: Plan, key: str | None
-) -> tuple[Plan, str | None]:
-    """The earlier choices for the columns that are still there, under those given now; and the key."""
-    before, names = previous.run.inputs.plan, shared_names(previous.cells, cells)
-    label, earlier_label = find_column(cells.columns, given.label), previous.origin.label
-    if names.get(earlier_label, label) != label:
-        raise InputError(
-            f"{previous.name!r} audited {earlier_label!r}, so its decisions say nothing about {label!r}. "
-            "Audit the same label, or leave the previous audit out."
-        )
-
-    def later(name: str | None) -> str | None:
-        return None if name is None else names.get(find_column(previous.cells.columns, name))
-
-    chosen = {find_column(cells.columns, name): role for name, role in given.roles.items()}
-    roles = {new: role for name, role in before.roles.items() if (new := later(name))}
-    ignored = [new for name in before.ignore if (new := later(name))]
-    if "weight" in cells and "weight" not in names.values() and _are_weights(cells["weight"]):
-        ignored.append("weight")  # the cleaned file's own, which would give the earlier scores away
-    plan = Plan(
-        label,
-        tuple(dict.fromkeys([*(name for name in ignored if name not in chosen), *given.ignore])),
-        given.group or later(before.group),
-        roles | chosen,
-        given.decimal or before.decimal,
-        given.predictions or later(before.predictions),
+    return Version(
+        scored, key, lineage, [*decisions, *_reopened_causes(decisions, ranking, decided.index)], team
     )
-    key = key or later(chosen_key(previous))
-    return plan, None if key is None else checked_key(cells, key, label)
-
-
-def _are_weights(cells: pd.Series) -> bool:
-    values = read_numbers(cells).values
-    return bool(np.nanmin(values, initial=0) >= 0 and np.nanmax(values, initial=0) == 1)
-
-
-def _without_key(plan: Plan, key: str | None, image_column: str | None) -> Plan:
-    """A key is no feature, unless the user says so."""
-    if key is None or key == image_column or key in plan.roles or key in plan.ignore:
-        return plan
-    return replace(plan, ignore=(*plan.ignore, key))
 
 
 def _answers(decisions: Sequence[Decision]) -> Mapping[str, bool]:
     return {line.cause: line.action == Action.REAL for line in decisions if line.cause is not None}
 
 
-def _reopened_causes(decisions: Sequence[Decision], ranking: Ranking) -> list[Decision]:
+def _reopened_causes(decisions: Sequence[Decision], ranking: Ranking, decided: pd.Index) -> list[Decision]:
     """A cause that was mended and is back, in new rows, is still a mistake but is no longer settled."""
-    found = {cause.id: cause for cause in ranking.causes}
+    found = {cause.id for cause in ranking.causes if not np.isin(cause.rows, decided).all()}
     last = {line.cause: line for line in decisions if line.cause in found}
     return [
         replace(line, id=f"again {line.id}", action=Action.MISTAKE, value=None)

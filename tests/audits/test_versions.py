@@ -7,6 +7,7 @@ import pytest
 from helpers import ROOT, album, people, rnf, save, summary, zipped
 
 from rnf_core import Audit, InputError, audit
+from rnf_core.audits.causes import open_causes
 from rnf_core.review.agreement import Team
 from rnf_core.review.decisions import Action, Decision, Via
 
@@ -126,6 +127,20 @@ def test_an_answer_on_a_shared_cause_outlives_its_row(tmp_path):
     saved.record([Decision("answer", 3, "ann", Action.REAL, via=Via.CAUSE, cause="site")])
     version, _ = later(tmp_path / "new.csv", table.iloc[10:])
     assert version.run.answers == {"site": True} and version.outcomes().empty
+
+
+def test_a_mended_cause_that_is_back_in_new_rows_is_asked_about_again(tmp_path):
+    table = people(200, wrong=0).drop(columns="town").assign(site=list("ABCD") * 50)
+    table.loc[table["site"] == "C", "age"] *= 12
+    saved = save(
+        tmp_path / "old.csv", table[:160].to_csv(index=False), "--role", "site=source", method="auto"
+    )
+    (cause,) = open_causes(saved)
+    saved.decide_cause(cause.id, "repair")
+    version, counts = later(tmp_path / "new.csv", table)
+    assert counts["carried"] == 40 and [each.id for each in open_causes(version)] == [cause.id]
+    version.decide_cause(cause.id, "repair")
+    assert version.cleaned()["age"].max() < 100
 
 
 def test_pictures_are_known_by_their_bytes(tmp_path):
