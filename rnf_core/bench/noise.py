@@ -60,7 +60,7 @@ def mistype(
     noisy, planted = labels.astype(float), np.full(len(labels), "", dtype=object)
     step, wanted = precision(labels), max(1, round(rate * len(labels)))
     for row in rng.permutation(len(labels)):
-        typo = typos[rng.integers(len(typos))]
+        typo = typos[int(rng.integers(len(typos)))]
         if typo is Typo.COPIED:
             typed = labels[max(row - 1, 0)]
         else:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from rnf_core.base.labels import precision, short_way
-from rnf_core.score.calibrated.ensemble import Ensemble
+from rnf_core.score.calibrated.ensemble import Ensemble, given_predictions
 from rnf_core.score.calibrated.label_scale import LabelScale
 from rnf_core.score.calibrated.passes import Fit
 from rnf_core.score.calibrated.placeholders import looks_like_code
@@ -25,9 +25,11 @@ class AngleFit:
         # Angles run from 0, or from half a turn below it.
         is_signed = np.mean((labels < 0) & (labels >= -self._period / 2)) > np.mean(labels > self._period / 2)
         self._start = -self._period / 2 * is_signed
-        self._own, self._predict = problem.predictions, lambda batch: batch.predictions
-        if problem.predictions is None:
-            self._own, self._predict = self._directions(model)
+        self._own, self._predict = (
+            self._directions(model)
+            if problem.predictions is None
+            else (problem.predictions, given_predictions)
+        )
         recording = Recording(precision(labels, share=0.55))
         self._fit = Fit(self._turns(problem, self._own), None, trust, recording)
 

@@ -75,7 +75,7 @@ class Ensemble:
         if problem.predictions is not None:
             given = scale.forward(problem.predictions)
             members, deviation = (
-                [Member(given, lambda rows, _: scale.forward(_given_predictions(rows)))],
+                [Member(given, lambda rows, _: scale.forward(given_predictions(rows)))],
                 None,
             )
         elif self._model is not None:
@@ -89,7 +89,7 @@ class Ensemble:
                 mean = np.where(np.isnan(agreed), mean, scale.forward(agreed))
             return mean.clip(*ends)
 
-        agreed = self.consensus and self.consensus.own
+        agreed = self.consensus.own if self.consensus else None
         each = [member.own for member in members]
         own = Spread(bounded(stack.own, agreed), stack.own, each, deviation and deviation.own, agreed)
         doubt = Doubt(problem, own, target, weights, forest)
@@ -97,7 +97,7 @@ class Ensemble:
         def predict(batch: Problem) -> Prediction:
             views, agreed = (
                 self._projection.views(batch.features),
-                self.consensus and self.consensus.at(batch),
+                self.consensus.at(batch) if self.consensus else None,
             )
             mean, each = stack.predict(batch, views), [member.predict(batch, views) for member in members]
             spread = Spread(
@@ -165,7 +165,7 @@ def _all_features(problem: Problem) -> np.ndarray:
     return joined(problem.features.values, problem.features.words)
 
 
-def _given_predictions(problem: Problem) -> np.ndarray:
+def given_predictions(problem: Problem) -> np.ndarray:
     if problem.predictions is None:
         raise InputError("The audit used your own predictions, so new rows need them too. Add that column.")
     return problem.predictions

@@ -14,7 +14,7 @@ from rnf_core.score.calibrated.prediction import Prediction
 from rnf_core.score.calibrated.recording import Recording
 from rnf_core.score.calibrated.scatter import Design, Located, Scatter
 
-_PRIOR = np.array([kind.prior for kind in (*STRAYS, *FACTORS)])
+_PRIOR = np.array([kind.prior for kind in STRAYS] + [kind.prior for kind in FACTORS])
 _PRIOR /= _PRIOR.sum()
 _IS_MODERATE = np.array([kind not in (ROW_ABOVE, WILD) for kind in STRAYS] + [False] * len(FACTORS))
 _FINEST_SCATTER = 0.005  # no model is trusted to finer than this share of the labels' spread
