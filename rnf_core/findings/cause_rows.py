@@ -15,6 +15,7 @@ from rnf_core.findings.causes.mends import scatter_log_density
 from rnf_core.findings.causes.stage import Examination
 from rnf_core.findings.causes.wording import reason
 from rnf_core.findings.ranking import Ranking
+from rnf_core.score.calibrated.totals import expected_noise
 from rnf_core.score.contract import LIKELY
 
 _LEAST_PROBABILITY = 0.95  # of a row that a certain cause has changed
@@ -58,7 +59,9 @@ def _flags(cause: Cause, finding: Finding, dataset: Dataset, mended: pd.DataFram
     score = np.logaddexp(0, odds)
     if cause.kind in _BY_DEGREE:
         score = np.minimum(score, -np.log1p(-LIKELY) + np.logaddexp(0, expected.surprise(labels) - _RARITY))
-    step = precision(mended["label"].dropna().to_numpy())
+    believed = mended["label"][mended["probability"] < LIKELY].to_numpy()
+    believed = believed if believed.size else labels
+    step = precision(believed)
     low, guess, high = (
         np.where(np.isnan(repaired), round_to(expected.at(widths), step), after[name])
         for name, widths in (("low", -_RANGE), ("suggested", 0), ("high", _RANGE))
@@ -72,7 +75,7 @@ def _flags(cause: Cause, finding: Finding, dataset: Dataset, mended: pd.DataFram
     ]
     columns = {
         "score": np.fmax(score, after["score"].to_numpy()),
-        "noise": np.where(probability >= LIKELY, probability, 0),
+        "noise": expected_noise(probability, np.abs(labels - suggested) / (believed.std() or 1), 0.0),
         "probability": probability,
         "suggested": suggested,
         "low": np.minimum(low, suggested),
