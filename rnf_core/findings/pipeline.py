@@ -24,7 +24,7 @@ from rnf_core.score.tuning import score
 
 FEWEST_ROWS = 6
 # The share of the usual miss that is left once a subject's other rows are known.
-_HISTORY_HELPS, _HISTORY_DECIDES = 0.9, 0.6
+_HISTORY_HELPS = 0.9
 
 
 def scored_problem(
@@ -124,8 +124,6 @@ def _informed(problem: Problem, dataset: Dataset, rows: np.ndarray, examination:
     if own is not None and own.remaining < _HISTORY_HELPS:
         ranks = rankdata(own.labels) / len(rows)
         columns += [ndtri(ranks - 0.5 / len(rows)), own.doubt - own.doubt.mean()]
-        if own.remaining < _HISTORY_DECIDES:
-            problem = replace(problem, predictions=own.labels)
     if not columns:
         return problem
     features = problem.features
