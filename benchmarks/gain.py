@@ -49,6 +49,6 @@ if __name__ == "__main__":
     options.add_argument("--only", choices=["diamonds", "shuffled"])
     asked = options.parse_args()
     if asked.only != "shuffled":
-        show("Diamonds, 3,000 rows", diamonds(asked.data / "tables", 3_000))
+        show("Diamonds, 1,500 rows", diamonds(asked.data / "tables", 1_500))
     if asked.only != "diamonds":
         show("Shuffled labels, at most 600 rows", shuffled_tables(asked.data / "tables", 600))

@@ -22,7 +22,6 @@ def portrait_strip() -> str:
 
 
 with st.container(key="narrow"):
-    st.space()
     words, pictures = st.columns([6, 5], vertical_alignment="center", gap="large")
     with words:
         st.title("Find the wrong numbers in your labels")
@@ -37,11 +36,10 @@ with st.container(key="narrow"):
             '<div class="ages"><span>5</span><span>16</span><b>▲ 73?</b><span>55</span><span>84</span></div>'
         )
 
-    st.space()
     st.subheader("Or try a demo")
     st.caption("Each takes a few seconds the first time. Its errors are planted, and Tune can reveal them.")
     for column, (name, demo) in zip(st.columns(len(DEMOS), border=True), DEMOS.items(), strict=True):
-        with column:
+        with column.container(gap="xsmall", height="stretch"):
             st.markdown(f"#### {demo.title}")
             st.write(demo.blurb)
             st.caption(demo.origin)

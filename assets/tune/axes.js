@@ -8,7 +8,7 @@ export function scale(low, high, start, end) {
 }
 
 function ticks({ low, high }, about, leastStep = 0) {
-  const rough = Math.max(leastStep, (high - low) / Math.max(2, about)) || 1;
+  const rough = Math.max(leastStep, (high - low) / Math.max(3.5, about)) || 1;
   const power = 10 ** Math.floor(Math.log10(rough));
   const step = power * [1, 2, 5, 10].find((multiple) => multiple * power >= 0.8 * rough);
   const first = Math.ceil(low / step - 1e-9);

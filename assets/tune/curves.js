@@ -7,6 +7,12 @@ const STAR = "M0-10 2.9-4 9.5-3.1 4.8 1.5 5.9 8.1 0 5-5.9 8.1-4.8 1.5-9.5-3.1-2.
 const SNAP_PIXELS = 4;
 const KEY_STEPS = { ArrowLeft: -1, ArrowDown: -1, ArrowRight: 1, ArrowUp: 1, PageDown: -10, PageUp: 10 };
 
+// A trace of noise must not read as none.
+function level(value) {
+  if (value > 0 && value < 0.001) return "<.001";
+  return value.toFixed(value > 0 && value < 0.01 ? 3 : 2).replace("-", "−");
+}
+
 export class Curves {
   constructor(screen) {
     this.screen = screen;
@@ -140,12 +146,13 @@ export class Curves {
     this.values = [0, 1, 2].map(() => make("b"));
     const entry = (kind, title, ...words) => make(`span.${kind}`, { title }, make("i"), ...words);
     const doubt = hasBand ? " The band is a 90% interval." : "";
+    const tested = gain?.helped ? "Test error" : "Test error: no measurable gain";
     const entries = [
       entry("size", "The share of rows that is kept.", "Sample size", this.values[0]),
       entry("noise", `Label noise among the kept rows, relative to all rows.${doubt}`, "Noise level", this.values[1]),
       entry("gap", "Sample size minus noise level. Wider is better.", "Their gap", this.values[2]),
       entry("as-good", "The gap is within 0.01 of the chosen γ's.", `About as good: ${least} to ${most}`),
-      gain && entry("tested", "Against training on the raw labels, with its 95% interval.", "Test error"),
+      gain && entry("tested", "Against training on the raw labels, with its 95% interval.", tested),
     ];
     this.legend.replaceChildren(...entries.filter(Boolean));
   }
@@ -157,7 +164,7 @@ export class Curves {
     set(this.cut, { x1: left, x2: left });
     [1 - gamma, stop.noise, 1 - gamma - stop.noise].forEach((value, i) => {
       set(this.dots[i], { cx: left, cy: this.y(clamp(value, 0, this.y.high)) });
-      this.values[i].textContent = value.toFixed(2).replace("-", "−");
+      this.values[i].textContent = level(value);
     });
     this.handle.textContent = `γ = ${percent(gamma)}`;
     this.handle.style.transform = `translateX(calc(${left}px - 50%))`;

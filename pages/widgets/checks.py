@@ -37,6 +37,7 @@ def fold_checks(checks: Sequence[Check], notes: Sequence[str], label: str) -> No
             _note(note)
         for check in checks:
             st.markdown(f"{_BADGES[check.status]} **{check.name}.** {message(check.message)}")
+        for check in checks:
             if check.name == CheckName.BANDS and check.figures:
                 draw(figures.removal_by_band(check.figures["bands"], label))
             elif "caught" in check.figures:

@@ -4,7 +4,8 @@ from typing import Any
 
 import streamlit as st
 
-from pages.widgets import desk, jobs
+from pages.widgets import jobs
+from pages.widgets.desk import review_row
 from pages.widgets.scripts import component_sources
 from rnf_core.audits.audit import Audit
 from rnf_core.audits.cut import Digest, overlays, version
@@ -50,7 +51,7 @@ def cut_chart(audit: Audit) -> None:
 
 def _act_on(request: dict[str, Any], audit: Audit) -> None:
     if "row" in request:
-        desk.review_row(audit, int(request["row"]))
+        review_row(audit, int(request["row"]))
     if request.get("study") == Question.RNF:
         jobs.start("study", audit=audit.id, question=Question.RNF)
     elif "study" in request:

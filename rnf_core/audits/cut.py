@@ -104,7 +104,7 @@ class Digest:
 def overlays(audit: SavedAudit) -> Json:
     """The curves that can be laid over the chart. One that has not been measured is None."""
     rnf, gain = audit.study(Question.RNF), Gain.of(audit)
-    found = {"gain": gain and gain.curve.to_dict("list")}
+    found: Json = {"gain": gain and {**gain.curve.to_dict("list"), "helped": gain.helped}}
     if audit.run.settings.method != "rnf":
         found["rnf"] = None if rnf is None else rnf.to_dict("list")
     return found

@@ -11,7 +11,8 @@ from rnf_core.findings.checks import Check, CheckName, label_bands
 from rnf_core.findings.ranking import Ranking
 from rnf_core.report.uncertainty import as_good_as, noise_band
 
-_EVERY_CUT_UP_TO, _NEAR_CUTS, _FAR_CUTS = 500, 250, 80
+_EVERY_CUT_UP_TO, _NEAR_CUTS = 500, 250
+_FAR_GROWTH = 0.025  # beyond the span, each cut removes this much more than the last
 _TOP_POINTS, _OTHER_POINTS, _BINS = 500, 1_500, 40
 
 
@@ -59,10 +60,11 @@ class Overview:
         if self.rows <= _EVERY_CUT_UP_TO:
             return np.arange(self.rows)
         reach = self.span * self.rows
-        near, far = _round_step(reach / _NEAR_CUTS), _round_step(self.rows / _FAR_CUTS)
+        near = _round_step(reach / _NEAR_CUTS)
+        far = np.exp(np.arange(np.log(reach), np.log(self.rows - 1), _FAR_GROWTH)).astype(int) // near * near
         steepest = np.geomspace(1, near, 8).astype(int)  # a few wild labels can hold most of the noise
         marks = [self.chosen, *self.as_good, self.rows - 1]
-        cuts = np.r_[steepest, np.arange(0, int(reach), near), np.arange(0, self.rows, far), marks]
+        cuts = np.r_[steepest, np.arange(0, int(reach), near), far, marks]
         return np.unique(cuts)
 
     @property

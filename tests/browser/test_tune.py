@@ -92,6 +92,7 @@ def test_one_click_lays_another_curve_over_the_chart(page, server, tmp_path):
     save(tmp_path / "in.csv", method="auto")
     by_rnf = save(tmp_path / "in.csv", name="by rnf").ranking.gamma
     open_tune(page, server)
+    expect(page.locator(".band.noise")).to_have_count(1)
     page.get_by_role("button", name="RNF's curves").click()
     expect(page.get_by_text(f"RNF drops {by_rnf:.1%}")).to_be_visible()
     page.get_by_role("button", name="Test error").click()
