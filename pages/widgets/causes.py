@@ -21,7 +21,7 @@ _REPAIR_VERBS = {CauseKind.UNIT: "Convert", CauseKind.REVERSED: "Mirror", CauseK
 def cause_notices(audit: Audit) -> None:
     """A line for each cause that still waits for a decision."""
     for cause in open_causes(audit):
-        with st.container(horizontal=True, vertical_alignment="center", key=f"notice {cause.id}"):
+        with st.container(horizontal=True, vertical_alignment="center", key=f"cause {cause.id}"):
             icon = ":material/help:" if cause.is_question else ":material/join_inner:"
             (st.info if cause.is_question else st.warning)(literal(cause.message), icon=icon)
             if st.button("Decide", key=f"decide {cause.id}", type="primary"):

@@ -42,10 +42,11 @@ def test_upload_tune_correct_refresh_and_download(data, page, server, tmp_path, 
     page.get_by_role("button", name="Review the").click()
     row = focused_row(page)
     expect(page.locator(".card")).to_have_count(60)
-    page.keyboard.type("43\n")
+    value = "43" if data == "awkward" else "943"
+    page.keyboard.type(f"{value}\n")
     wait_until_saved(page)
     page.reload()
-    expect(page.locator(f".card[data-row='{row}']")).to_contain_text("Set to 43")
+    expect(page.locator(f".card[data-row='{row}']")).to_contain_text(f"Set to {value}")
 
     go_to(page, "Export")
     old, new = (
@@ -55,7 +56,7 @@ def test_upload_tune_correct_refresh_and_download(data, page, server, tmp_path, 
     lines = zip(old.splitlines(keepends=True), new.splitlines(keepends=True), strict=True)
     assert [number for number, (a, b) in enumerate(lines) if a != b] == [row + 1]
     changes = pd.read_csv(io.BytesIO(old), dtype=str).compare(pd.read_csv(io.BytesIO(new), dtype=str))
-    assert (changes.shape, changes.iloc[0, 1]) == ((1, 2), "43")
+    assert (changes.shape, changes.iloc[0, 1]) == ((1, 2), value)
     assert pd.read_csv(io.BytesIO(download(page, "Ranked table")))["row"][0] == row
 
 
