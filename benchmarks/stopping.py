@@ -52,7 +52,7 @@ class Reviewer:
             "value": np.where(self.wrong[rows], self.truth[rows], np.nan),
             "via": np.where(np.isin(rows, spot_check), Via.SPOT_CHECK, Via.QUEUE),
         }
-        return pd.DataFrame(lines).assign(reviewer="me", settles=False, undone=False, cause=None)
+        return pd.DataFrame(lines).assign(reviewer="me", settles=False, undone=False, cause=None, note="")
 
     def estimate(self, ranking: Ranking, rows: np.ndarray, spot_check: np.ndarray) -> dict[str, float]:
         remaining = tally(ranking, self.log(rows, spot_check), spot_check=spot_check.tolist()).remaining
@@ -109,13 +109,22 @@ def simulate(
     reviewed = np.r_[order[: tops[RESCORED_AT]], sample]
     learnt = score(reviewer.log(reviewed, sample))
     onward = going_on(learnt, reviewed)
-    for more in (0, tops[0], tops[1]):
-        lines.append({"when": "after"} | reviewer.estimate(learnt, onward[: len(reviewed) + more], sample))
+    for number in range(SPOT_CHECKS):
+        if number:  # the first was made before the rescoring, and the others after it
+            sample = spot_check_rows(learnt, order[: tops[RESCORED_AT]], int(rng.integers(2**31)))
+        so_far = np.r_[order[: tops[RESCORED_AT]], sample]
+        for more in (0, tops[RESCORED_AT]):
+            done = going_on(learnt, so_far)[: len(so_far) + more]
+            lines.append({"when": "after"} | reviewer.estimate(learnt, done, sample))
+    misses = [
+        np.abs(each.column("suggested") - truth)[onward[len(reviewed) :]].mean() for each in (ranking, learnt)
+    ]
     lines[0] |= {
         "errors": reviewer.wrong.sum(),
         "reviews": reviewer.reviews_to_find_most(going_on(ranking, reviewed)),
         "reviews, rescored": reviewer.reviews_to_find_most(onward),
         "reviews, random order": 0.8 * len(rows),
+        "suggestions' miss, rescored": misses[1] / misses[0],
     }
     return [line | {"case": case} for line in lines]
 
@@ -144,3 +153,7 @@ if __name__ == "__main__":
     show("Its median width", before[["width", "width, random sampling"]].median())
     efforts = ["errors", "reviews", "reviews, rescored", "reviews, random order"]
     show("Mean reviews to find 80% of the errors", before[efforts].mean())
+    show(
+        "The suggestions' miss after rescoring, as a share of before",
+        before["suggestions' miss, rescored"].mean(),
+    )

@@ -8,7 +8,7 @@ const FAR_FACTOR = 10;
 export class Entry {
   constructor(screen) {
     Object.assign(this, { screen, rows: [], subject: null, doubted: null, warning: "" });
-    this.key = `rnf-typed ${screen.settings.owner}`;
+    this.key = `rnf-typed ${screen.settings.audit}`;
     // By row, what was typed and not yet entered. It outlives the page, as the outbox does.
     this.drafts = JSON.parse(localStorage.getItem(this.key)) ?? {};
     const box = (name, attributes) =>

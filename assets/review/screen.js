@@ -99,7 +99,8 @@ export class Screen {
   // Nothing is decided under a name that is missing, or that is about to change.
   hasName() {
     const box = nameBox();
-    if (box && box.value.trim() !== this.settings.name) this.entry.warn("One moment: your name is changing.");
+    const letters = (name) => name.replace(/\s/g, "");
+    if (box && letters(box.value) !== letters(this.settings.name)) this.entry.warn("One moment: your name is changing.");
     else if (this.settings.needsName) {
       this.entry.warn("Type your name first, at the top right.");
       box?.focus();

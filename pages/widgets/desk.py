@@ -46,6 +46,7 @@ def review_screen(audit: Audit, only: Sequence[int] | None, row: int | None) -> 
     component = st.components.v2.component("review_desk", js=sources["js"], css=sources["css"])
     settings = {
         "owner": owner,
+        "audit": audit.id,
         "name": given_name(),
         "needsName": is_nameless,
         "label": audit.origin.label,

@@ -56,7 +56,7 @@ def cards(audit: SavedAudit, ranking: Ranking, rows: list[int], hidden: Collecti
             texts = {name: style.show(value) for name, value in numbers.items()}
             card |= numbers | {
                 "text": {"label": _text(written, style)} | texts,
-                "reason": _restyled(audit, reason, numbers.values()),
+                "reason": _restyled(audit, reason, numbers.values()) if "suggested" in numbers else reason,
             }
             if "suggested" in numbers:
                 card |= {
@@ -179,11 +179,12 @@ def _restyled(audit: SavedAudit, reason: str, own: Iterable[float]) -> str:
 
     def restyle(found: re.Match[str]) -> str:
         if found[1]:
-            return row_names(audit, [int(found[1])])[0]
+            return row_names(audit, [int(found[1])])[0] if int(found[1]) < len(audit.labels) else found[0]
         # Any other number may be a year or a count, so it changes only if its marks could be misread.
         if found[0] in texts or style.clock_parts or found[0].lstrip("-").isdecimal():
             return texts.get(found[0], found[0])
-        return style.show(float(found[0].replace(",", "")))
+        is_in_a_name = any(found[0] in name for name in audit.cells.columns)
+        return found[0] if is_in_a_name else style.show(float(found[0].replace(",", "")))
 
     return _ROW_OR_NUMBER.sub(restyle, reason)
 

@@ -1,97 +1,22 @@
-"""How many wrong labels remain, from the detector's odds as corrected by the verdicts so far.
+"""The order of the queue, the spot check, and which verdicts are a fair test of the ranking."""
 
-The chance that a row is wrong is modelled as floor + (1 − floor) · σ(shift + slope · log odds), with a
-further shift for the unlikely rows alone. The verdicts weigh draws from a prior over those four. The floor
-stands for errors that the score cannot see, which only a random sample below the cut can measure.
-"""
-
-from bisect import bisect_left
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, logit
 
 from rnf_core.findings.ranking import Ranking
-from rnf_core.review.decisions import FIRM, FOR_EVERYONE, Action, Via, cause_answers
+from rnf_core.review.decisions import FOR_EVERYONE, Action, Via, cause_answers
 from rnf_core.review.remaining import Sample
 
-_BINS = np.linspace(-12, 12, 97)
-_CANDIDATES, _DRAWS = 8_000, 2_000
-NEXT_REVIEWS = 50
 SPOT_CHECK_ROWS = 30
-
-
-@dataclass(frozen=True)
-class Remaining:
-    expected: float
-    low: int  # a 90% interval
-    high: int
-    in_next: float  # how many the next NEXT_REVIEWS should find
-
-
-def remaining_errors(ranking: Ranking, outcomes: pd.DataFrame) -> Remaining:
-    """Among the rows with no firm outcome. A correction or a removal counts as an error found."""
-    firm = outcomes[outcomes["action"].isin(FIRM)]
-    places = ranking.column("place")[firm.index]
-    starts = _bin_starts(ranking)
-    sizes, reviewed = starts[:-1] - starts[1:], places[places < ranking.scored]
-
-    def bins(at: np.ndarray) -> np.ndarray:
-        return np.searchsorted(-starts, -at) - 1
-
-    # A ranking that has learnt from a verdict already knows it, so that verdict cannot test the ranking.
-    is_news = (places < ranking.scored) & ~np.isin(firm.index, ranking.learnt_rows)
-    wrong, seen = (firm["action"] != Action.KEEP).to_numpy()[is_news], bins(places[is_news])
-    found, cleared = (np.bincount(seen[verdict], minlength=len(_BINS)) for verdict in (wrong, ~wrong))
-
-    # The more rows the score is unsure of, the more errors there usually are that it cannot see.
-    usual_floor = float(f"{max(1e-4, 0.2 * np.average(expit(_BINS) * expit(-_BINS), weights=sizes)):.1g}")
-    chance = _candidates(1.0 if ranking.probability is not None else 2.5, usual_floor)
-    log_posterior = np.log(chance) @ found + np.log1p(-chance) @ cleared
-    posterior = np.exp(log_posterior - log_posterior.max())
-    rng = np.random.default_rng(0)
-    plausible = chance[rng.choice(len(chance), _DRAWS, p=posterior / posterior.sum())]
-    upcoming = np.setdiff1d(np.arange(min(ranking.scored, len(reviewed) + NEXT_REVIEWS)), reviewed)
-    counts = rng.binomial(sizes - np.bincount(bins(reviewed), minlength=len(_BINS)), plausible).sum(axis=1)
-    # The model is never quite right: in simulations, its 92% interval is what holds nine times in ten.
-    low, high = np.quantile(counts, [0.04, 0.96], method="nearest")
-    in_next = plausible.mean(axis=0)[bins(upcoming[:NEXT_REVIEWS])].sum()
-    return Remaining(float(np.median(counts)), int(low), int(high), float(in_next))
+_ANSWERED_SHARE = 0.8  # a list is worked through in order as far as this share of its rows have a verdict
 
 
 def spot_check_rows(ranking: Ranking, excluded: np.ndarray, seed: int) -> np.ndarray:
     """A random sample of the rows below the suspects."""
     below = np.setdiff1d(ranking.order[ranking.suspects : ranking.scored], excluded)
     return np.random.default_rng(seed).permutation(below)[:SPOT_CHECK_ROWS]
-
-
-def _bin_starts(ranking: Ranking) -> np.ndarray:
-    """Entry b is how many rows have at least bin b's log odds; the last entry is 0."""
-    edges = (_BINS[1:] + _BINS[:-1]) / 2
-    if (probability := ranking.probability) is None:  # a method with no probability gives only its order
-        above = np.round(ranking.scored * expit(logit(0.04) - edges / 1.3)).astype(int)
-    else:
-        worst_first = ranking.order[: ranking.scored]
-        above = [bisect_left(worst_first, -edge, key=lambda row: -probability[row]) for edge in expit(edges)]
-    return np.r_[ranking.scored, above, 0]
-
-
-@lru_cache(maxsize=8)
-def _candidates(doubt: float, usual_floor: float) -> np.ndarray:
-    """Draws from the prior, each giving the chance of an error in every bin."""
-    rng = np.random.default_rng(0)
-    shift = doubt * rng.standard_t(5, (_CANDIDATES, 1))
-    slope, tail, floor = rng.normal(size=(3, _CANDIDATES, 1))
-    lower_down = (tail - 0.7) * expit(-2 - _BINS)
-    curve = expit(shift + np.exp(0.2 * doubt * slope) * _BINS + lower_down)
-    floors = expit(logit(usual_floor) + 1.7 * floor)
-    return (floors + (1 - floors) * curve).clip(1e-9, 1 - 1e-4)
-
-
-_ANSWERED_SHARE = 0.8  # a list is worked through in order as far as this share of its rows have a verdict
 
 
 def queue_order(ranking: Ranking) -> np.ndarray:

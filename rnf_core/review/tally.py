@@ -13,6 +13,9 @@ from rnf_core.review.decisions import FIRM, Action, standing
 from rnf_core.review.remaining import NEXT_REVIEWS, Estimate, errors_among
 from rnf_core.review.stopping import called_real, fair_samples, half_mended, queue_order
 
+_DUPLICATE = "duplicate"  # one of the reasons for a removal that the review screen offers
+_NO_ESTIMATE = "With this method, the number of wrong labels is estimated only from your verdicts."
+
 
 @dataclass(frozen=True)
 class Tally:
@@ -77,9 +80,6 @@ class Tally:
         return f"A spot check found {self.spot_check_errors:,} wrong in {checked}."
 
 
-_NO_ESTIMATE = "With this method, the number of wrong labels is estimated only from your verdicts."
-
-
 def tally(
     ranking: Ranking,
     log: pd.DataFrame,
@@ -94,7 +94,7 @@ def tally(
     labels = ranking.column("label")[rows]
     is_removed, is_firm = actions == Action.REMOVE, np.isin(actions, FIRM)
     # Such a removal says nothing about a label.
-    is_mute = is_removed & (np.isnan(labels) | _has_a_copy(copies, rows))
+    is_mute = is_removed & (np.isnan(labels) | _are_duplicates(rows, copies, log))
     is_corrected = (actions == Action.CORRECT) & (decided["value"].to_numpy() != labels)
     is_wrong = pd.Series(is_corrected | is_removed, rows)[is_firm & ~is_mute]
 
@@ -120,7 +120,8 @@ def tally(
     )
 
 
-def _has_a_copy(copies: np.ndarray | None, rows: np.ndarray) -> np.ndarray:
-    if copies is None:
-        return np.zeros(len(rows), dtype=bool)
-    return pd.Series(copies).duplicated(keep=False).to_numpy()[rows]
+def _are_duplicates(rows: np.ndarray, copies: np.ndarray | None, log: pd.DataFrame) -> np.ndarray:
+    """By their picture, or by the reason that a reviewer gave."""
+    said = log.loc[(log["note"].str.lower() == _DUPLICATE) & ~log["undone"], "row"]
+    has_a_copy = False if copies is None else pd.Series(copies).duplicated(keep=False).to_numpy()[rows]
+    return np.isin(rows, said) | has_a_copy

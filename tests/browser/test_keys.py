@@ -178,11 +178,8 @@ def test_a_split_blind_queue(new_page, server, audit):
 
 
 def test_ten_reviewers_lose_nothing_while_a_job_runs(new_page, server, audit):
-    job = start_job(
-        server.workspace,
-        "benchmark",
-        {"protocol": {"repeats": 20, "sweep_noises": []}, "name": "people", "demo": None, "folder": "long"},
-    )
+    protocol = {"repeats": 20, "sweep_noises": []}
+    job = start_job("benchmark", {"protocol": protocol, "audit": audit.id, "demo": None, "folder": "long"})
     try:
         pages = [new_page() for _ in range(10)]
         for number, page in enumerate(pages):
@@ -191,9 +188,9 @@ def test_ten_reviewers_lose_nothing_while_a_job_runs(new_page, server, audit):
             page.keyboard.type("kaxs")
         for page in pages:
             wait_until_saved(page)
-        assert find_job(server.workspace, job).state == "running"
+        assert find_job(job).state == "running"
     finally:
-        cancel_job(server.workspace, find_job(server.workspace, job))
+        cancel_job(find_job(job))
     for _, lines in audit.log().groupby("reviewer"):
         assert lines["row"].tolist() == audit.ranking.order[:8].tolist()
     assert len(stored(audit)) == 80

@@ -31,7 +31,7 @@ def log(*parts):
     table = pd.DataFrame(lines, columns=["row", "action", "value", "via"]).astype(
         {"row": int, "value": float}
     )
-    return table.assign(reviewer="ann", settles=False, undone=False, cause=None)
+    return table.assign(reviewer="ann", settles=False, undone=False, cause=None, note="")
 
 
 def test_before_any_decision_the_total_is_the_rankings_own(ranking):
@@ -92,6 +92,8 @@ def test_a_removed_duplicate_is_no_wrong_label(ranking):
     counts = tally(ranking, lines, spot_check=SAMPLE, copies=copies)
     assert (counts.found, counts.spot_checked, counts.spot_check_errors) == (0, 25, 0)
     assert tally(ranking, lines, spot_check=SAMPLE).found == 5
+    lines.loc[0, "note"] = "Duplicate"
+    assert tally(ranking, lines, spot_check=SAMPLE).found == 4
 
 
 def test_a_shared_cause_settles_its_rows_but_for_those_with_a_second_fault(ranking):
