@@ -6,7 +6,7 @@ from pages.widgets.charts import draw
 from rnf_core.base.wording import counted
 from rnf_core.bench.simulation import peak, simulate
 from rnf_core.demos.walkthrough import STEPS, Walkthrough
-from rnf_core.report.figures import curves
+from rnf_core.report.peak_figure import curves_with_peak
 
 NAMES = list(STEPS)
 CHART_HEIGHT = 320  # with its sliders, it fits a laptop's window
@@ -30,7 +30,7 @@ def walk_through() -> None:
     share = left.slider("Share of labels corrupted", 0, 40, 15, format="%d%%")
     walk = Walkthrough.of(share / 100, right.slider("Size of the corruption", 0.1, 2.0, 1.0, 0.1))
     if step == "Choosing γ":
-        figure = curves(walk.curve, walk.selection.gamma)
+        figure = curves_with_peak(walk.curve, walk.selection.gamma)
     else:
         figure = walk.ranking_figure() if step == "A ranking" else walk.scatter_figure(step)
     draw(figure.update_layout(height=CHART_HEIGHT))
@@ -57,7 +57,7 @@ def simulation() -> None:
     noisy = left.slider("Share of noisy labels", 5, 60, 25, format="%d%%")
     ranked = right.slider("Noise ranked correctly", 0, 100, 75, format="%d%%")
     curve = simulate(noisy_share=noisy / 100, ranked_share=ranked / 100)
-    draw(curves(curve, peak(curve), height=CHART_HEIGHT), key="simulation")
+    draw(curves_with_peak(curve, peak(curve), height=CHART_HEIGHT), key="simulation")
 
 
 steps, why = st.columns([3, 2], gap="large")
