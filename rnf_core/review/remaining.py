@@ -14,10 +14,12 @@ from rnf_core.findings.ranking import Ranking
 
 NEXT_REVIEWS = 50
 _BINS = np.linspace(-12, 12, 49)
-_CURVES, _DRAWS = 500, 2_000
+_CURVES, _TIMID_CURVES, _DRAWS = 500, 150, 2_000
+_KINDS = np.array([_CURVES, _TIMID_CURVES])
 # After 0, evenly spaced quantiles of Jeffreys' prior, which lets a sample speak for itself.
 _FLOORS = np.r_[0, np.sin((np.arange(100) + 0.5) * np.pi / 200) ** 2]
 _NO_FLOOR, _NO_FLOOR_CHECKED = 0.97, 0.3  # prior chance that the score sees every error
+_TIMID = 0.002  # and that it ranks many errors well, yet takes them for ordinary scatter
 _TAKES_OVER = 20  # verdicts in the queue after which the score's own interval has no say
 _MOST_EVIDENCE = 200  # the curve is never quite right, so a longer queue counts as this many verdicts
 _FEWEST_CHECKS, _FEWEST_FINDS = 10, 2  # either makes a spot check worth reporting
@@ -105,10 +107,10 @@ def _by_the_verdicts(ranking: Ranking, rows: np.ndarray, queue: Sample, spot_che
         fit += found[each] * np.log(_FLOORS + (1 - _FLOORS) * curves[:, [each]])
     likelihood, sizes, upcoming = softmax(fit) + 1e-300, in_bins(rows), in_bins(rows[:NEXT_REVIEWS])
 
-    def simulated(no_floor: float) -> np.ndarray:
+    def simulated(no_floor: float, timid: float = _TIMID) -> np.ndarray:
         rng = np.random.default_rng(0)
         prior = np.r_[no_floor, np.full(len(_FLOORS) - 1, (1 - no_floor) / (len(_FLOORS) - 1))]
-        weights = likelihood * prior
+        weights = likelihood * prior * np.repeat([1 - timid, timid] / _KINDS, _KINDS)[:, None]
         drawn = rng.choice(weights.size, _DRAWS, p=(weights / weights.sum()).ravel())
         curve, floor = np.unravel_index(drawn, weights.shape)
         chance = _FLOORS[floor, None] + (1 - _FLOORS[floor, None]) * curves[curve]
@@ -118,6 +120,7 @@ def _by_the_verdicts(ranking: Ranking, rows: np.ndarray, queue: Sample, spot_che
     if not spot_check.is_telling:
         return simulated(_NO_FLOOR)
     figures = simulated(_NO_FLOOR_CHECKED)
+    figures[1] = min(figures[1], simulated(_NO_FLOOR_CHECKED, 0.5)[1])  # a rich queue need not mean a floor
     figures[2] = simulated(0)[2]  # the upper end is a promise, so no faith in the score may lower it
     return figures
 
@@ -136,4 +139,6 @@ def _curves(doubt: float) -> np.ndarray:
     shift = doubt * rng.standard_t(5, (_CURVES, 1))
     slope, tail = rng.normal(size=(2, _CURVES, 1))
     curves = expit(shift + np.exp(0.2 * doubt * slope) * _BINS + (tail - 0.7) * expit(-2 - _BINS))
-    return curves.clip(1e-9, 1 - 1e-3)
+    midpoint, steepness = rng.uniform([-8.5, -0.3], [-2.5, 1.4], (_TIMID_CURVES, 2)).T[..., None]
+    timid = np.maximum(expit(_BINS), expit(np.exp(steepness) * (_BINS - midpoint)))
+    return np.vstack([curves, timid]).clip(1e-9, 1 - 1e-3)
