@@ -24,6 +24,7 @@ from rnf_core.review.decisions import Action, cause_answers
 from rnf_core.store.saved import SavedAudit
 
 _LISTED_ROWS = 20
+_UNTOLD = "This method removes right labels too, so some may be overwritten. auto tells them apart."
 _UNDECIDED_WEIGHT = 0.5  # people looked and could not tell, whatever the score says
 
 
@@ -47,6 +48,7 @@ def plan_cleaning(
     rows = {action: outcomes.index[outcomes["action"] == action] for action in Action}
     corrections = outcomes.loc[rows[Action.CORRECT], "value"].to_dict()
     dropped, weights = set(rows[Action.REMOVE].tolist()), None
+    notes: list[str] = []
     left = {"Disputed, so left as they were until settled": rows[Action.DISPUTED]}
     if unreviewed is not Unreviewed.LEAVE:
         ranking = audit.ranking
@@ -58,7 +60,9 @@ def plan_cleaning(
         suspects = ranking.rows.iloc[np.setdiff1d(ranking.order[: ranking.suspects], spared)]
         is_odd = suspects["slip"] == SlipKind.ODD_FEATURE
         # The filters, and audits of format 1, cannot say which suggestions are sure.
-        is_earned = ~is_odd & (suspects["earned"].eq(True) if "earned" in suspects else True)
+        can_tell = "earned" in suspects and ranking.probability is not None
+        is_earned = ~is_odd & (suspects["earned"].eq(True) if can_tell else True)
+        notes += [_UNTOLD] * (ranking.probability is None)
         corrections |= suspects.loc[is_earned, "suggested"].to_dict()
         left["Left, because another cell may be the mistake"] = suspects.index[is_odd]
         left["Left for a person, because the label may be right"] = suspects.index[~is_odd & ~is_earned]
@@ -72,7 +76,7 @@ def plan_cleaning(
     changes = Changes(
         audit.origin.label, audit.encoding.decimal, corrections, frozenset(dropped), weights, mark
     )
-    notes = [f"{why}: {_listed_rows(audit, these)}." for why, these in left.items() if len(these)]
+    notes += [f"{why}: {_listed_rows(audit, these)}." for why, these in left.items() if len(these)]
     return Cleaning(changes, rows[Action.DISPUTED].tolist(), notes)
 
 

@@ -2,6 +2,7 @@ import csv
 import gzip
 import io
 import json
+import re
 
 import numpy as np
 import pandas as pd
@@ -137,8 +138,12 @@ def test_choices_for_unreviewed_suspects(tmp_path):
     assert left["age"].tolist() == original.tolist()
     unreviewed = sorted(set(np.flatnonzero(audit.ranking.likely_error)) - {0, 1, 2})
     assert unreviewed[:7] == list(range(3, 10))
-    assert dropped.index.tolist() == original.index.difference(unreviewed).tolist()
-    assert original.index[suggested["age"].to_numpy() != original].tolist() == unreviewed
+    by_gamma = set(np.flatnonzero(audit.ranking.removed)) - {0, 1, 2}
+    assert by_gamma >= set(range(3, 10))
+    assert dropped.index.tolist() == original.index.difference(by_gamma).tolist()
+    earned = [row for row in unreviewed if audit.ranking.column("earned")[row]]
+    assert original.index[suggested["age"].to_numpy() != original].tolist() == earned
+    assert set() < set(earned) <= set(range(3, 10))
     assert weighted["weight"][0] == 1 > 0.1 > weighted["weight"][3]
 
 
@@ -149,8 +154,11 @@ def test_a_label_is_not_overwritten_for_a_mistake_in_a_feature(tmp_path):
     assert audit.ranking.likely_error[50]
     out = tmp_path / "out.csv"
     err = rnf("export", "people", "--what", "cleaned", "--unreviewed", "suggest", "--out", out)[2]
-    assert np.flatnonzero(pd.read_csv(out)["age"] != table["age"]).tolist() == list(range(10))
-    assert "Left, because another cell may be the mistake: row 50." in err
+    written = np.flatnonzero(pd.read_csv(out)["age"] != table["age"]).tolist()
+    left = re.search(r"the label may be right: row ([\d, ]+) \(line", err)[1].split(", ")
+    assert len(written) > 5
+    assert sorted([*written, *map(int, left)]) == list(range(10))
+    assert "Left, because another cell may be the mistake: row 50 (line 52)." in err
 
 
 def test_the_command_leaves_a_dispute_and_says_so(tmp_path):

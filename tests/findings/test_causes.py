@@ -187,7 +187,7 @@ def test_a_cause_flags_its_rows_and_a_slip_within_it_stays_a_suspect():
     assert np.array_equal(table["label"], dataset.labels)
     assert np.array_equal(np.flatnonzero(table["shared_cause"] == "unit-site-c"), SITE)
     assert np.array_equal(np.delete(table["suggested"][SITE], 5), np.delete(TRUTH[SITE], 5))
-    assert np.array_equal(ranking.column("earned")[SITE], SITE != inside)
+    assert np.array_equal(ranking.column("earned")[SITE], inside != SITE)
     assert "still looks wrong" in table["reason"][inside]
     assert ranking.summary()["causes"][0]["rows"] == len(SITE)
 

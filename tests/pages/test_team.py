@@ -35,7 +35,11 @@ def test_a_ruling_needs_a_name_follows_the_files_style_and_can_be_withdrawn(tmp_
 
 def test_a_panels_raters_are_listed(tmp_path):
     rng, biases = np.random.default_rng(0), {"A": 0, "B": 0, "C": 0, "D": 3}
-    lines = [(f"P{n}", rater, 2 * n + bias + rng.normal()) for n in range(20) for rater, bias in biases.items()]
-    save(tmp_path / "in.csv", pd.DataFrame(lines).to_csv(index=False, header=["item", "rater", "v"]), label="v")
+    lines = [
+        (f"P{n}", rater, 2 * n + bias + rng.normal()) for n in range(20) for rater, bias in biases.items()
+    ]
+    save(
+        tmp_path / "in.csv", pd.DataFrame(lines).to_csv(index=False, header=["item", "rater", "v"]), label="v"
+    )
     table = visit("team", "people").dataframe[0].value.set_index("rater")
     assert table["bias"].astype(float).idxmax() == "D"
