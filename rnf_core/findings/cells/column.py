@@ -16,6 +16,7 @@ from rnf_core.score.settings import Settings
 
 _FITTED_ROWS = 3_000  # the others are judged as new rows, which costs far less
 _UNUSUAL_SHARE = 0.02  # at each end
+_SETTING_SHARE, _SETTING_ROWS = 0.1, 10
 
 
 def as_label(table: Dataset, name: str) -> Dataset:
@@ -63,6 +64,12 @@ class ColumnModel:
         """Whether each cell would raise no eyebrow in its column."""
         values = self._dataset.labels
         return values == values.clip(*np.nanquantile(values, [_UNUSUAL_SHARE, 1 - _UNUSUAL_SHARE]))
+
+    @property
+    def is_a_setting(self) -> np.ndarray:
+        """Whether each cell holds a value that many rows share, as an experiment's settings do."""
+        _, which, counts = np.unique(self._dataset.labels, return_inverse=True, return_counts=True)
+        return counts[which] >= max(_SETTING_ROWS, _SETTING_SHARE * len(which))
 
     def log_odds_in(self, table: Dataset) -> np.ndarray:
         """Of this column's cells in other rows."""

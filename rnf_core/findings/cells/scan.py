@@ -53,6 +53,7 @@ def blamed(table: Dataset, models: Mapping[str, ColumnModel]) -> pd.DataFrame:
         for name, part in best.groupby("column"):
             rows = part["row"].to_numpy()
             discount = _DISCOUNT + _USUAL_DISCOUNT * models[name].is_usual[rows]
+            discount[models[name].is_a_setting[rows]] = np.inf  # rare among its like, but no typo
             found.append(part.assign(probability=expit(part["own"] - discount)))
             numbers[name][rows] = models[name].expected[rows]
         odds = after.loc[best.index].set_axis(best["row"].to_numpy())
