@@ -9,8 +9,8 @@ from rnf_core.bench import statistics
 from rnf_core.bench.models import GP_ROWS
 from rnf_core.bench.simulation import peak, simulate
 from rnf_core.bench.titles import title, titled
-from rnf_core.report.figures import curves
 from rnf_core.report.html import render
+from rnf_core.report.peak_figure import curves_with_peak
 from rnf_core.report.style import CHOSEN, NEUTRAL, SERIES, chart, plain
 
 
@@ -124,7 +124,7 @@ def report_bytes(results: pd.DataFrame, sweep: pd.DataFrame | None) -> bytes:
         errors=titled(statistics.relative_errors(results)),
         detection=titled(statistics.detection(results)),
         correlations=None if correlations is None else titled(correlations),
-        simulation=curves(simulation, peak(simulation)),
+        simulation=curves_with_peak(simulation, peak(simulation)),
         sweeps={title(noise): sweep_figure(part) for noise, part in sweeps},
         diagrams={heading: (ranks, difference_diagram(ranks)) for heading, ranks in ranked.items()},
         times=run_times(results),

@@ -13,7 +13,7 @@ from rnf_core.report.gain import Arm, Finding, Gain, change
 from rnf_core.report.overview import Overview
 from rnf_core.report.style import CHOSEN, GAINED, KEPT, NEUTRAL, REMOVED, SERIES, chart, plain
 
-_LINES = (
+CURVE_LINES = (
     ("sample_size", "Relative sample size", KEPT, "solid"),
     ("noise_level", "Relative noise level", REMOVED, "solid"),
     ("objective", "Their gap", CHOSEN, "dash"),
@@ -26,7 +26,7 @@ def curves(overview: Overview, count: int, gain: Gain | None = None) -> go.Figur
     figure = chart("γ, the share of rows removed", height=360, xaxis_tickformat=".1~%")
     if "low" in curve:
         _band(figure, curve["gamma"], curve["low"], curve["high"], REMOVED)
-    for column, name, colour, dash in _LINES:
+    for column, name, colour, dash in CURVE_LINES:
         line = {"color": colour, "dash": dash, "width": 2.5}
         figure.add_scatter(x=curve["gamma"], y=curve[column], name=name, mode="lines", line=line)
     figure.add_scatter(

@@ -4,13 +4,13 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from rnf_core.base.wording import percent
-from rnf_core.report.figures import _LINES
+from rnf_core.report.figures import CURVE_LINES
 from rnf_core.report.style import CHOSEN, chart
 
 
 def curves_with_peak(curve: pd.DataFrame, chosen: float, height: int = 380) -> go.Figure:
     figure = chart("γ, the share of rows removed", height=height, xaxis_tickformat=".0%")
-    for column, name, colour, dash in _LINES:
+    for column, name, colour, dash in CURVE_LINES:
         figure.add_scatter(x=curve["gamma"], y=curve[column], name=name, line={"color": colour, "dash": dash})
     peak = curve["objective"].iloc[(curve["gamma"] - chosen).abs().argmin()]
     star = {"color": CHOSEN, "size": 15, "symbol": "star"}
