@@ -17,7 +17,7 @@ from rnf_core.findings.ranking import Ranking
 from rnf_core.review.decisions import FIRM, Action
 
 _OF_THE_PLACE = ["place", "score", "noise", "probability"]
-_OF_THE_SUGGESTION = ["suggested", "low", "high", "too_high", "slip", "remark"]
+_OF_THE_SUGGESTION = ["suggested", "low", "high", "too_high", "slip", "remark", "earned"]
 
 
 def rank_with_verdicts(

@@ -148,7 +148,7 @@ def test_other_settings_and_roles_keep_the_decisions_and_gamma(tmp_path):
     saved = save(tmp_path / "in.csv")
     saved.decide([0], "remove")
     saved.set_gamma(0.1)
-    saved.rescore(Settings("cdf", options={"parts": 4}), Plan("age", ignore=("pulse",)))
+    saved.rescore(Settings("cdf", options={"parts": 4}), Plan("age", ignore=("pulse",)), learn=False)
     fresh = save(tmp_path / "in.csv", None, "--ignore", "pulse", "--parts", 4, name="fresh", method="cdf")
     again = Audit.open("people")
     assert np.array_equal(again.ranking.column("score"), fresh.ranking.column("score"))

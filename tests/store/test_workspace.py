@@ -32,7 +32,8 @@ def test_an_audit_moves_as_one_file(tmp_path):
     assert rnf("export", "people", "--what", "audit", "--out", tmp_path / "a.rnf")[0] == 0
     for _ in range(2):
         assert rnf("import", tmp_path / "a.rnf", "--workspace", tmp_path / "elsewhere")[0] == 0
-    moved = Audit.open("people 2", workspace=tmp_path / "elsewhere")
+    second, moved = Audit.all(workspace=tmp_path / "elsewhere")
+    assert (moved.name, second.name) == ("people", "people 2")
     for what in ("cleaned", "ranked", "decisions", "contact-sheet"):
         assert moved.export(what) == audit.export(what)
 
