@@ -68,7 +68,7 @@ class ColumnForm:
         # A choice that cannot be met is taken back, since an error alone would leave no way to change it.
         for choices in (wanted, st.session_state.get(f"{key} met", wanted), bare := Plan(wanted.label)):
             label = choices.label if choices.label in self._numeric else table.likely_label()
-            self.plan = applicable(replace(choices, label=label), list(table.survey.cells))
+            self.plan: Plan = applicable(replace(choices, label=label), list(table.survey.cells))
             try:
                 self._columns, self._notes = _resolved(table.stamp, repr(self.plan), table, self.plan)
                 break

@@ -108,15 +108,15 @@ def _show_choices(audit: Audit, row: int, verdicts: pd.DataFrame) -> None:
         )
         try:
             if typed.strip():  # its button says how the value was understood
-                value = audit.style.read(typed)
-                text, name = f"Use {audit.style.show(value)}", f"settle {key} typed"
+                understood = audit.style.read(typed)
+                text, name = f"Use {audit.style.show(understood)}", f"settle {key} typed"
                 st.button(
                     text,
                     key=name,
                     type="primary",
                     disabled=is_nameless,
                     on_click=_settle,
-                    args=(audit, row, Action.CORRECT, value),
+                    args=(audit, row, Action.CORRECT, understood),
                 )
         except InputError as error:
             st.error(literal(error))

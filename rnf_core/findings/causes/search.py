@@ -99,7 +99,7 @@ class _Survey:
         return found
 
     def suspect_rows(self) -> list[np.ndarray]:
-        return [each.rows for each in (*self.levels, *self.slipped, *self.stretches)]
+        return [each.rows for kind in (self.levels, self.slipped, self.stretches) for each in kind]
 
 
 def _judged(layout: Layout, labels: np.ndarray, found: list[Finding]) -> tuple[list[Finding], bool]:

@@ -41,16 +41,16 @@ class _Examination:
     def finding(self) -> Finding | None:
         if self._rest(self._window).size < 2 * BLOCKS:
             return None
-        span, mend = self._window, None
+        span = self._window
         for _ in range(2):
             expected = self._levelled(span)
             mend = best_mend(self._labels[span], expected[span], self._fit.believed, self._leeway(span))
             if mend.kind is CauseKind.SCATTER:
                 mend = Mend(CauseKind.OFFSET, shift=np.median((self._labels - expected.predicted)[span]))
             gains = mend.gains(self._labels, expected)
-            span = self._span(gains + self._digit_gains(mend, span))
-            if span is None:
+            if (refined := self._span(gains + self._digit_gains(mend, span))) is None:
                 return None
+            span = refined
         gain = float(gains[span].sum())
         if CauseKind.DRIFT in self._line.kinds and mend.digits < TELLING_DIGITS:
             level = self._levelled(span, may_follow=False)

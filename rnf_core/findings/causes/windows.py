@@ -37,7 +37,7 @@ def suspect_stretches(line: Line, residuals: np.ndarray) -> list[Stretch]:
     leans = (
         np.abs(inside - outside) * np.sqrt(length * (1 - length / count)) * (np.abs(inside) > np.abs(outside))
     )
-    found = []
+    found: list[Stretch] = []
     while len(found) < _MOST_SUSPECTS and leans.max() >= _SUSPICIOUS + 0.2 * np.log10(len(rows) / 100):
         best = leans.argmax()
         found.append(Stretch(line, rows[start[best] : start[best] + length[best]], float(leans[best])))
