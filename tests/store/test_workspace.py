@@ -4,7 +4,7 @@ import shutil
 
 import pandas as pd
 import pytest
-from helpers import ROOT, album, decide, rnf, save, zipped
+from helpers import ROOT, album, decide, rich_frame, rnf, save, zipped
 
 from rnf_core import Audit, InputError
 from rnf_core.store.bundle import read_bundle
@@ -74,3 +74,22 @@ def test_a_version_1_workspace_opens_whole(tmp_path):
         audit.rescore(learn=True)
     assert all(Audit.open("photos", workspace=workspace).pictures(list(range(12))))
     assert Audit.open("people", workspace=workspace).team.overlap == 0.2
+
+
+def test_a_version_2_workspace_opens_whole(tmp_path):
+    """Never rewrite this one either. It holds a shared cause, changed roles, a later version and a frame."""
+    fixture = ROOT / "tests" / "fixtures" / "version-2"
+    audits = {
+        a.name: a for a in Audit.all(workspace=shutil.copytree(fixture / "workspace", tmp_path / "old"))
+    }
+    assert sorted(audits) == ["clinics", "later", "staff"]
+    for name, audit in audits.items():
+        assert audit.damage() == []
+        for what in ("cleaned", "ranked", "decisions"):
+            audit.export_to(tmp_path / "out.csv", what)
+            expected = pd.read_csv(fixture / f"{name}-{what}.csv")
+            pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "out.csv")[list(expected)], expected)
+    assert [cause.kind for cause in audits["clinics"].ranking.causes] == ["unit"]
+    assert audits["clinics"].run.inputs.plan.ignore == ("arm",)
+    assert "carried" in set(audits["later"].decisions()["via"])
+    assert audits["staff"].cleaned().dtypes.equals(rich_frame().dtypes)
