@@ -48,4 +48,9 @@ def deliver(name: str, make: Callable[[], bytes], place: DeltaGenerator | None =
 def _hand_over(name: str, content: bytes, key: str) -> None:
     st.markdown(f":material/check: {literal(name)} is ready.", width="stretch")
     st.download_button("Save it again", content, name, key=key, on_click="ignore")
+    press_when_drawn(key)
+
+
+def press_when_drawn(key: str) -> None:
+    """Has the browser press the button with this key."""
     st.html(_PRESS_WHEN_DRAWN % key, unsafe_allow_javascript=True, width="content")

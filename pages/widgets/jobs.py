@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 import streamlit as st
 
 from pages.widgets import session
-from pages.widgets.downloads import deliver
+from pages.widgets.downloads import deliver, press_when_drawn
 from pages.widgets.text import literal, message
 from rnf_core.audits.audit import Audit
 from rnf_core.base.errors import InputError
@@ -18,7 +18,7 @@ from rnf_core.server.jobs import Job, JobState, Made, cancel_job, find_job, star
 _PAGES_WITHOUT_AN_AUDIT = ("home", "data", "audits")
 
 
-def start(kind: str, **arguments: Any) -> NoReturn:
+def start(kind: str, /, **arguments: Any) -> NoReturn:
     """`kind` names a function of rnf_core.server: see its `worker`. A tab follows one job at a time."""
     if not is_running():
         session.remember("job", start_job(kind, arguments))
@@ -103,18 +103,19 @@ def _offer_audit(job: Job, is_awaited: bool) -> None:
     except InputError:  # deleted since
         _dismiss()
         return
-    if audit.id == session.recall("audit"):
+    if audit.id == session.recall("audit") and not is_awaited:
         _dismiss()
         return
-    is_wanted = is_awaited
-    if not is_awaited:
-        with session.notice():
-            st.markdown(f"The audit {literal(repr(audit.name))} is ready.", width="stretch")
-            is_wanted = st.button("Open it", type="primary")
-            st.button("Dismiss", on_click=_dismiss)
-    if is_wanted:
-        _dismiss()
-        session.open_audit(audit)
+    with session.notice():
+        st.markdown(f"The audit {literal(repr(audit.name))} is ready.", width="stretch")
+        is_wanted = st.button("Open it", f"open-{job.id}", type="primary")
+        st.button("Dismiss", on_click=_dismiss)
+        if is_wanted:
+            _dismiss()
+            session.open_audit(audit)
+        # The browser asks for the switch, once it has stopped polling: a late poll would undo the server's.
+        if is_awaited:
+            press_when_drawn(f"open-{job.id}")
 
 
 @st.fragment(run_every=0.5)

@@ -129,7 +129,7 @@ def test_copies_are_shown_together_and_decided_separately(page, server, tmp_path
     expect(page.locator("dialog img")).to_be_visible()
     page.keyboard.press("Escape")
     page.keyboard.type("k23\nx")
-    page.get_by_role("button", name="No face or subject").click()
+    page.get_by_label("Reason to remove").select_option("No face or subject")
     wait_until_saved(page)
     assert audit.outcomes()["action"].to_dict() == {3: "keep", 20: "correct", 21: "remove"}
     assert audit.log().iloc[-1][["row", "note"]].tolist() == [21, "No face or subject"]

@@ -133,7 +133,7 @@ def test_two_reviewers_raise_settle_and_export_a_dispute(new_page, server, audit
     expect(bob.get_by_text("ann: keep")).to_be_visible()
 
     go_to(ann, "Export")
-    expect(ann.get_by_text(f"until settled: row {row}.")).to_be_visible()
+    expect(ann.get_by_text(f"until settled: row {row} (line {row + 2}).")).to_be_visible()
     assert download(ann, "Cleaned file") == audit.source
     ann.get_by_role("button", name="Settle the disputes").click()
     ann.get_by_role("button", name="Use 31").click()

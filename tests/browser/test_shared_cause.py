@@ -7,7 +7,7 @@ from rnf_core.demos.clinics import true_weights
 
 
 def test_a_site_in_pounds_is_repaired_in_one_step_and_exported_exactly(page, server, tmp_path):
-    truth = true_weights(np.random.default_rng(2)).iloc[:400]
+    truth = true_weights(np.random.default_rng(2)).iloc[:400].drop(columns="age")
     in_pounds = truth["site"] == "C"
     table = truth.assign(weight=truth["weight"].mask(in_pounds, (truth["weight"] * 2.20462).round(1)))
     table.to_csv(tmp_path / "clinics.csv", index=False)
