@@ -15,10 +15,13 @@ from pages.widgets import session
 from pages.widgets.text import literal, message
 from rnf_core.base.errors import InputError
 
-_PRESS_WHEN_DRAWN = """<script>(function press(tries) {
-  const button = document.querySelector(".st-key-%s button:enabled");
-  if (button) button.click(); else if (tries) setTimeout(press, 100, tries - 1);
-})(600)</script>"""
+_PRESS_WHEN_DRAWN = """<script>(function press(key, tries) {
+  const [button, pressed] = [document.querySelector(`.st-key-${key} button:enabled`), `pressed ${key}`];
+  if (sessionStorage.getItem(pressed)) return;
+  if (!button) return tries && setTimeout(press, 100, key, tries - 1);
+  sessionStorage.setItem(pressed, "yes");
+  button.click();
+})("%s", 600)</script>"""
 
 
 def download_asked(label: str, *, primary: bool = False, disabled: bool = False, key: str = "") -> bool:
@@ -31,9 +34,16 @@ def download_asked(label: str, *, primary: bool = False, disabled: bool = False,
     )
 
 
-def deliver(name: str, make: Callable[[], bytes], place: DeltaGenerator | None = None) -> None:
+def deliver(
+    name: str,
+    make: Callable[[], bytes],
+    place: DeltaGenerator | None = None,
+    *,
+    key: str = "",
+    on_dismiss: Callable[[], None] | None = None,
+) -> None:
     """The wait, and then the file or what went wrong, float in view. In the page, they belong to `place`."""
-    key = uuid.uuid4().hex  # so that each file is a new element, whose script runs
+    key = key or uuid.uuid4().hex  # so that each file is a new element, whose script runs
     with place or nullcontext(), session.notice(f"download-{key}"):
         try:
             with st.spinner(f"Making {literal(name)}", show_time=True):
@@ -42,7 +52,7 @@ def deliver(name: str, make: Callable[[], bytes], place: DeltaGenerator | None =
             st.error(message(error), icon=":material/error:")
         else:
             _hand_over(name, content, f"file-{key}")
-        st.button("Dismiss", f"dismiss {key}")
+        st.button("Dismiss", f"dismiss {key}", on_click=on_dismiss)
 
 
 def _hand_over(name: str, content: bytes, key: str) -> None:
@@ -52,5 +62,5 @@ def _hand_over(name: str, content: bytes, key: str) -> None:
 
 
 def press_when_drawn(key: str) -> None:
-    """Has the browser press the button with this key."""
+    """Has the browser press the button with this key, once."""
     st.html(_PRESS_WHEN_DRAWN % key, unsafe_allow_javascript=True, width="content")

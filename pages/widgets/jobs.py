@@ -58,9 +58,7 @@ def show_current() -> None:
     elif job.made is Made.AUDIT:
         _offer_audit(job, is_awaited)
     elif job.made is Made.FILE:
-        _dismiss()
-        if (file := Path(job.result)).exists():  # an old address may name one that has been cleared
-            deliver(file.name, file.read_bytes)
+        _offer_file(job)
     else:
         if job.result is not None:
             others = [other.id for other in _finished() if other.kind != job.kind]
@@ -95,6 +93,15 @@ def _about(job: Job) -> str:
         with suppress(InputError):
             return f"{literal(Audit.with_id(audit_id).name)}: "
     return ""
+
+
+def _offer_file(job: Job) -> None:
+    """It stays until the user moves on: Streamlit drops a download as soon as a rerun leaves it out."""
+    page = st.session_state.setdefault(f"page that offers {job.id}", session.current_page())
+    if page == session.current_page() and (file := Path(job.result)).exists():
+        deliver(file.name, file.read_bytes, key=job.id, on_dismiss=_dismiss)
+    else:
+        _dismiss()
 
 
 def _offer_audit(job: Job, is_awaited: bool) -> None:

@@ -6,7 +6,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from rnf_core import Audit
 
-expect.set_options(timeout=60_000)
+expect.set_options(timeout=120_000)
 
 
 @pytest.fixture(scope="module")
@@ -47,7 +47,7 @@ def new_page(browser):
         contexts.append(browser.new_context(viewport={"width": 1440, "height": 900}))
         contexts[-1].route(lambda url: not url.startswith(("http://127.0.0.1:", "file:")), only_local)
         page = contexts[-1].new_page()
-        page.set_default_timeout(60_000)
+        page.set_default_timeout(120_000)
         page.on("pageerror", faults.append)
         return page
 

@@ -81,7 +81,8 @@ def test_the_draft_survives_other_choices_a_refresh_another_page_a_new_file_and_
     expect(field(page, "Columns to ignore")).to_contain_text("town")
     page.locator("input[type=file]").first.set_input_files(tmp_path / "new.csv")
     expect(page.get_by_text("150 rows and 7 columns")).to_be_visible()
-    expect(page.get_by_label("Save as")).to_have_value("new")
+    expect(page.get_by_label("Save as").first).to_have_value("new")
+    expect(page.get_by_label("Save as")).to_have_count(1)  # the old page lingers while the new is drawn
     button(page, "Run the audit").dblclick()
     expect(page).to_have_url(re.compile("/tune"))
 

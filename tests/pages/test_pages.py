@@ -110,6 +110,9 @@ def test_a_large_export_is_made_by_a_job(tmp_path):
     app = visit("export", "people")
     press(app, "Cleaned file")
     assert Path(job_ended(app).result).read_bytes() == audit.source
+    assert len(app.run().run().get("download_button")) == 1
+    press(app, "Ranked table")
+    assert Path(job_ended(app).result).name == "in-ranked.csv"
 
 
 def test_a_removal_that_would_harm_a_workbook_is_told_before_the_download_and_can_be_marked(tmp_path):
