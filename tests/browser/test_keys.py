@@ -5,7 +5,7 @@ from dataclasses import asdict
 import pandas as pd
 import pytest
 from dashboard import download, focused_row, go_to, open_review, wait_until_saved
-from helpers import ROOT, people, save
+from helpers import ROOT, eventually, people, save
 from playwright.sync_api import expect
 
 from rnf_core import InputError
@@ -178,12 +178,13 @@ def test_a_split_blind_queue(new_page, server, audit):
 
 
 def test_ten_reviewers_lose_nothing_while_a_job_runs(new_page, server, audit):
+    pages = [new_page() for _ in range(10)]
+    for number, page in enumerate(pages):
+        open_review(page, server, reviewer=str(number))
     protocol = {"repeats": 20, "sweep_noises": []}
     job = start_job("benchmark", {"protocol": protocol, "audit": audit.id, "demo": None, "folder": "long"})
     try:
-        pages = [new_page() for _ in range(10)]
-        for number, page in enumerate(pages):
-            open_review(page, server, reviewer=str(number))
+        eventually(lambda: find_job(job).share > 0, seconds=240)
         for page in pages * 2:
             page.keyboard.type("kaxs")
         for page in pages:
