@@ -1,9 +1,9 @@
 """Runs independent tasks on this machine's cores, or on a Dask cluster."""
 
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import CancelledError, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
 from typing import Any, TypeVar
 
 from joblib import cpu_count
@@ -71,6 +71,13 @@ def on_cluster(address: str | None) -> Iterator[None]:
     finally:
         _cluster.reset(token)
         client.close()
+
+
+@contextmanager
+def meanwhile() -> Iterator[Callable[..., Future[Any]]]:
+    """Gives `start(task, *arguments)`, which runs a task beside the block. Leaving the block waits for it."""
+    with ThreadPoolExecutor(1) as pool:
+        yield lambda task, *arguments: pool.submit(copy_context().run, task, *arguments)
 
 
 def run_tasks(

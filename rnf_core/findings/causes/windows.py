@@ -10,6 +10,7 @@ FEWEST_ROWS, SHORTEST, BLOCKS = 30, 6, 8
 _LONGEST_SHARE = 0.55
 _SUSPICIOUS = 4.2  # in standard errors, on a line of 100 rows
 _MOST_SUSPECTS = 4
+_LONG_LINE = 20_000
 _FALL = 60  # in log likelihood: a sound span this long separates two stretches
 
 
@@ -29,6 +30,9 @@ def suspect_stretches(line: Line, residuals: np.ndarray) -> list[Stretch]:
     # Within one source, the other sources tell which of its parts is the sound one.
     longest = _LONGEST_SHARE * count if line.within is None else count - 2 * BLOCKS
     lengths = np.unique(np.geomspace(SHORTEST, longest, 1 + int(5 * np.log(longest / SHORTEST))).astype(int))
+    if count > _LONG_LINE:  # here a few slips fall together by chance, so their weight counts as noise
+        values = values / max(1, np.diff(values).std() / np.sqrt(2))
+        lengths = lengths[::2]
     starts = [np.arange(len(rows) - length, -1, -max(1, length // 12)) for length in lengths]
     start, length = np.concatenate(starts), np.repeat(lengths, [len(each) for each in starts])
     sums = np.r_[0, values.cumsum()]

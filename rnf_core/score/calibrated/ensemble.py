@@ -7,6 +7,7 @@ import numpy as np
 from scipy.optimize import nnls
 
 from rnf_core.base.errors import InputError
+from rnf_core.base.parallel import meanwhile
 from rnf_core.score.calibrated.doubt import Doubt, Spread
 from rnf_core.score.calibrated.label_scale import LabelScale
 from rnf_core.score.calibrated.prediction import Prediction
@@ -18,7 +19,7 @@ from rnf_core.score.models.kernel import KernelModel
 from rnf_core.score.models.user_model import fitted_copy
 from rnf_core.score.models.views import Projection, Views, joined
 
-_BOOSTING_FROM, _BOOSTING_FOLDS = 6_000, 4
+_BOOSTING_FROM, _TWO_FOLDS_FROM = 6_000, 70_000  # rows; half of that many teach the trees nearly as well
 _EARLY_LEAF, _TUNING_STEPS = 5, 12
 _HUBER_MEDIANS = 3  # the loss is linear from this many median misses
 
@@ -32,6 +33,7 @@ class Effort(NamedTuple):
     final_leaf: int
     basis: int  # the kernel's inducing rows
     embedding_basis: int  # more, because on an embedding the kernel does all the work
+    early_kernel: bool = True  # else the trees alone find the labels that the last pass distrusts
 
     @classmethod
     def for_rows(cls, rows: int) -> "Effort":
@@ -39,7 +41,7 @@ class Effort(NamedTuple):
             return cls(3, 32, 100, 2, rows, rows)
         if rows <= 20_000:
             return cls(3, 20, 64, 2, 700, rows if rows <= 4_000 else 2_000)
-        return cls(2, 8, 16, 5, 128, max(128, min(1_000, 10**8 // rows)))
+        return cls(2, 8, 16, 5, 128, max(128, min(1_000, 10**8 // rows)), rows < _TWO_FOLDS_FROM)
 
 
 class Member(NamedTuple):
@@ -109,21 +111,26 @@ class Ensemble:
 
     def _own_models(
         self, forest: Forest, target: np.ndarray, weights: np.ndarray, *, tune: bool, final: bool
-    ) -> tuple[list[Member], Member]:
+    ) -> tuple[list[Member], Member | None]:
         """The models, and the standard deviation that the Gaussian process gives."""
-        if tune:
-            self._kernel.tune(target, weights, steps=_TUNING_STEPS)
-        by_kernel, deviation, posterior = self._kernel.predict(target, weights)
-        members = [
-            Member(by_kernel, lambda _, views: posterior(views.kernel)[0]),
-            Member(
-                forest.smooth(target, weights)[0],
-                lambda _, views: forest.smooth_at(views.trees, target, weights)[0],
-            ),
-        ]
-        if final and len(target) >= _BOOSTING_FROM and not self.views.shared:
-            folds = self._folds(_BOOSTING_FOLDS)
-            by_boosting, booster = boosted(self.views.trees, target, weights, folds, self._problem.seed)
+
+        def by_forest() -> Member:
+            own = forest.smooth(target, weights)[0]
+            return Member(own, lambda _, views: forest.smooth_at(views.trees, target, weights)[0])
+
+        if not (final or self.effort.early_kernel or self.views.shared):
+            return [by_forest()], None
+        is_boosted = final and len(target) >= _BOOSTING_FROM and not self.views.shared
+        with meanwhile() as start:
+            if is_boosted:
+                folds = self._folds(4 if len(target) < _TWO_FOLDS_FROM else 2)
+                boosting = start(boosted, self.views.trees, target, weights, folds, self._problem.seed)
+            if tune:
+                self._kernel.tune(target, weights, steps=_TUNING_STEPS)
+            by_kernel, deviation, posterior = self._kernel.predict(target, weights)
+            members = [Member(by_kernel, lambda _, views: posterior(views.kernel)[0]), by_forest()]
+        if is_boosted:
+            by_boosting, booster = boosting.result()
             members.append(Member(by_boosting, lambda _, views: booster(views.trees)))
         return members, Member(deviation, lambda _, views: posterior(views.kernel)[1])
 

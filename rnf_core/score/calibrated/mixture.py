@@ -17,7 +17,7 @@ from rnf_core.score.calibrated.scatter import Design, Located, Scatter
 _PRIOR = np.array([kind.prior for kind in STRAYS] + [kind.prior for kind in FACTORS])
 _PRIOR /= _PRIOR.sum()
 _IS_MODERATE = np.array([kind not in (ROW_ABOVE, WILD) for kind in STRAYS] + [False] * len(FACTORS))
-_IS_TENFOLD = np.array([False] * len(STRAYS) + [kind.factor >= 10 for kind in FACTORS])
+_IS_BEYOND_MISFIT = np.array([kind is ROW_ABOVE for kind in STRAYS] + [kind.factor >= 10 for kind in FACTORS])
 _FINEST_SCATTER = 0.005  # no model is trusted to finer than this share of the labels' spread
 _RIGHT_BETWEEN_GRADES, _WRONG_BETWEEN_GRADES = 0.002, (0.002, 0.9)  # a share, and the limits of one
 _TINY = 1e-300
@@ -156,9 +156,9 @@ class Mixture:
             moderate = (self._kinds * _IS_MODERATE) @ (kinds @ (is_wrong / wrong)) + 1e-9
             penalty = (assumed.misfit * rows / moderate) ** 2 + _WEAK_PENALTY * self._unexplained**_WEAK_POWER
             counted = is_wrong * (1 - min(1, penalty) * (1 - is_wrong))
-            # Misfit does not make labels ten times too large, so those kinds are counted in full.
+            # Misfit makes no label ten times too large, nor equal to the one above, so those count in full.
             counts = self._kinds * np.where(
-                _IS_TENFOLD, kinds @ (is_wrong / wrong), kinds @ (counted / wrong)
+                _IS_BEYOND_MISFIT, kinds @ (is_wrong / wrong), kinds @ (counted / wrong)
             )
             self._rate = min(0.49, (counts.sum() + prior_errors) / (rows + 10))
             counts += _KINDS_PRIOR_ERRORS * _PRIOR

@@ -15,7 +15,7 @@ from rnf_core.score.calibrated.prediction import Prediction
 from rnf_core.score.calibrated.recording import Recording, repeat_surprise
 from rnf_core.score.contract import Problem, Scoring
 
-_MIXTURE_ROWS, _SCALE_ROWS = 8_000, 2_000
+_MIXTURE_ROWS, _ROUGH_ROWS, _SCALE_ROWS = 8_000, 4_000, 2_000
 _EARLY_ITERATIONS, _SCALE_ITERATIONS = 15, 9
 _WILD = 8  # labels this many deviations out are distrusted from the start
 _PLAIN_SCALE_BONUS = 0.01  # log likelihood per row
@@ -73,9 +73,7 @@ class Fit:
         if not final and not self._assumed.repeats:
             prediction = self._choose_scale(prediction)
         self._observed = Observed(labels, prediction, self._repeats)
-        mixture = self._mixture(
-            self._assumed if final else replace(self._assumed, iterations=_EARLY_ITERATIONS)
-        )
+        mixture = self._mixture(self._sample, self._assumed) if final else self._rough_mixture()
         self._judge = Judge(mixture, self._codes, self._problem, self._observed)
         self._trust = expit(-self._judge.log_odds) + _DISTRUSTED
         in_the_tails = np.sqrt((_WEIGHT_FREEDOM + 1) / (_WEIGHT_FREEDOM + self._judge.residual**2))
@@ -84,8 +82,11 @@ class Fit:
     def _believed(self) -> np.ndarray:
         return believed_labels(self._problem.labels[~self._coded], self._trust[~self._coded])
 
-    def _mixture(self, assumed: Assumptions) -> Mixture:
-        rows = self._sample
+    def _rough_mixture(self, **changes: Any) -> Mixture:
+        assumed = replace(self._assumed, iterations=_EARLY_ITERATIONS, **changes)
+        return self._mixture(self._sample[:_ROUGH_ROWS], assumed)
+
+    def _mixture(self, rows: np.ndarray, assumed: Assumptions) -> Mixture:
         return Mixture(self._observed.take(rows), self._trust[rows], self._scale, self._recording, assumed)
 
     def _choose_scale(self, prediction: Prediction) -> Prediction:
@@ -117,10 +118,7 @@ class Fit:
 
     def _rival_gaps(self) -> np.ndarray:
         """How many more errors there would be under each rival."""
-        rivals = (
-            self._mixture(replace(self._assumed, iterations=_EARLY_ITERATIONS, **changes))
-            for changes in (_HEAVIER_TAILS, _LIGHTER_TAILS)
-        )
-        sample = self._observed.take(self._sample)
+        rivals = (self._rough_mixture(**changes) for changes in (_HEAVIER_TAILS, _LIGHTER_TAILS))
+        sample = self._observed.take(self._sample[:_ROUGH_ROWS])
         ours, *theirs = (expit(mixture.log_odds(sample)).mean() for mixture in (self._judge.mixture, *rivals))
         return (np.array(theirs) - ours) * np.sum(~self._coded & ~self._trusted)

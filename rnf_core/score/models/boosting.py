@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from sklearn.ensemble import HistGradientBoostingRegressor
 from threadpoolctl import threadpool_limits
 
 from rnf_core.base.parallel import run_tasks
@@ -29,8 +30,6 @@ def boosted(
 def _fit_fold(
     values: np.ndarray, target: np.ndarray, queries: np.ndarray, seed: int
 ) -> tuple[np.ndarray, Any]:
-    from sklearn.ensemble import HistGradientBoostingRegressor
-
     if not len(target):
         values, target = np.zeros((2, values.shape[1])), np.zeros(2)
     model = HistGradientBoostingRegressor(

@@ -21,6 +21,7 @@ class Forest:
         leaf: int,
         rng: np.random.Generator,
     ) -> None:
+        from sklearn import config_context
         from sklearn.tree import ExtraTreeRegressor
 
         def grow(unseen: np.ndarray, seed: int) -> tuple[ExtraTreeRegressor, np.ndarray]:
@@ -29,7 +30,9 @@ class Forest:
                 rows = np.random.default_rng(seed).choice(rows, _MOST_GROWING_ROWS, replace=False)
             tried = min(30, max(1, round(0.7 * values.shape[1])))
             tree = ExtraTreeRegressor(min_samples_leaf=leaf, max_features=tried, random_state=seed)
-            tree.fit(values[rows], target[rows], weights[rows], check_input=False)
+            # On a small table the checks cost more than the tree.
+            with config_context(skip_parameter_validation=True, assume_finite=True):
+                tree.fit(values[rows], target[rows], weights[rows], check_input=False)
             return tree, tree.apply(values, check_input=False).astype(np.int32)
 
         group_count = len(np.unique(groups))

@@ -79,7 +79,7 @@ class KernelModel:
 
     def _exact(self, target: np.ndarray, precision: np.ndarray) -> tuple[np.ndarray, np.ndarray, Posterior]:
         scaled = self._scaled(self._values)
-        inverse = _inverse(self._covariance(scaled, scaled) + np.diag(1 / precision))[0]
+        inverse = _inverse(self._covariance(scaled, scaled), 1 / precision)[0]
         dual = inverse @ target
         residual, variance = dual / np.diag(inverse), 1 / np.diag(inverse)
         for rows in self._blocks:
@@ -155,8 +155,10 @@ class KernelModel:
             block = left[start : start + 128]
             products = block @ right.T
             distance = _distances(products, block, right)
-            matern = (1 + distance * (1 + distance / 3)) * np.exp(-distance)
-            covariance[start : start + 128] = amplitude * (matern + linear * products)
+            matern = _decay(distance, amplitude)
+            matern *= 1 + distance * (1 + distance * (1 / 3))
+            products *= amplitude * linear
+            np.add(matern, products, out=covariance[start : start + 128])
         return covariance
 
     def _loss(
@@ -166,12 +168,22 @@ class KernelModel:
         amplitude, linear, noise = np.exp(parameters[-3:])
         products = scaled @ scaled.T
         distance = _distances(products, scaled, scaled)
-        decay = amplitude * np.exp(-distance)
-        pull = (1 + distance) * decay
-        covariance = pull + distance**2 / 3 * decay + amplitude * linear * products
-        inverse, half_log_det = _inverse(covariance + np.diag(noise / weights + 1e-8))
+        # In place, since new matrices would cost as much as the arithmetic.
+        decay = _decay(distance, amplitude)
+        pull, covariance = distance * decay, products
+        covariance *= amplitude * linear
+        distance *= pull
+        distance *= 1 / 3
+        pull += decay
+        covariance += pull
+        covariance += distance
+        own_noise = noise / weights + 1e-8
+        inverse, half_log_det = _inverse(covariance, own_noise)
         dual = inverse @ target
-        sensitivity = (inverse - np.outer(dual, dual)) / 2
+        by_amplitude = (len(dual) - target @ dual - own_noise @ (inverse.diagonal() - dual**2)) / 2
+        sensitivity = inverse
+        sensitivity -= np.outer(dual, dual, out=decay)
+        sensitivity *= 0.5
 
         pull *= sensitivity
         by_distance = 2 * (pull.sum(axis=1) @ scaled**2 - np.einsum("ij,ij->j", scaled, pull @ scaled))
@@ -179,7 +191,7 @@ class KernelModel:
         by_length = 2 * by_product - 5 / 3 * by_distance
         gradient = np.r_[
             np.bincount(self._length_of, by_length),
-            np.vdot(sensitivity, covariance),
+            by_amplitude,
             by_product.sum(),
             noise * (sensitivity.diagonal() / weights).sum(),
         ]
@@ -198,13 +210,24 @@ def _inverse_root(matrix: np.ndarray) -> np.ndarray:
 
 
 def _distances(products: np.ndarray, left: np.ndarray, right: np.ndarray) -> np.ndarray:
-    squares = _row_squares(left)[:, None] + _row_squares(right) - 2 * products
-    return np.sqrt(5 * np.maximum(squares, 0, out=squares), out=squares)
+    """Times √5, as the Matérn kernel takes them."""
+    squares = -10 * products
+    squares += 5 * _row_squares(left)[:, None]
+    squares += 5 * _row_squares(right)
+    return np.sqrt(np.abs(squares, out=squares), out=squares)  # only rounding makes one negative
 
 
-def _inverse(matrix: np.ndarray) -> tuple[np.ndarray, float]:
-    """The inverse of a positive definite matrix, and half its log determinant."""
-    root = cholesky(matrix, lower=True, overwrite_a=True, check_finite=False)
+def _decay(distance: np.ndarray, amplitude: float) -> np.ndarray:
+    decay = np.log(amplitude) - distance
+    return np.exp(decay, out=decay)
+
+
+def _inverse(matrix: np.ndarray, diagonal: np.ndarray) -> tuple[np.ndarray, float]:
+    """The inverse of a symmetric matrix plus a diagonal, and half its log determinant. Spoils the matrix."""
+    matrix[np.diag_indices_from(matrix)] += diagonal
+    root = cholesky(matrix.T, lower=True, overwrite_a=True, check_finite=False)  # .T spares LAPACK a copy
     half_log_det = float(np.log(root.diagonal()).sum())
     lower = lapack.dpotri(root, lower=True, overwrite_c=True)[0]
-    return lower + lower.T - np.diag(lower.diagonal()), half_log_det
+    inverse = np.add(lower, lower.T, order="C")
+    np.fill_diagonal(inverse, lower.diagonal())
+    return inverse, half_log_det
