@@ -46,7 +46,7 @@ def tune(audit: Audit) -> None:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.subheader(literal(audit.name), anchor=False, width="stretch")
             fold_checks(checks, notes, audit.origin.label)
-            session.next_step("review", review_title(tally))
+            session.next_step("review", review_title(tally), key="review the suspects")
         st.markdown(verdict(audit, tally))
         with st.container(key="warnings", gap="xsmall"):
             cause_notices(audit)

@@ -21,7 +21,10 @@ class Screen {
     this.saver = new Saver(
       audit,
       () => this.version ?? null,
-      () => this.follow(),
+      () => {
+        this.follow();
+        this.leave();
+      },
     );
     this.switchesKey = `rnf-switches ${audit}`;
     this.switchedOn = new Set(JSON.parse(sessionStorage.getItem(this.switchesKey)));
@@ -64,6 +67,7 @@ class Screen {
 
   receive(data) {
     if (this.saver.receive(data.answered)) this.otherTabs.postMessage("saved");
+    if (!this.saver.isSaving) this.leave();
     if (data.digest && data.version !== this.version) {
       Object.assign(this, { cuts: new Cuts(data.digest), version: data.version, span: 0 });
       for (const name of this.labelNames) name.textContent = data.digest.label;
@@ -100,6 +104,22 @@ class Screen {
     this.span = 0;
     this.move(this.cuts.chosen);
     this.saver.flush();
+  }
+
+  // A change of page would overtake the request that saves γ, so its link waits for the answer.
+  holdLink(event) {
+    const link = event.target.closest?.("[data-testid=stTopNavLink]");
+    if (!link || !this.saver.isSaving || this.saver.isSilent || event.ctrlKey || event.metaKey) return;
+    event.preventDefault();
+    event.stopPropagation();
+    this.heldLink = link;
+    this.saver.flush();
+  }
+
+  leave() {
+    const link = this.heldLink;
+    this.heldLink = null;
+    link?.click();
   }
 
   open(row) {
@@ -178,6 +198,7 @@ class Screen {
     window.addEventListener("resize", () => this.fitHeight(), { signal });
     // A click elsewhere may leave the page, so a γ that waits for the keys to end goes first.
     window.addEventListener("pointerdown", () => this.saver.flush(), { signal, capture: true });
+    window.addEventListener("click", (event) => this.holdLink(event), { signal, capture: true });
     const page = this.node.getRootNode().host?.closest("[data-testid=stMainBlockContainer]");
     const sizes = new ResizeObserver(() =>
       requestAnimationFrame(() => {

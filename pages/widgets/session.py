@@ -71,9 +71,11 @@ def reviewer() -> str:
     return signed_in_name() or (recall("reviewer") or "").strip()[:80] or "me"
 
 
-def next_step(page: str, label: str, *, primary: bool = True) -> None:
+def next_step(page: str, label: str, *, primary: bool = True, key: str | None = None) -> None:
+    """A label that can change needs a `key`, or a click made as it changes is lost."""
     if st.button(
         label,
+        key,
         type="primary" if primary else "secondary",
         icon=":material/arrow_forward:",
         icon_position="right",

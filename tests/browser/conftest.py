@@ -7,6 +7,8 @@ from playwright.sync_api import expect, sync_playwright
 from rnf_core import Audit
 
 expect.set_options(timeout=120_000)
+# Routing the requests through Playwright instead would switch off the browser's cache.
+ONLY_LOCAL = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
 
 
 @pytest.fixture(scope="module")
@@ -16,7 +18,7 @@ def browser():
             "needs Chromium on PATH, or its path in RNF_CHROMIUM"
         )
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
+        yield playwright.chromium.launch(executable_path=path, args=[ONLY_LOCAL, "--disable-gpu"])
 
 
 @pytest.fixture(scope="module")
@@ -39,13 +41,13 @@ def new_page(browser):
     """Each page is a browser of its own. A script error or a request to another host fails the test."""
     contexts, faults = [], []
 
-    def only_local(route):
-        faults.append(route.request.url)
-        route.abort()
+    def only_local(request):
+        if not request.url.startswith(("http://127.0.0.1:", "file:", "blob:", "data:")):
+            faults.append(request.url)
 
     def make():
         contexts.append(browser.new_context(viewport={"width": 1440, "height": 900}))
-        contexts[-1].route(lambda url: not url.startswith(("http://127.0.0.1:", "file:")), only_local)
+        contexts[-1].on("request", only_local)
         page = contexts[-1].new_page()
         page.set_default_timeout(120_000)
         page.on("pageerror", faults.append)
@@ -53,6 +55,8 @@ def new_page(browser):
 
     yield make
     for context in contexts:
+        for page in context.pages:  # pytest shows this if the test has failed
+            print(page.url, page.evaluate("document.body?.innerText.slice(0, 1500)"), sep="\n")
         context.close()
     assert not faults
 

@@ -74,7 +74,8 @@ def test_keys_and_typing_give_exact_rows_which_a_second_tab_shows(audit, page, s
 
     page.get_by_role("slider").press("Home")
     go_to(page, "Audits")  # before the key has been saved
-    eventually(lambda: audit.state.gamma == 0)
+    expect(page.get_by_role("heading", name="Saved audits")).to_be_visible()
+    assert audit.state.gamma == 0
 
 
 def test_a_sample_and_a_point_open_in_review(audit, page, server):
