@@ -20,8 +20,8 @@ from rnf_core.bench.noise import corrupt
 from rnf_core.data.dataset import Plan
 from rnf_core.data.encode import Features, with_matrix
 from rnf_core.data.inputs import Inputs, PictureOptions, prepare
-from rnf_core.data.pictures.album import CLASSICAL, embed_album, open_album
-from rnf_core.data.pictures.network import DEFAULT_MODEL
+from rnf_core.data.pictures.album import embed_album, open_album
+from rnf_core.data.pictures.presets import CLASSICAL
 from rnf_core.findings.similar import copy_groups
 from rnf_core.read.images import open_image
 from rnf_core.score.contract import LIKELY, Problem
@@ -32,7 +32,7 @@ CACHE = Workspace().folder() / "pictures.sqlite"
 Faces = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 
-def load(path: Path, model: str = DEFAULT_MODEL) -> Faces:
+def load(path: Path, model: str = "best") -> Faces:
     """Embeddings, ages and groups of copies. The table's other columns are not used."""
     source = Inputs(str(path)).open()
     album = open_album(source.files, source.pictures, CACHE, silent)

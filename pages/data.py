@@ -148,7 +148,7 @@ def prepare_audit(draft: Draft, reading: ReadingForm, table: Surveyed, data: str
     with method_tab:
         settings, typed = choose_method(draft.settings), inputs.pictures
         if is_embedded:
-            typed = choose_picture_options(typed, settings.method)
+            typed = choose_picture_options(typed, settings.method, len(source.pictures))
     choices = replace(form.choices, decimal=inputs.plan.decimal)
     keep(Draft(replace(draft.inputs, plan=choices, pictures=typed), settings, name, draft.typed_path))
 

@@ -33,9 +33,14 @@ def main() -> None:
         st.Page(session.page_path(name), title=title, icon=f":material/{icon}:", default=name == "home")
         for name, (title, icon) in _PAGES.items()
     ]
+    if not sign_in.is_open():
+        pages.append(st.Page(sign_in.sign_out, title="Sign out", icon=":material/logout:"))
     page = st.navigation(pages, position="top" if admitted else "hidden")
     if not admitted:
         sign_in.ask()
+        return
+    if page.url_path == "sign_out":  # it must not be handed a new pass
+        page.run()
         return
     try:
         session.restore(page.url_path or "home")

@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -89,6 +89,9 @@ class NoiseFilter(BaseEstimator):
 
     After fitting, `result_` is the audit and `sample_indices_` the positions of the kept rows.
     """
+
+    # With scikit-learn's metadata routing on, a pipeline passes its `groups` here without being asked.
+    __metadata_request__fit_resample: ClassVar = {"groups": True}
 
     def __init__(
         self,

@@ -15,7 +15,8 @@ from rnf_core.store.workspace import Workspace
 
 
 def find_chromium():
-    found = (shutil.which(name) for name in ("chromium", "chromium-browser", "google-chrome"))
+    names = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")  # the lightest first
+    found = map(shutil.which, names)
     return os.environ.get("RNF_CHROMIUM") or next(filter(None, found), None)
 
 

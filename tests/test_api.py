@@ -4,9 +4,12 @@ import pytest
 from helpers import linear, people, summary
 from imblearn.pipeline import make_pipeline
 from scipy.sparse import csr_array
+from sklearn import config_context
 from sklearn.base import clone
+from sklearn.compose import make_column_transformer
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.linear_model import LinearRegression
+from sklearn.preprocessing import OneHotEncoder
 
 from rnf_core import InputError, NoiseFilter, audit
 from rnf_core.findings.ranking import RANKED_COLUMNS
@@ -156,3 +159,22 @@ def test_filter_works_in_an_imbalanced_learn_pipeline():
         > 0.95
         > LinearRegression().fit(features, labels).score(features, truth)
     )
+
+
+@pytest.mark.parametrize("method", ["auto", "rnf"])
+def test_a_pipeline_may_pick_columns_by_name(method):
+    table = people().set_index("id")
+    table.loc["0050", "age"] = None
+    picked = make_column_transformer((OneHotEncoder(), ["town"]), ("passthrough", ["tenure", "pulse"]))
+    model = make_pipeline(picked, LinearRegression())
+    result = audit(table.drop(columns="age"), table["age"], method=method, model=model)
+    assert set(result.to_frame()["row"][:10]) == set(range(10))
+
+
+def test_metadata_routing_passes_groups_to_the_filter():
+    features, labels = linear(100)
+    groups, pipeline = np.arange(100) // 10, make_pipeline(NoiseFilter("rnf"), LinearRegression())
+    with config_context(enable_metadata_routing=True):
+        routed = pipeline.fit(features, labels, groups=groups)[0].result_.scores
+    assert np.array_equal(routed, audit(features, labels, method="rnf", groups=groups).scores)
+    assert not np.array_equal(routed, audit(features, labels, method="rnf").scores)

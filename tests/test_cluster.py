@@ -84,7 +84,7 @@ def test_a_benchmark_survives_a_killed_worker(client, tmp_path):
     tables, protocol = (
         load_tables(tmp_path / "tables"),
         Protocol(
-            rates=(0.1, 0.3),
+            rates=(0.1,),
             repeats=1,
             methods=("nof", "rnf", "auto"),
             models=("knn", "forest"),

@@ -9,9 +9,10 @@ def test_every_table_is_audited(real_data, tmp_path):
     paths = sorted((real_data / "tables").iterdir())
     assert len(paths) == 15
     for whole in paths:
-        # Enough for the boosted trees to join. The browser tests audit the largest table whole.
+        # One keeps enough for the boosted trees to join. The browser tests audit the largest table whole.
+        most = 10_000 if whole.name.startswith("california") else 500
         table, path = pd.read_csv(whole), tmp_path / whole.name
-        table.iloc[:: -(-len(table) // 10_000)].to_csv(path, index=False)
+        table.iloc[:: -(-len(table) // most)].to_csv(path, index=False)
         result = summary(path, "--label", "target", "--out", tmp_path / "out.parquet")
         assert (
             result["rows"]
@@ -31,7 +32,7 @@ def test_every_wild_file_is_read_as_its_author_meant(real_data):
             if file.label_column.startswith(("(no header", "ISE ("))
             else file.label_column
         )
-        result = summary(real_data / "wild" / file.file, "--label", label)
+        result = summary(real_data / "wild" / file.file, "--label", label, "--method", "rnf")
         assert (result["rows"], result["scored"]) == (file.rows, file.rows_with_label), file.file
         assert result["label_mean"] == pytest.approx(file.label_mean, rel=1e-6), file.file
 

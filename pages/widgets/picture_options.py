@@ -7,9 +7,10 @@ from dataclasses import replace
 import streamlit as st
 
 from pages.widgets.fields import starting_at
+from rnf_core.base.wording import counted
 from rnf_core.data.inputs import PictureOptions
 from rnf_core.data.pictures import network
-from rnf_core.data.pictures.album import CLASSICAL
+from rnf_core.data.pictures.presets import CLASSICAL, PRESETS
 from rnf_core.server.access import DATA_ROOT, server_path
 
 NO_NETWORK = (
@@ -18,13 +19,28 @@ NO_NETWORK = (
 )
 
 
-def choose_picture_options(pictures: PictureOptions, method: str) -> PictureOptions:
-    typed = st.text_input(
+_OTHER = "another"
+_PLAIN_WORDS = {"best": "finds the most errors", "quick": "finds fewer"}
+
+
+def choose_picture_options(pictures: PictureOptions, method: str, count: int) -> PictureOptions:
+    names, given = [*PRESETS, _OTHER], pictures.model or next(iter(PRESETS))
+    choice = st.radio(
         "Image model",
-        key=starting_at("image model", pictures.model or ""),
-        placeholder=network.DEFAULT_MODEL,
-        help=f"A Hugging Face name, a folder in the server's data folder, or {CLASSICAL}.",
+        names,
+        format_func=str.capitalize,
+        captions=[*(_cost(name, count) for name in PRESETS), "Name one"],
+        key=starting_at("image preset", given if given in PRESETS else _OTHER),
+        help="The times are for two slow cores. Pictures that were embedded before take none.",
+        horizontal=True,
     )
+    typed = "" if choice == names[0] else choice  # unnamed, the best gives way where it cannot be had
+    if choice == _OTHER:
+        typed = st.text_input(
+            "Its name",
+            key=starting_at("image model", "" if given in PRESETS else given),
+            help=f"A Hugging Face name, a folder in the server's data folder, or {CLASSICAL}.",
+        )
     flips = method in ("rnf", "cdf") and st.checkbox(
         "Add mirror images, as the paper does (twice the embedding time)",
         key=starting_at("flips", pictures.flips),
@@ -32,9 +48,15 @@ def choose_picture_options(pictures: PictureOptions, method: str) -> PictureOpti
     return replace(pictures, model=typed.strip() or None, flips=flips)
 
 
+def _cost(name: str, count: int) -> str:
+    preset = PRESETS[name]
+    minutes = counted(max(1, round(count * preset.seconds / 60)), "minute")
+    return f"It {_PLAIN_WORDS[name]}. Up to {minutes}, after one download of {preset.megabytes} MB"
+
+
 def allowed_model(typed: str | None) -> str | None:
     if typed is None:
         return None
-    is_name = typed == CLASSICAL or re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", typed)
+    is_name = typed in (CLASSICAL, *PRESETS) or re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", typed)
     in_data_folder = os.environ.get(DATA_ROOT) and server_path(typed).is_dir()
     return str(server_path(typed)) if in_data_folder or not is_name else typed

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from numbers import Integral
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -19,15 +19,17 @@ from rnf_core.data.frames import Frames
 from rnf_core.data.inputs import Inputs, PictureOptions
 from rnf_core.data.pictures.album import embed_album, open_album
 from rnf_core.data.roles import Role
-from rnf_core.findings.batch.gate import Gate
 from rnf_core.read.formats import read_matrix
 from rnf_core.read.table import Reading, ReadOptions, Table, unique_names
 from rnf_core.review.decisions import Action
 from rnf_core.store.saved import SavedAudit
 
+if TYPE_CHECKING:
+    from rnf_core.findings.batch.gate import Gate
+
 # A larger reference is sampled, so that a check takes a fraction of the audit's time.
 _SAMPLE_ROWS, _SAMPLE_SHARE = 4_000, 0.1
-_last_gate: dict[tuple[object, ...], Gate] = {}
+_last_gate: dict[tuple[object, ...], "Gate"] = {}
 
 
 def check_batch(
@@ -60,7 +62,7 @@ def check_batch(
     return BatchResult(verdict, shown, int(max_errors))
 
 
-def _gate(audit: SavedAudit, with_predictions: bool, progress: Progress) -> Gate:
+def _gate(audit: SavedAudit, with_predictions: bool, progress: Progress) -> "Gate":
     """The last one is kept until the audit changes, for those who check many batches."""
     state = (audit.folder, audit.state.run, audit.team.tolerance, len(audit.log()), with_predictions)
     if (gate := _last_gate.get(state)) is None:
@@ -70,7 +72,9 @@ def _gate(audit: SavedAudit, with_predictions: bool, progress: Progress) -> Gate
     return gate
 
 
-def _fitted(audit: SavedAudit, with_predictions: bool, progress: Progress) -> Gate:
+def _fitted(audit: SavedAudit, with_predictions: bool, progress: Progress) -> "Gate":
+    from rnf_core.findings.batch.gate import Gate  # it brings in the detector, which takes seconds
+
     dataset, outcomes, ranking = audit.dataset, audit.outcomes(), audit.chosen_ranking()
     action = outcomes["action"].reindex(range(len(dataset.labels)))
     trusted = action.isin([Action.KEEP, Action.CORRECT]).to_numpy()
@@ -124,7 +128,13 @@ def file_batch(
     cache.parent.mkdir(parents=True, exist_ok=True)
     album = open_album(source.files, source.pictures, cache, portion(progress, 0, 0.1))
     vectors = embed_album(
-        album, source.files, source.pictures, model, flips=False, progress=portion(progress, 0.1, 1)
+        album,
+        source.files,
+        source.pictures,
+        model,
+        flips=False,
+        progress=portion(progress, 0.1, 1),
+        recipe=audit.origin.recipe,
     ).vectors
     batch = batch_dataset(reference, source.table, matrix=vectors)
     return batch.without({**source.without_picture, **album.unreadable}), source.table.cells

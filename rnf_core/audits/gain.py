@@ -7,9 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import stats
-from sklearn.base import clone
-from sklearn.ensemble import HistGradientBoostingRegressor
+from scipy.special import stdtrit
 from threadpoolctl import threadpool_limits
 
 from rnf_core.audits.batches import file_batch, frame_batch
@@ -17,12 +15,13 @@ from rnf_core.audits.causes import called_real
 from rnf_core.base.errors import InputError
 from rnf_core.base.progress import Progress, silent
 from rnf_core.data.dataset import Dataset
-from rnf_core.data.encode import Features, principal_components
+from rnf_core.data.encode import principal_components
 from rnf_core.data.inputs import Inputs
 from rnf_core.findings.pipeline import rank
 from rnf_core.report.gain import QUESTION, Arm, Finding, Gain, decided_by_cause, edits, fingerprint
 from rnf_core.report.overview import gamma_span
 from rnf_core.score.contract import assign_folds
+from rnf_core.score.models.user_model import ModelRows, fitted_copy
 from rnf_core.store import writing
 from rnf_core.store.saved import SavedAudit
 from rnf_core.store.workspace import Workspace
@@ -71,14 +70,18 @@ def measure_gain(
     parts = _FOLDS if test is None else 1
     errors, clusters, trained = [], [], 0
     for part, split in enumerate(splits):
-        values, queries = _matrices(dataset.features.take(split.train), split.test.features)
+        taught, queries = _model_rows(dataset.take(split.train), split.test)
         predicted = {}
         for step, training in enumerate(trainings):
             progress((part + step / len(trainings)) / parts, f"Training models, part {part + 1} of {parts}")
             labels = (reviewed if training[0] is Arm.REVIEWED else dataset.labels)[split.train]
             kept = _kept(labels, *training, rng)
             kept = kept[np.argsort(split.train[kept])]  # in the file's order, so that like gives like
-            predicted[training] = _predict(model, values[kept], labels[kept], queries, run.settings.seed)
+            predicted[training] = (
+                _boosted(taught.values[kept], labels[kept], queries.values, run.settings.seed)
+                if model is None
+                else fitted_copy(model, taught[kept], labels[kept], run.settings.seed)(queries)
+            )
         misses = pd.DataFrame(dict(enumerate(predicted.values())))
         misses["guess"] = np.median(dataset.labels[split.train])
         errors.append(_distance(misses.sub(split.truth, axis=0), dataset.period))
@@ -142,11 +145,12 @@ def _against(audit: SavedAudit, rows: np.ndarray, test: Dataset) -> _Split:
     return _Split(rows[np.argsort(audit.ranking.column("place")[rows])], labelled, labelled.labels)
 
 
-def _matrices(train: Features, test: Features) -> list[np.ndarray]:
-    values = np.vstack([np.hstack([part.values, part.words]) for part in (train, test)])
+def _model_rows(train: Dataset, test: Dataset) -> list[ModelRows]:
+    values = np.vstack([np.hstack([part.features.values, part.features.words]) for part in (train, test)])
     if values.shape[1] > _WIDEST:
         values = principal_components(values - values.mean(axis=0), _COMPONENTS)
-    return np.split(values, [len(train.values)])
+    parts = zip(np.split(values, [len(train.labels)]), (train, test), strict=True)
+    return [ModelRows(own, part.cells.drop(columns=part.label_name)) for own, part in parts]
 
 
 def _kept(labels: np.ndarray, arm: Arm, gamma: float, rng: np.random.Generator) -> np.ndarray:
@@ -157,9 +161,9 @@ def _kept(labels: np.ndarray, arm: Arm, gamma: float, rng: np.random.Generator) 
     return kept[~np.isnan(labels[kept])]
 
 
-def _predict(model: Any, values: np.ndarray, labels: np.ndarray, queries: np.ndarray, seed: int) -> Any:
-    if model is not None:
-        return np.ravel(clone(model).fit(values, labels).predict(queries))
+def _boosted(values: np.ndarray, labels: np.ndarray, queries: np.ndarray, seed: int) -> np.ndarray:
+    from sklearn.ensemble import HistGradientBoostingRegressor
+
     leaf, centre, spread = int(np.clip(len(labels) // 40, 2, 20)), labels.mean(), labels.std() or 1
     boosting = HistGradientBoostingRegressor(
         max_iter=50,
@@ -204,4 +208,4 @@ def _paired(differences: pd.Series, clusters: np.ndarray) -> np.ndarray:
     mean = differences.mean()
     sums = (differences - mean).groupby(clusters).sum()
     error = np.sqrt(len(sums)) * sums.std() / len(differences)
-    return mean + stats.t.ppf(0.975, len(sums) - 1) * error * np.array([0, -1, 1])
+    return mean + stdtrit(len(sums) - 1, 0.975) * error * np.array([0, -1, 1])

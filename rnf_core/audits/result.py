@@ -10,13 +10,13 @@ import pandas as pd
 
 from rnf_core.base.errors import InputError
 from rnf_core.base.wording import counted
-from rnf_core.findings.batch.gate import Verdict
 from rnf_core.findings.checks import Check
 from rnf_core.findings.ranking import Ranking
 from rnf_core.report.notebook import notebook_html
 
 if TYPE_CHECKING:
     from rnf_core.audits.audit import Audit
+    from rnf_core.findings.batch.gate import Verdict
 
 _SHOWN_ROWS = 20
 
@@ -82,7 +82,7 @@ class AuditResult:
 class BatchResult(AuditResult):
     """What `Audit.check` found. `off` says how the batch is off as a whole, or is None."""
 
-    def __init__(self, verdict: Verdict, cells: pd.DataFrame, max_errors: int) -> None:
+    def __init__(self, verdict: "Verdict", cells: pd.DataFrame, max_errors: int) -> None:
         super().__init__(verdict.ranking, cells)
         self._fault, self._max_errors = verdict.fault, max_errors
         self.off: str | None = None if verdict.fault is None else str(verdict.fault.kind)

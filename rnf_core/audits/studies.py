@@ -6,14 +6,12 @@ from enum import StrEnum
 
 import numpy as np
 import pandas as pd
-from sklearn.metrics import average_precision_score
 
 from rnf_core.audits.audit import Audit
 from rnf_core.base.errors import InputError
 from rnf_core.base.labels import precision, robust_spread, round_to
 from rnf_core.base.progress import Progress
 from rnf_core.bench.noise import corrupt
-from rnf_core.bench.runner import FEWEST_ROWS
 from rnf_core.data.dataset import Dataset
 from rnf_core.findings.feature_map import map_points
 from rnf_core.findings.pipeline import scored_problem
@@ -26,6 +24,7 @@ from rnf_core.score.tuning import score
 
 STUDY_ROWS = 2_000
 _CURVE_POINTS = 300
+_FEWEST_ROWS = 30
 
 
 class Question(StrEnum):
@@ -67,6 +66,8 @@ def compare_methods(dataset: Dataset, settings: Settings, progress: Progress) ->
 
     The audit's own method runs with the audit's options, and the others with their defaults.
     """
+    from sklearn.metrics import average_precision_score  # the pages import this file, and must start quickly
+
     problem = _sample(dataset, Settings(seed=settings.seed))
     labels, rng = problem.labels, np.random.default_rng(settings.seed)
     planted = corrupt(labels, "normal-1.5", 0.05, rng, robust_spread(labels))
@@ -94,9 +95,9 @@ def compare_methods(dataset: Dataset, settings: Settings, progress: Progress) ->
 
 def _sample(dataset: Dataset, settings: Settings) -> Problem:
     problem, rows = scored_problem(replace(dataset, predictions=None), settings)
-    if len(np.unique(problem.groups)) < FEWEST_ROWS or not problem.features.values.size:
+    if len(np.unique(problem.groups)) < _FEWEST_ROWS or not problem.features.values.size:
         raise InputError(
-            f"This needs at least {FEWEST_ROWS} rows or groups, and features other than free text."
+            f"This needs at least {_FEWEST_ROWS} rows or groups, and features other than free text."
         )
     sample = np.sort(np.random.default_rng(settings.seed).permutation(len(rows))[:STUDY_ROWS])
     return scored_problem(replace(dataset, predictions=None).take(rows[sample]), settings)[0]

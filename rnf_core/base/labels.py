@@ -1,6 +1,7 @@
 """Facts about a column of labels: their spread and their precision."""
 
 import numpy as np
+import pandas as pd
 
 _STEPS = [multiple * 10.0**power for power in range(6, -13, -1) for multiple in (5, 1)]
 _NEAR_AN_END, _CROWD = 0.15, 0.015  # in standard deviations, and as a share of the labels
@@ -13,6 +14,11 @@ def robust_spread(values: np.ndarray) -> float:
         if high > low:
             return float(high - low) / 2.563
     return 1.0
+
+
+def ranked(values: np.ndarray) -> np.ndarray:
+    """From 1, with ties at their mean. `scipy.stats` would add a second to every start."""
+    return pd.Series(values).rank().to_numpy(copy=True)
 
 
 def precision(labels: np.ndarray, share: float = 0.9) -> float:

@@ -1,5 +1,6 @@
 """The `rnf` command. The work is imported late, so that --help is instant."""
 
+import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -9,8 +10,10 @@ from rnf_core.cli.arguments import build_parser
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    for stream in (sys.stdout, sys.stderr):  # a console that lacks γ must not stop the work
-        getattr(stream, "reconfigure", dict)(errors="backslashreplace")
+    for stream in (sys.stdout, sys.stderr):
+        # Windows gives a pipe a code page with no γ. A console that lacks it must not stop the work.
+        encoding = None if stream.isatty() or "PYTHONIOENCODING" in os.environ else "utf-8"
+        getattr(stream, "reconfigure", dict)(encoding=encoding, errors="backslashreplace")
     arguments = build_parser().parse_args(argv)
     module, _, function = arguments.run.partition(":")
     try:

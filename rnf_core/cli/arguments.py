@@ -143,7 +143,11 @@ def _audit_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("pictures").add_argument
     add("--images", metavar="DIR_OR_ZIP")
     add("--image-column", metavar="COLUMN")
-    add("--image-model", metavar="MODEL", help="a Hugging Face name, a local folder, or classical")
+    add(
+        "--image-model",
+        metavar="MODEL",
+        help="best (the default), quick, classical, a Hugging Face name or a folder",
+    )
     add("--flips", action="store_true", help="add mirror images, as the paper does (rnf, cdf)")
 
 

@@ -12,6 +12,7 @@ from rnf_core.data.dataset import Dataset, Plan, build_dataset
 from rnf_core.data.encode import with_matrix
 from rnf_core.data.pictures.album import Album, embed_album, open_album
 from rnf_core.data.pictures.copies import merged_groups
+from rnf_core.data.pictures.presets import Recipe
 from rnf_core.data.roles import Role
 from rnf_core.read.source import Source, open_source
 from rnf_core.read.table import Reading, ReadOptions, Table, find_columns
@@ -66,6 +67,7 @@ class Prepared:
     album: Album | None = None
     image_model: str | None = None
     embedded: int = 0  # how many pictures had to be embedded, not being in the cache
+    recipe: Recipe | None = None  # how the image model was read
 
     @property
     def paths(self) -> list[Path]:
@@ -104,7 +106,7 @@ def prepare(inputs: Inputs, picture_cache: Path, progress: Progress = silent) ->
     )
     features = with_matrix(dataset.features, embedding.vectors, embedding.mirrored)
     dataset = replace(dataset, features=features, notes=[*notes, *embedding.notes]).without(problems)
-    return Prepared(inputs, source, dataset, album, embedding.model, embedding.computed)
+    return Prepared(inputs, source, dataset, album, embedding.model, embedding.computed, embedding.recipe)
 
 
 def replanned(dataset: Dataset, reading: Reading, plan: Plan) -> Dataset:

@@ -11,7 +11,7 @@ import pandas as pd
 
 from rnf_core.data.dataset import Plan
 from rnf_core.data.inputs import Inputs, PictureOptions
-from rnf_core.data.pictures.album import CLASSICAL
+from rnf_core.data.pictures.presets import CLASSICAL
 from rnf_core.demos.clinics import clinics
 from rnf_core.demos.portraits import draw_portrait
 

@@ -6,10 +6,9 @@ from enum import StrEnum
 from typing import Any
 
 import numpy as np
-from scipy.stats import rankdata
 
 from rnf_core.base.errors import listed
-from rnf_core.base.labels import robust_spread
+from rnf_core.base.labels import ranked, robust_spread
 from rnf_core.base.wording import percent, shown
 from rnf_core.score.contract import LIKELY, Problem, Scoring
 from rnf_core.score.models.forest import Forest
@@ -75,7 +74,7 @@ def _size(rows: int) -> Check:
 
 def _predictability(problem: Problem, scoring: Scoring, sample: np.ndarray) -> Check:
     """On ranks, so that the very errors being hunted do not decide the answer."""
-    name, ranks = CheckName.PREDICTABILITY, rankdata(problem.labels[sample])
+    name, ranks = CheckName.PREDICTABILITY, ranked(problem.labels[sample])
     if len(np.unique(problem.groups[sample])) < 10 or not np.ptp(ranks):
         return Check(
             name,
@@ -134,7 +133,7 @@ def _copies(labels: np.ndarray, values: np.ndarray) -> bool:
     in_proportion = np.isclose(ratios, np.median(ratios), rtol=1e-3, atol=0) & (values != 0)
     if in_proportion.mean() > 0.7 and len(np.unique(labels[in_proportion])) > 2:
         return True
-    return abs(_correlation(rankdata(labels), rankdata(values))) > 0.998
+    return abs(_correlation(ranked(labels), ranked(values))) > 0.998
 
 
 def label_bands(labels: np.ndarray, removed: np.ndarray, probability: np.ndarray | None) -> Check:

@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 from scipy.special import ndtri
-from scipy.stats import rankdata
 
 from rnf_core.base.errors import InputError, listed
+from rnf_core.base.labels import ranked
 from rnf_core.base.progress import Progress, portion, silent
 from rnf_core.base.wording import shown
 from rnf_core.data.dataset import Dataset
@@ -27,27 +27,19 @@ FEWEST_ROWS = 6
 _HISTORY_HELPS = 0.9
 
 
-def scored_problem(
-    dataset: Dataset, settings: Settings, trusted: np.ndarray | None = None, progress: Progress = silent
-) -> tuple[Problem, np.ndarray]:
-    """What a scorer sees of a dataset, and which of its rows those are."""
-    rows = np.flatnonzero(~np.isnan(dataset.labels))
-    labels, features = dataset.labels[rows], dataset.features.take(rows)
-    if len(rows) < FEWEST_ROWS:
+def _refuse_unusable(dataset: Dataset, settings: Settings) -> None:
+    labels, features = dataset.labels[~np.isnan(dataset.labels)], dataset.features
+    if len(labels) < FEWEST_ROWS:
         raise InputError(
-            f"Too few rows: {len(rows)} with a numeric label, and an audit "
+            f"Too few rows: {len(labels)} with a numeric label, and an audit "
             f"needs at least {FEWEST_ROWS}. Add rows."
         )
     if labels.min() == labels.max():
         raise InputError(f"Nothing to audit: every label is {shown(labels[0])}. Choose another label column.")
-    predictions = None if dataset.predictions is None else dataset.predictions[rows]
-    if predictions is not None and settings.method != "auto":
-        raise InputError("Only the method auto can use your predictions. Choose it, or leave them out.")
-    if (
-        not features.values.size
-        and predictions is None
-        and not (settings.method == "auto" and features.words.size)
-    ):
+    if dataset.predictions is not None:
+        if settings.method != "auto":
+            raise InputError("Only the method auto can use your predictions. Choose it, or leave them out.")
+    elif not features.values.size and not (settings.method == "auto" and features.words.size):
         fix = (
             "Use the method auto, which reads free text."
             if features.words.size
@@ -56,8 +48,19 @@ def scored_problem(
         raise InputError(
             f"No usable features: the other columns are ignored, constant, identifiers or text. {fix}"
         )
+
+
+def scored_problem(
+    dataset: Dataset, settings: Settings, trusted: np.ndarray | None = None, progress: Progress = silent
+) -> tuple[Problem, np.ndarray]:
+    """What a scorer sees of a dataset, and which of its rows those are."""
+    _refuse_unusable(dataset, settings)
+    rows = np.flatnonzero(~np.isnan(dataset.labels))
+    labels, features = dataset.labels[rows], dataset.features.take(rows)
+    predictions = None if dataset.predictions is None else dataset.predictions[rows]
     groups = np.arange(len(rows)) if dataset.groups is None else pd.factorize(dataset.groups[rows])[0]
     trusted = None if trusted is None else trusted[rows]
+    has_model = "model" in settings.used_options
     problem = Problem(
         features,
         labels,
@@ -72,6 +75,7 @@ def scored_problem(
             for name, values in dataset.numbers.items()
         },
         period=dataset.period,
+        cells=dataset.cells.iloc[rows].drop(columns=dataset.label_name) if has_model else None,
     )
     return problem, rows
 
@@ -87,7 +91,7 @@ def rank(
 ) -> Ranking:
     """`real_causes` and `wrong_causes` are the ids that a reviewer called real differences and mistakes."""
     given = dataset
-    scored_problem(dataset, settings)  # bad input is refused before any work
+    _refuse_unusable(dataset, settings)
     progress(0, "Looking for mistakes that many rows share")
     examination = examine(dataset, trusted=trusted, real_causes=real_causes, wrong_causes=wrong_causes)
     if is_calibrated := settings.method == "auto":
@@ -122,7 +126,7 @@ def _informed(problem: Problem, dataset: Dataset, rows: np.ndarray, examination:
     columns = [marks[rows] for marks in examination.differences()]
     own = None if problem.predictions is not None else forecast(dataset, rows)
     if own is not None and own.remaining < _HISTORY_HELPS:
-        ranks = rankdata(own.labels) / len(rows)
+        ranks = ranked(own.labels) / len(rows)
         columns += [ndtri(ranks - 0.5 / len(rows)), own.doubt - own.doubt.mean()]
     if not columns:
         return problem

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from rnf_core.base.progress import Progress, silent
 from rnf_core.data.encode import Features
@@ -28,6 +29,7 @@ class Problem:
     of_pictures: bool = False
     numbers: Mapping[str, np.ndarray] = field(default_factory=dict)  # number columns, NaN where unknown
     period: float | None = None  # where the label wraps round, as an angle does at 360
+    cells: pd.DataFrame | None = None  # the features as the user gave them, where they brought a model
 
     @cached_property
     def search(self) -> NeighbourSearch:

@@ -28,6 +28,11 @@ def is_loopback(host: str | None) -> bool:
         return False
 
 
+def pass_cookie() -> str:
+    """The cookie's name. Browsers share cookies among a host's ports, so each workspace has its own."""
+    return f"rnf_pass_{_signature('name')[:8]}"
+
+
 def new_pass() -> str:
     """Proof of a sign-in, for a cookie. It lapses with time, and when the password changes."""
     expires = str(int(time.time()) + PASS_SECONDS)

@@ -12,6 +12,7 @@ import numpy as np
 
 from rnf_core.data.dataset import Plan
 from rnf_core.data.inputs import Inputs, PictureOptions
+from rnf_core.data.pictures.presets import FIRST_RELEASE, Recipe
 from rnf_core.data.roles import Column, Role
 from rnf_core.findings.causes.cause import Cause, CauseKind
 from rnf_core.findings.checks import Check
@@ -22,7 +23,18 @@ from rnf_core.score.settings import Settings
 from rnf_core.store.manifest import Encoding, Origin, Planted, Run, State
 
 Stored = Mapping[str, Any]
-ORIGIN_KEYS = ("file", "hash", "reading", "fields", "label", "image_model", "unlabelled", "inputs", "demo")
+ORIGIN_KEYS = (
+    "file",
+    "hash",
+    "reading",
+    "fields",
+    "label",
+    "image_model",
+    "recipe",
+    "unlabelled",
+    "inputs",
+    "demo",
+)
 STATE_KEYS = ("run", "gamma", "team", "spot_check")
 _ENCODING_KEYS = ("columns", "telling", "decimal", "embedded", "notes")
 # Stored key: field. A key that an older audit lacks leaves the field at its default.
@@ -45,7 +57,7 @@ _READING_FIELDS = {
 
 
 def encode_origin(origin: Origin) -> Stored:
-    reading, planted = origin.reading, origin.planted
+    reading, planted, recipe = origin.reading, origin.planted, origin.recipe
     return {
         "file": origin.file,
         "hash": origin.hash,
@@ -53,6 +65,7 @@ def encode_origin(origin: Origin) -> Stored:
         "fields": list(origin.fields),
         "label": origin.label,
         "image_model": origin.image_model,
+        "recipe": recipe and {"side": recipe.side, "layers": recipe.layers, "cropped": recipe.cropped},
         "unlabelled": list(origin.unlabelled),
         "inputs": list(origin.paths),
         "demo": planted and {"origin": planted.credit, "planted": list(planted.rows)},
@@ -61,6 +74,9 @@ def encode_origin(origin: Origin) -> Stored:
 
 def decode_origin(stored: Stored) -> Origin:
     reading, demo = stored["reading"], stored.get("demo")
+    recipe = FIRST_RELEASE if stored["image_model"] else None
+    if given := stored.get("recipe"):
+        recipe = Recipe(given["side"], given["layers"], given["cropped"])
     return Origin(
         file=stored["file"],
         hash=stored["hash"],
@@ -71,6 +87,7 @@ def decode_origin(stored: Stored) -> Origin:
         unlabelled=stored["unlabelled"],
         paths=stored.get("inputs", []),
         planted=demo and Planted(credit=demo["origin"], rows=demo["planted"]),
+        recipe=recipe,
     )
 
 

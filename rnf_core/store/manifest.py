@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from rnf_core.data.inputs import Inputs
+from rnf_core.data.pictures.presets import Recipe
 from rnf_core.data.roles import Column
 from rnf_core.findings.checks import Check
 from rnf_core.read.table import Reading
@@ -32,6 +33,7 @@ class Origin:
     unlabelled: Sequence[str] = ()
     paths: Sequence[str] = ()  # the inputs, which no export may replace
     planted: Planted | None = None
+    recipe: Recipe | None = None  # how the image model was read; a new batch must be read alike
 
 
 @dataclass(frozen=True)

@@ -40,6 +40,7 @@ def write_audit(
         fields=source.table.fields,
         label=dataset.label_name,
         image_model=prepared.image_model,
+        recipe=prepared.recipe,
         unlabelled=source.unlabelled,
         paths=[str(path.resolve()) for path in prepared.paths],
         planted=planted,

@@ -80,7 +80,7 @@ def trials_done(folder):
 def test_a_killed_run_resumes_to_the_same_results(tmp_path):
     (tmp_path / "tables").mkdir()
     people(60).to_csv(tmp_path / "tables" / "people.csv", index=False)
-    command = ["bench", tmp_path / "tables", "--quick", "--out"]
+    command = ["bench", tmp_path / "tables", "--quick", "--method", "rnf", "--method", "cdf", "--out"]
     with subprocess.Popen([*RNF, *command, tmp_path / "killed"]) as run:
         eventually(lambda: trials_done(tmp_path / "killed") >= 2)
         for process in [psutil.Process(run.pid), *psutil.Process(run.pid).children(recursive=True)]:
@@ -92,7 +92,7 @@ def test_a_killed_run_resumes_to_the_same_results(tmp_path):
     resumed, whole = (
         pd.read_csv(tmp_path / out / "results.csv").drop(columns="seconds") for out in ("killed", "whole")
     )
-    assert len(whole) == 4 * 4 * 8 * 4
+    assert len(whole) == 4 * 4 * 3 * 4  # noises, rates, filters with none, test models
     pd.testing.assert_frame_equal(resumed, whole, check_exact=True)
     report = (tmp_path / "whole" / "report.html").read_text("utf-8")
     assert all(

@@ -21,7 +21,7 @@ def browser():
         yield playwright.chromium.launch(executable_path=path, args=[ONLY_LOCAL, "--disable-gpu"])
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def shared_server(tmp_path_factory):
     with Server(tmp_path_factory.mktemp("served")) as server:
         yield server
@@ -29,7 +29,7 @@ def shared_server(tmp_path_factory):
 
 @pytest.fixture
 def server(shared_server, monkeypatch):
-    """One server for a module, emptied for each test."""
+    """One server, emptied for each test."""
     monkeypatch.setenv("RNF_WORKSPACE", str(shared_server.workspace.root))
     for audit in Audit.all():
         audit.delete()
@@ -48,10 +48,9 @@ def new_page(browser):
     def make():
         contexts.append(browser.new_context(viewport={"width": 1440, "height": 900}))
         contexts[-1].on("request", only_local)
-        page = contexts[-1].new_page()
-        page.set_default_timeout(120_000)
-        page.on("pageerror", faults.append)
-        return page
+        contexts[-1].on("weberror", lambda found: faults.append(found.error))
+        contexts[-1].set_default_timeout(120_000)
+        return contexts[-1].new_page()
 
     yield make
     for context in contexts:

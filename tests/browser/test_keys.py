@@ -177,18 +177,19 @@ def test_a_split_blind_queue(new_page, server, audit):
     assert len(stored(audit)) == len(audit.outcomes()) == 40
 
 
-def test_ten_reviewers_lose_nothing_while_a_job_runs(new_page, server, audit):
-    pages = [new_page() for _ in range(10)]
-    for number, page in enumerate(pages):
-        open_review(page, server, reviewer=str(number))
-    protocol = {"repeats": 20, "sweep_noises": []}
+def test_ten_reviewers_lose_nothing_while_a_job_runs(page, server, audit, monkeypatch):
+    pages = [page, *(page.context.new_page() for _ in range(9))]  # tabs, so that they share a cache
+    for number, tab in enumerate(pages):
+        open_review(tab, server, reviewer=str(number))
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")  # the job leaves a core to the other tests
+    protocol = {"repeats": 20, "methods": ["rnf"], "sweep_noises": []}
     job = start_job("benchmark", {"protocol": protocol, "audit": audit.id, "demo": None, "folder": "long"})
     try:
         eventually(lambda: find_job(job).share > 0, seconds=240)
-        for page in pages * 2:
-            page.keyboard.type("kaxs")
-        for page in pages:
-            wait_until_saved(page)
+        for tab in pages * 2:
+            tab.keyboard.type("kaxs")
+        for tab in pages:
+            wait_until_saved(tab)
         assert find_job(job).state == "running"
     finally:
         cancel_job(find_job(job))

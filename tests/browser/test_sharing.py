@@ -38,6 +38,12 @@ def test_a_fresh_servers_deep_link_shows_nothing_without_the_password(page, new_
         page.reload()
         expect(page.get_by_role("heading", name="Cleaned data")).to_be_visible()
 
+        go_to(page, "Sign out")
+        expect(page.get_by_role("heading")).to_have_text(["Sign in"])
+        page.wait_for_function("() => !document.cookie.includes('rnf_pass')")
+        page.goto(server.url("review", audit="private faces"))
+        expect(page.get_by_role("heading")).to_have_text(["Sign in"])
+
 
 def test_hostile_looking_text_causes_no_request_and_runs_no_script(page, server, tmp_path):
     bait = server.url("bait")

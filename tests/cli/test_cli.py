@@ -1,8 +1,10 @@
 import gzip
+import io
 import os
 import resource
 import socket
 import subprocess
+import sys
 
 import numpy as np
 import pandas as pd
@@ -10,6 +12,7 @@ import pytest
 from helpers import RNF, linear, people, rnf, save, summary
 
 from rnf_core import Audit
+from rnf_core.cli import main
 
 
 @pytest.fixture
@@ -147,3 +150,11 @@ def test_help_imports_no_heavy_library():
     )
     assert "audit" in run.stdout
     assert not any(f" {name}\n" in run.stderr for name in ("numpy", "pandas", "streamlit"))
+
+
+def test_a_pipe_with_a_windows_code_page_gets_utf8(tmp_path, monkeypatch):
+    people().to_csv(tmp_path / "in.csv", index=False)
+    monkeypatch.delenv("PYTHONIOENCODING", raising=False)
+    monkeypatch.setattr(sys, "stdout", pipe := io.TextIOWrapper(io.BytesIO(), "cp1252", write_through=True))
+    assert main(["audit", str(tmp_path / "in.csv"), "--label", "age", "--method", "rnf"]) == 0
+    assert "γ" in pipe.buffer.getvalue().decode()

@@ -1,14 +1,20 @@
+import json
+
 import numpy as np
 import pytest
 from helpers import album, encoded, picture, rnf, summary, zipped
 from PIL import ImageOps
 
 from rnf_core import Audit
+from rnf_core.audits.batches import file_batch
+from rnf_core.base.progress import silent
 from rnf_core.data.dataset import Plan
 from rnf_core.data.inputs import Inputs, PictureOptions, prepare
-from rnf_core.data.pictures import network
+from rnf_core.data.pictures import network, presets
+from rnf_core.data.pictures.presets import AS_TRAINED, FIRST_RELEASE, PRESETS, Preset, Recipe
 from rnf_core.demos.portraits import draw_portrait
 from rnf_core.findings.similar import copy_groups
+from rnf_core.store import codec
 
 needs_network = pytest.mark.skipif(not network.is_installed(), reason="needs the images extra")
 
@@ -58,14 +64,78 @@ def test_without_the_extra_descriptors_are_used_and_said_to_be_weak(tmp_path, mo
     )
 
 
+def tiny_model(folder, kind):
+    """A few random weights, behind a processor like the real model's."""
+    import transformers
+
+    shape = {"hidden_size": 8, "num_hidden_layers": 2, "num_attention_heads": 1, "image_size": 32}
+    if kind == "siglip":
+        config = transformers.SiglipVisionConfig(**shape, patch_size=8, intermediate_size=8)
+        processor = {"image_processor_type": "SiglipImageProcessor", "size": {"height": 32, "width": 32}}
+    else:
+        config = transformers.Dinov2Config(**shape, patch_size=8)
+        processor = {
+            "image_processor_type": "BitImageProcessor",
+            "size": {"shortest_edge": 36},
+            "crop_size": 32,
+        }
+    transformers.set_seed(0)
+    transformers.AutoModel.from_config(config).save_pretrained(folder)
+    (folder / "preprocessor_config.json").write_text(json.dumps(processor))
+    return str(folder)
+
+
 @needs_network
-def test_a_default_model_without_its_weights_gives_way_to_descriptors(tmp_path, monkeypatch):
+def test_a_default_model_without_its_weights_gives_way_to_the_next(tmp_path, monkeypatch):
     (folder := tmp_path / "model").mkdir()
     (folder / "config.json").write_text('{"model_type": "dinov2"}')
-    monkeypatch.setattr(network, "DEFAULT_MODEL", str(folder))
-    result = summary(packed(tmp_path, album()), "--label", "age", "--method", "rnf")
-    assert result["image_model"] == "classical"
-    assert any("connect once" in warning for warning in result["warnings"])
+    options = [packed(tmp_path, album()), "--label", "age", "--method", "rnf"]
+    missing, working = (
+        Preset(str(each), AS_TRAINED, 1, 1) for each in (folder, tiny_model(tmp_path / "b", "dino"))
+    )
+    monkeypatch.setitem(PRESETS, "best", missing)
+    for quick, used, words in (
+        (working, working.model, "the quick one"),
+        (missing, "classical", "connect once"),
+    ):
+        monkeypatch.setitem(PRESETS, "quick", quick)
+        result = summary(*options)
+        assert result["image_model"] == used
+        assert any(words in warning for warning in result["warnings"])
+
+
+@needs_network
+@pytest.mark.parametrize(("kind", "width"), [("dino", 16), ("siglip", 8)])
+def test_the_whole_picture_counts_and_only_a_class_token_is_joined(tmp_path, kind, width):
+    model, whole = tiny_model(tmp_path / "model", kind), picture(0).resize((192, 96))
+    blanked = ImageOps.expand(whole.crop((24, 0, 168, 96)), (24, 0))
+    found = [network.embed(model, "main", [whole, blanked], each) for each in (AS_TRAINED, Recipe(48, 1))]
+    for vectors in found:
+        assert vectors.shape == (2, width)
+        assert not np.allclose(*vectors, atol=1e-3)
+    assert not np.allclose(*found, atol=1e-3)
+
+
+@needs_network
+def test_an_audit_of_the_first_release_reads_a_new_batch_as_it_read_its_own(tmp_path, monkeypatch, workspace):
+    model, path = tiny_model(tmp_path / "model", "dino"), packed(tmp_path, album(30))
+    with monkeypatch.context() as first_release:
+        first_release.setattr(presets, "AS_TRAINED", FIRST_RELEASE)
+        first_release.setattr(
+            codec,
+            "encode_origin",
+            lambda origin, encode=codec.encode_origin: {
+                key: value for key, value in encode(origin).items() if key != "recipe"
+            },
+        )
+        summary(path, "--label", "age", "--image-model", model, "--method", "rnf", "--save", "old")
+    old = Audit.open("old")
+    workspace.picture_cache.unlink()
+    batch, _ = file_batch(old, Inputs(path, Plan("age")), None, workspace.picture_cache, silent)
+    assert np.allclose(batch.features.values, old.dataset.features.values, atol=1e-3)
+    old.rescore()
+    assert old.ranking.scored == 30
+    assert summary(path, "--label", "age", "--image-model", model, "--method", "rnf")["embedded"] == 30
 
 
 def test_flips_embed_both_sides(tmp_path):
@@ -91,11 +161,16 @@ def test_the_real_network_finds_a_wrong_age(tmp_path, workspace):
     files = {
         f"{85 if n == 0 else age}_{n}.jpg": encoded(draw_portrait(age, rng)) for n, age in enumerate(ages)
     }
-    first = summary(packed(tmp_path, files), "--label", "age", "--save", "faces")
-    assert (first["image_model"], first["embedded"]) == (network.DEFAULT_MODEL, 80)
+    first = summary(packed(tmp_path, files), "--label", "age", "--image-model", "quick", "--save", "faces")
+    assert (first["image_model"], first["embedded"]) == (PRESETS["quick"].model, 80)
     audit = Audit.open("faces")
     assert audit.dataset.cells["file"][audit.ranking.order[0]] == "85_0.jpg"
-    assert summary(tmp_path / "set.zip", "--label", "age")["embedded"] == 0
+    assert (
+        summary(tmp_path / "set.zip", "--label", "age", "--image-model", "quick", "--method", "rnf")[
+            "embedded"
+        ]
+        == 0
+    )
 
 
 @needs_network

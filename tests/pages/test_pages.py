@@ -175,11 +175,17 @@ def test_another_address_without_a_sign_in_shows_nothing(monkeypatch):
 def test_oidc_gates_the_pages_and_names_the_reviewer(tmp_path, monkeypatch):
     save(tmp_path / "in.csv")
     app = AppTest.from_function(entry, default_timeout=60)
-    app.secrets["auth"] = {"client_id": "test"}
+    app.secrets["auth"] = {"client_id": "test", "client_kwargs": {}, "microsoft": {"client_id": "other"}}
     app.query_params.update(audit="people", reviewer="someone else")
     monkeypatch.setattr(st, "user", {"is_logged_in": False})
     app.run().switch_page(str(ROOT / "pages" / "review.py")).run()
-    assert [button.label for button in app.button] == ["Sign in with your organisation"]
+    assert [button.label for button in app.button] == [
+        "Sign in with Microsoft",
+        "Sign in with your organisation",
+    ]
+    monkeypatch.setattr(st, "login", (asked := []).append)
+    app.button[0].click().run()
+    assert asked == ["microsoft"]
     monkeypatch.setattr(st, "user", {"is_logged_in": True, "email": "ann@example.org"})
     assert (app.run().text_input[0].value, app.text_input[0].disabled) == ("ann@example.org", True)
 

@@ -3,6 +3,7 @@ from dataclasses import asdict, fields
 
 from rnf_core.data.dataset import Plan
 from rnf_core.data.inputs import Inputs, PictureOptions
+from rnf_core.data.pictures.presets import Recipe
 from rnf_core.data.roles import Column, Role
 from rnf_core.read.table import Reading, ReadOptions
 from rnf_core.score.settings import Settings
@@ -20,7 +21,16 @@ def as_json(value):
 
 
 def test_no_field_is_lost():
-    origin = filled(Origin, reading=filled(Reading), fields=[1], unlabelled=["a"], paths=["b"], planted=None)
+    filled_recipe = Recipe(*Recipe._fields)
+    origin = filled(
+        Origin,
+        reading=filled(Reading),
+        fields=[1],
+        unlabelled=["a"],
+        paths=["b"],
+        planted=None,
+        recipe=filled_recipe,
+    )
     assert codec.decode_origin(as_json(codec.encode_origin(origin))) == origin
 
     column = filled(Column, role=Role.ANGLE, codes=(99.0,))

@@ -3,6 +3,7 @@
 import hashlib
 import io
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -17,9 +18,9 @@ from rnf_core.data.pictures import network
 from rnf_core.data.pictures.cache import PictureCache
 from rnf_core.data.pictures.copies import copy_pairs, linked, signature
 from rnf_core.data.pictures.descriptors import describe
+from rnf_core.data.pictures.presets import CLASSICAL, PRESETS, Recipe, resolved
 from rnf_core.read.images import FileSet, open_image
 
-CLASSICAL = "classical"
 SMALL, LARGE = "thumbnail", "enlarged"
 _SIDES = {SMALL: 200, LARGE: 640}
 _BATCH = 32
@@ -40,6 +41,7 @@ class Embedding:
     vectors: np.ndarray
     mirrored: np.ndarray | None
     model: str
+    recipe: Recipe
     computed: int  # how many were not in the cache
     notes: Sequence[str] = ()
 
@@ -84,24 +86,26 @@ def embed_album(
     *,
     flips: bool,
     progress: Progress,
+    recipe: Recipe | None = None,
 ) -> Embedding:
-    """With no `model`, the default network, or classical descriptors where it cannot be had."""
+    """With no `model`, the best that can be had. A `recipe` is given to match an earlier embedding."""
     embed = partial(_embed_with, album, files, pictures, flips=flips, progress=progress)
-    try:
-        return embed(model or network.DEFAULT_MODEL)
-    except network.UnavailableError:
-        if model is not None:
-            raise
+    if model is not None:
+        chosen, usual = resolved(model)
+        return embed(chosen, recipe or usual)
+    notes, best = [], next(iter(PRESETS.values()))
+    for preset in PRESETS.values():
+        with suppress(network.UnavailableError):
+            return replace(embed(preset.model, preset.recipe), notes=notes)
+        notes = [f"The best image model, {best.model}, could not be downloaded, so the quick one was used."]
     fix = (
-        f"connect once to download {network.DEFAULT_MODEL}"
-        if network.is_installed()
-        else f"run {network.INSTALL_HINT}"
+        f"connect once to download {best.model}" if network.is_installed() else f"run {network.INSTALL_HINT}"
     )
     note = (
         "The pictures were described by edges and colours, which is much weaker than a pretrained "
         f"network. To upgrade, {fix}, then run the audit again."
     )
-    return replace(embed(CLASSICAL), notes=[note])
+    return replace(embed(*resolved(CLASSICAL)), notes=[note])
 
 
 def _embed_with(
@@ -109,6 +113,7 @@ def _embed_with(
     files: FileSet,
     pictures: Sequence[str | None],
     chosen: str,
+    recipe: Recipe,
     *,
     flips: bool,
     progress: Progress,
@@ -116,7 +121,8 @@ def _embed_with(
     names = {digest: name for digest, name in zip(album.hashes, pictures, strict=True) if digest and name}
     revision = "1" if chosen == CLASSICAL else network.model_revision(chosen)
     sides = (False, True) if flips else (False,)
-    kinds = {flipped: f"{chosen}@{revision}{' mirrored' * flipped}" for flipped in sides}
+    reading = "" if chosen == CLASSICAL or recipe.cropped else f" {recipe.side} {recipe.layers}"
+    kinds = {flipped: f"{chosen}@{revision}{reading}{' mirrored' * flipped}" for flipped in sides}
     batches = []
     for flipped, kind in kinds.items():
         missing = sorted(names.keys() - album.cache.known(kind))
@@ -125,17 +131,19 @@ def _embed_with(
     # Here, torch spreads one batch over the cores; a cluster takes many at once.
     stride = 16 if cluster() else 1
     for start in range(0, len(batches), stride):
-        progress(done / total, f"Embedding pictures: {done:,} of {total:,}")
+        step = f"Embedding pictures: {done:,} of {total:,}"
+        progress(done / total, step if done or chosen == CLASSICAL else "Fetching the image model")
         wave = batches[start : start + stride]
         tasks = [
-            (chosen, revision, [files.read(names[d]) for d in batch], flipped) for flipped, batch in wave
+            (chosen, revision, recipe, [files.read(names[d]) for d in batch], flipped)
+            for flipped, batch in wave
         ]
         results = run_tasks(_embed_batch, tasks) if cluster() else [_embed_batch(*tasks[0])]
         for (flipped, batch), vectors in zip(wave, results, strict=True):
             album.cache.put({(kinds[flipped], d): v.tobytes() for d, v in zip(batch, vectors, strict=True)})
             done += len(batch)
     upright, *mirrored = (_matrix(album, kind) for kind in kinds.values())
-    return Embedding(upright, mirrored[0] if flips else None, chosen, total)
+    return Embedding(upright, mirrored[0] if flips else None, chosen, recipe, total)
 
 
 def _previews(digest: str, content: bytes) -> dict[tuple[str, str], bytes]:
@@ -148,13 +156,15 @@ def _previews(digest: str, content: bytes) -> dict[tuple[str, str], bytes]:
     return items
 
 
-def _embed_batch(model: str, revision: str, contents: list[bytes], flipped: bool) -> np.ndarray:
+def _embed_batch(
+    model: str, revision: str, recipe: Recipe, contents: list[bytes], flipped: bool
+) -> np.ndarray:
     images = [open_image(content, _SIDES[LARGE]) for content in contents]
     if flipped:
         images = [ImageOps.mirror(image) for image in images]
     if model == CLASSICAL:
         return np.array([describe(image) for image in images])
-    return network.embed(model, revision, images)
+    return network.embed(model, revision, images, recipe)
 
 
 def _matrix(album: Album, kind: str) -> np.ndarray:

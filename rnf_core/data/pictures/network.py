@@ -5,6 +5,7 @@ import os
 from collections.abc import Sequence
 from functools import lru_cache
 from importlib.util import find_spec
+from math import isqrt
 from pathlib import Path
 from typing import Any
 
@@ -12,15 +13,16 @@ import numpy as np
 from PIL import Image
 
 from rnf_core.base.errors import InputError, listed
+from rnf_core.data.pictures.presets import Recipe
 
-DEFAULT_MODEL = "facebook/dinov2-small"
+DEVICE = "RNF_DEVICE"
 INSTALL_HINT = 'pip install ".[images]"'
 
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
 
 class UnavailableError(InputError):
-    """The model cannot be had, so the default one gives way to classical descriptors."""
+    """The model cannot be had, so a default one gives way to the next."""
 
 
 def is_installed() -> bool:
@@ -47,21 +49,34 @@ def model_revision(model: str) -> str:
         raise _unavailable(model) from error
 
 
-def embed(model: str, revision: str, images: Sequence[Image.Image]) -> np.ndarray:
-    """A transformer gives its class token beside its mean patch; a convolutional network its mean."""
+def embed(model: str, revision: str, images: Sequence[Image.Image], recipe: Recipe) -> np.ndarray:
+    """The mean over the picture's patches, and before it the class token of a transformer that has one."""
+    states = outputs(model, revision, images, recipe).last_hidden_state.float().cpu().numpy()
+    if states.ndim == 4:
+        return states.mean(axis=(2, 3))
+    if isqrt(states.shape[1]) ** 2 == states.shape[1] and not recipe.cropped:  # a square of patches, no more
+        return states.mean(axis=1)
+    return np.hstack([states[:, 0], states[:, 1:].mean(axis=1)])
+
+
+def outputs(model: str, revision: str, images: Sequence[Image.Image], recipe: Recipe, **options: bool) -> Any:
     import torch
 
-    processor, network = _load(model, revision)
-    pixels = processor(images=list(images), return_tensors="pt")["pixel_values"]
+    processor, network = _load(model, revision, recipe.layers, os.environ.get(DEVICE))
+    framing = {}
+    if not recipe.cropped:
+        side = recipe.side or processor(images=images[0], return_tensors="pt")["pixel_values"].shape[-1]
+        images = [image.resize((side, side), Image.Resampling.BICUBIC) for image in images]
+        framing = {"do_resize": False, "do_center_crop": False}
+    pixels = processor(images=list(images), return_tensors="pt", **framing)["pixel_values"]
+    if recipe.side:
+        options["interpolate_pos_encoding"] = True
     with torch.inference_mode():
-        states = network(pixel_values=pixels.to(network.device, network.dtype)).last_hidden_state.float()
-    if states.ndim == 4:
-        return states.mean(dim=(2, 3)).cpu().numpy()
-    return torch.cat([states[:, 0], states[:, 1:].mean(dim=1)], dim=1).cpu().numpy()
+        return network(pixel_values=pixels.to(network.device, network.dtype), **options)
 
 
 @lru_cache(maxsize=1)
-def _load(model: str, revision: str) -> tuple[Any, Any]:
+def _load(model: str, revision: str, layers: int | None, device: str | None) -> tuple[Any, Any]:
     import torch
     import transformers
 
@@ -87,11 +102,16 @@ def _load(model: str, revision: str) -> tuple[Any, Any]:
             f"The image model {model} has no weights for {listed(missing, 3)}. Choose another model."
         )
     network = getattr(network, "vision_model", network).eval()
-    if device := torch.accelerator.current_accelerator(check_available=True):
-        return processor, network.to(device)
+    if layers:
+        del next(part for part in network.modules() if isinstance(part, torch.nn.ModuleList))[layers:]
+    # Other accelerators, such as a Mac's, have never been run, so they are used only when asked for.
+    device = device or ("cuda" if torch.cuda.is_available() else "cpu")
     # Where the processor has bfloat16 built in, it is twice as fast.
-    abilities: dict[str, Any] = getattr(torch.cpu, "get_capabilities", dict)()
-    return processor, network.to(torch.bfloat16 if abilities.get("avx512_bf16") else torch.float32)
+    has_halves = device == "cpu" and getattr(torch.cpu, "get_capabilities", dict)().get("avx512_bf16")
+    try:
+        return processor, network.to(device, torch.bfloat16 if has_halves else torch.float32)
+    except (AssertionError, RuntimeError) as error:
+        raise InputError(f"PyTorch cannot use the device {device!r}. Set {DEVICE} to cpu.") from error
 
 
 def _unavailable(model: str) -> UnavailableError:

@@ -3,10 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.stats import rankdata
 from sklearn.linear_model import Ridge
 
-from rnf_core.base.labels import robust_spread
+from rnf_core.base.labels import ranked, robust_spread
 from rnf_core.base.wording import shown
 from rnf_core.data.dataset import Dataset
 from rnf_core.data.levels import category_codes
@@ -43,7 +42,7 @@ class Territory:
             if column.is_time or column.role in (Role.SOURCE, Role.SUBJECT, Role.DATE)
         }
         self._points = points = reference.features_without(self._expected).values
-        ranks = rankdata(reference.labels)
+        ranks = ranked(reference.labels)
         self._ranges = {
             name: (np.nanmin(values), np.nanmax(values), _slope(values, ranks))
             for name, values in reference.numbers.items()
@@ -101,4 +100,4 @@ def _slope(values: np.ndarray, ranks: np.ndarray) -> float:
     known = ~np.isnan(values)
     if not np.ptp(values[known]) or not np.ptp(ranks[known]):
         return 0.0
-    return float(abs(np.corrcoef(rankdata(values[known]), ranks[known])[0, 1]) / values[known].std())
+    return float(abs(np.corrcoef(ranked(values[known]), ranks[known])[0, 1]) / values[known].std())

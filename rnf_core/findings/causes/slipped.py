@@ -1,8 +1,8 @@
 """Labels that suit the row above or below better than their own."""
 
 import numpy as np
-from scipy.stats import rankdata
 
+from rnf_core.base.labels import ranked
 from rnf_core.findings.causes.cause import CauseKind
 from rnf_core.findings.causes.finding import Finding, Line
 from rnf_core.findings.causes.windows import SHORTEST, best_span, wander
@@ -58,7 +58,7 @@ def realigned(basis: np.ndarray, labels: np.ndarray, fit: Fit, blocks: np.ndarra
     if _neighbour_likeness(labels) > 0.3:
         return None
     ranks = np.zeros(len(labels))
-    ranks[rows] = rankdata(labels[rows]) / len(rows) - 0.5
+    ranks[rows] = ranked(labels[rows]) / len(rows) - 0.5
     sample = rows[:: 1 + len(rows) // _SAMPLE_ROWS]
     design = basis[sample].astype(float)
     targets = np.nan_to_num([_moved(ranks, move)[sample] for move in (0, *_MOVES)]).T
@@ -78,6 +78,6 @@ def _moved(values: np.ndarray, move: int) -> np.ndarray:
 
 
 def _neighbour_likeness(values: np.ndarray) -> float:
-    ranks = rankdata(values[~np.isnan(values)][: 10 * _SAMPLE_ROWS])
+    ranks = ranked(values[~np.isnan(values)][: 10 * _SAMPLE_ROWS])
     ranks -= ranks.mean()
     return float(ranks[1:] @ ranks[:-1] / (ranks @ ranks + 1e-12))

@@ -1,8 +1,8 @@
 """Features as the columns of a linear model that can bend: the features, hinges and a small kernel."""
 
 import numpy as np
-from scipy.stats import rankdata
 
+from rnf_core.base.labels import ranked
 from rnf_core.data.encode import Features, principal_components
 
 _WIDEST_TABLE = 150  # more columns than this are treated as an embedding
@@ -66,5 +66,5 @@ def _effects(table: np.ndarray, knots: np.ndarray, labels: np.ndarray) -> np.nda
     terms = np.hstack([table, _hinges(table, knots)]).astype(float)
     terms -= terms.mean(axis=0)
     gram = terms.T @ terms + (3 + 0.01 * len(terms)) * np.eye(terms.shape[1])
-    parts = terms * np.linalg.solve(gram, terms.T @ (rankdata(labels) / len(labels) - 0.5))
+    parts = terms * np.linalg.solve(gram, terms.T @ (ranked(labels) / len(labels) - 0.5))
     return parts.reshape(len(table), -1, table.shape[1]).sum(axis=1).std(axis=0) + 1e-6

@@ -16,7 +16,7 @@ from rnf_core.score.contract import Problem, assign_folds
 from rnf_core.score.models.boosting import boosted
 from rnf_core.score.models.forest import Forest
 from rnf_core.score.models.kernel import KernelModel
-from rnf_core.score.models.user_model import fitted_copy
+from rnf_core.score.models.user_model import ModelRows, fitted_copy
 from rnf_core.score.models.views import Projection, Views, joined
 
 _BOOSTING_FROM, _TWO_FOLDS_FROM = 6_000, 70_000  # rows; half of that many teach the trees nearly as well
@@ -168,8 +168,8 @@ class Ensemble:
         )
 
 
-def _all_features(problem: Problem) -> np.ndarray:
-    return joined(problem.features.values, problem.features.words)
+def _all_features(problem: Problem) -> ModelRows:
+    return ModelRows(joined(problem.features.values, problem.features.words), problem.cells)
 
 
 def given_predictions(problem: Problem) -> np.ndarray:

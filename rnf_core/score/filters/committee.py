@@ -8,7 +8,7 @@ from rnf_core.base.errors import InputError
 from rnf_core.base.progress import portion
 from rnf_core.score.contract import Problem, assign_folds
 from rnf_core.score.models.neighbours import approximation_note, nearest, suits_tree
-from rnf_core.score.models.user_model import fit_and_predict
+from rnf_core.score.models.user_model import ModelRows, fitted_copy
 
 _FEW_ROWS = 20
 
@@ -43,7 +43,8 @@ def ask_committee(
         progress(step / (len(splits) * parts), "Fitting the models")
         member = splits[round_] == part
         if model is not None:
-            predicted = fit_and_predict(model, values[member], labels[member], values, problem.seed)
+            rows = ModelRows(values, problem.cells if mirrored is None else None)
+            predicted = fitted_copy(model, rows[member], labels[member], problem.seed)(rows)
         else:
             predicted = labels[_nearest_members(values, member, min(k, member.sum()), shared)].mean(axis=1)
         predictions[round_, part] = predicted
