@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -29,6 +30,7 @@ TYPOS = {
     "development": (Typo.DOUBLED, Typo.REPLACED, Typo.POINT),
     "held out": (Typo.DROPPED, Typo.SWAPPED, Typo.COPIED),
 }
+DRAWS = 2  # the middle bands of probability hold few rows. Average precision is from the first draw
 PEERS = ["median distance", "asinh trees", "cleanlab"]
 
 
@@ -39,17 +41,17 @@ class Case(NamedTuple):
     dataset: Dataset
     truth: np.ndarray
     planted: np.ndarray
+    draw: int = 0
 
 
-def cases(sources: dict[str, Source], typos: list[str], folder: Path) -> Iterator[Case]:
+def cases(sources: dict[str, Source], typos: list[str], folder: Path, draws: int) -> Iterator[Case]:
     for name, source in sources.items():
         clean = load(name, source, folder)
         yield Case(name, "none", 0, clean, clean.labels, np.full(len(clean.labels), "", dtype=object))
-        for kinds in typos:
-            for rate in RATES:
-                rng = np.random.default_rng(seed_of(name, kinds, rate))
-                noisy, planted = mistype(clean.labels, TYPOS[kinds], rate, rng)
-                yield Case(name, kinds, rate, replace(clean, labels=noisy), clean.labels, planted)
+        for kinds, rate, draw in product(typos, RATES, range(draws)):
+            rng = np.random.default_rng(seed_of(name, kinds, rate) + draw)
+            noisy, planted = mistype(clean.labels, TYPOS[kinds], rate, rng)
+            yield Case(name, kinds, rate, replace(clean, labels=noisy), clean.labels, planted, draw)
 
 
 def peer_scores(values: np.ndarray, labels: np.ndarray) -> dict[str, np.ndarray]:
@@ -67,16 +69,21 @@ def trial(case: Case, cache: Memory) -> pd.DataFrame:
     with one_core():
         problem, rows = scored_problem(case.dataset, Settings("auto"))
         table = row_table(case.dataset, problem, scorer("auto")(problem), rows)
-        peers = cache.cache(peer_scores)(problem.features.values, problem.labels) if case.rate else {}
-    facts = {name: getattr(case, name) for name in ("table", "typos", "rate", "truth", "planted")}
+        is_compared = case.rate and not case.draw
+        peers = cache.cache(peer_scores)(problem.features.values, problem.labels) if is_compared else {}
+    facts = {name: getattr(case, name) for name in ("table", "typos", "rate", "truth", "planted", "draw")}
     return table.assign(**facts, **peers, auto=table["score"], wrong=case.planted != "")
 
 
 def report(title: str, rows: pd.DataFrame) -> None:
     noisy, clean = rows[rows["rate"] > 0], rows[rows["rate"] == 0]
-    runs = noisy.groupby(["table", "typos", "rate"], sort=False).apply(
-        lambda run: pd.Series(
-            {name: average_precision_score(run["wrong"], run[name]) for name in ["auto", *PEERS]}
+    runs = (
+        noisy[noisy["draw"] == 0]
+        .groupby(["table", "typos", "rate"], sort=False)
+        .apply(
+            lambda run: pd.Series(
+                {name: average_precision_score(run["wrong"], run[name]) for name in ["auto", *PEERS]}
+            )
         )
     )
     by_table = runs.groupby("table", sort=False).mean()
@@ -85,7 +92,7 @@ def report(title: str, rows: pd.DataFrame) -> None:
     show(f"{title}: average precision", pd.concat([by_table, by_table.mean().to_frame("mean").T]))
     show("By kind and rate of error", runs.groupby(["typos", "rate"]).mean())
     print(f"\nauto is {runs['auto'].mean() / runs[PEERS].mean().max():.3f} times the best of the others.")
-    for typos, part in noisy.groupby("typos"):
+    for typos, part in (*noisy.groupby("typos"), ("all", noisy)):
         show(f"Calibration, {typos} typos", calibration(part["probability"], part["wrong"]))
         show(f"Named causes, {typos} typos", _causes(part))
     earned = rows[rows["earned"]]
@@ -130,11 +137,11 @@ if __name__ == "__main__":
     options.add_argument("--cache", type=Path, help="a folder in which to keep the peers' scores")
     arguments = options.parse_args()
     memory = Memory(arguments.cache, verbose=0)
-    parts = {"Development": (DEVELOPMENT, ["development"]), "Held out": (HELD_OUT, list(TYPOS))}
+    parts = {"Development": (DEVELOPMENT, ["development"], 1), "Held out": (HELD_OUT, list(TYPOS), DRAWS)}
     if arguments.development:
         del parts["Held out"]
     elif arguments.held_out:
-        parts = {"Held out": (HELD_OUT, arguments.held_out)}
-    for part, (sources, kinds) in parts.items():
-        trials = (delayed(trial)(case, memory) for case in cases(sources, kinds, arguments.data))
+        parts = {"Held out": (HELD_OUT, arguments.held_out, DRAWS)}
+    for part, (sources, kinds, draws) in parts.items():
+        trials = (delayed(trial)(case, memory) for case in cases(sources, kinds, arguments.data, draws))
         report(part, pd.concat(Parallel(arguments.jobs)(trials), ignore_index=True))

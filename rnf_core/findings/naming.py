@@ -44,9 +44,11 @@ def name_slips(slips: Sequence[Slip], rows: np.ndarray, suspects: Suspects) -> d
         slip, value, certainty = slips[best], float(repairs[index, best]), float(of_repairs[best])
         is_sure = certainty >= _CONVINCING or slip.kind is SlipKind.UNIT
         fit = f"{'' if is_sure else 'about '}{shown(value)} would fit this row."
+        # A tenth that was then rounded fits a missing digit just as well, however many rows show it.
+        is_telling = slip.is_exact or slip.factor not in _TENFOLD
         if belief[index, -2] >= _CONVINCING:
             explanations[row] = suspects.explained(row, SlipKind.COPIED, "looks copied from the row above")
-        elif max(certainty, of_slips[kinds == slip.kind].sum()) >= _CONVINCING:
+        elif is_telling and max(certainty, of_slips[kinds == slip.kind].sum()) >= _CONVINCING:
             explanations[row] = Explanation(slip.kind, f"{label} {slip.wording}: {fit}", value, certainty)
         elif slip.factor in _TENFOLD and of_slips[factors == slip.factor].sum() >= _CONVINCING:
             sentence = f"{label} looks ten times too {_TENFOLD[slip.factor]} or the point moved: {fit}"

@@ -25,7 +25,7 @@ class Preset(NamedTuple):
 
 PRESETS = {
     "best": Preset("google/siglip-base-patch16-224", Recipe(160, 10), 810, 0.2),
-    "quick": Preset("facebook/dinov2-small", Recipe(154, 10), 90, 0.08),
+    "quick": Preset("facebook/dinov2-small", Recipe(154), 90, 0.1),
 }
 """With no model named, the first that can be had is used."""
 

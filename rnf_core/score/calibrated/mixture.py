@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import expit
 
 from rnf_core.base.labels import robust_spread
 from rnf_core.score.calibrated.error_kinds import FACTORS, ROW_ABOVE, STRAYS, WILD, Miss
@@ -27,6 +28,7 @@ _START_RATES = (0.1, 0.4)
 _PRIOR_RATE, _MOST_PRIOR_ERRORS, _KINDS_PRIOR_ERRORS = 1 / 150, 5, 5
 _WEAK_PENALTY, _WEAK_POWER = 0.3, 4
 _UNRELATED_FROM = 0.3
+_MOST_LIFT, _HALF_LIFT_RATE = 0.9, 0.03  # in log odds, and the rate of errors that earns half of it
 
 
 @dataclass(frozen=True)
@@ -122,7 +124,9 @@ class Mixture:
         right = np.add(*self._right(points, located, chances))
         wrong = self._kinds @ self._wrong(self._errors(observed, points), located, chances) + _TINY
         prior = self._prior_odds(self.recording.between_grades(observed.labels))
-        return np.log(prior) + np.log(wrong) - np.log(right)
+        log_odds = np.log(prior) + np.log(wrong) - np.log(right)
+        # Where there are errors, the small ones pass for scatter and widen it, and doubtful rows look safe.
+        return log_odds + _MOST_LIFT * self._rate / (self._rate + _HALF_LIFT_RATE) * expit(-log_odds) ** 2
 
     def centre_and_width(self, prediction: Prediction) -> tuple[np.ndarray, np.ndarray]:
         return self._scatter.centre_and_width(self._scatter.design(prediction))
