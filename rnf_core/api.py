@@ -50,7 +50,7 @@ def audit(
     predictions: your own out-of-fold predictions (auto).
     parts, neighbours, rounds: the paper's J and k, and how often to repeat the split (rnf and cdf).
     threshold: RegENN's α, or MI's threshold.
-    grid: values to try for those four options; the framework picks the best setting.
+    grid: values to try for those four options; the one with the best objective is kept.
     roles: by column, a role in place of the proposed one, such as "category", "source" or "subject".
 
     Raises `InputError`, a `ValueError`, for input that cannot be audited.

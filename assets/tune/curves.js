@@ -1,4 +1,4 @@
-// The framework's curves against γ, with the cut as a handle on them.
+// The curves against γ, with the cut as a handle on them.
 
 import { between, bottomAxis, leftAxis, Plot, rightAxis, scale, through } from "./axes.js";
 import { below, clamp, make, percent, roundPercent, set, signed, whole } from "./dom.js";

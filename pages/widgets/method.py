@@ -20,7 +20,7 @@ def choose_method(current: Settings, key: str = "method") -> Settings:
             "Seed", 0, 2**32 - 1, key=starting_at(f"{key} seed", current.seed), width=_WIDTH
         )
         is_tuned = bool(grid) and st.toggle(
-            "Let the framework choose its settings",
+            "Try several settings and keep the best",
             key=starting_at(f"{key} {name} tuned", is_current and bool(current.used_grid)),
         )
         options = {

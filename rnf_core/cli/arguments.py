@@ -129,7 +129,7 @@ def _audit_options(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="OPTION=A,B",
-        help="try these values, and let the framework choose",
+        help="try these values, and keep the best",
     )
 
     add = parser.add_argument_group("columns").add_argument

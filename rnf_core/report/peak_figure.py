@@ -1,4 +1,4 @@
-"""The framework's curves for made-up data, which has no audit behind it."""
+"""The curves against γ for made-up data, which has no audit behind it."""
 
 import pandas as pd
 import plotly.graph_objects as go

@@ -46,7 +46,7 @@ class Problem:
 class Scoring:
     """`score` ranks the rows: finite, at least 0, higher is worse.
 
-    The framework chooses γ from `noise`, which is the score itself unless given. A scorer sets `count`, the
+    γ is chosen from `noise`, which is the score itself unless given. A scorer sets `count`, the
     number of top rows to remove, if it has its own stopping rule or its noise can fall as the score rises.
     """
 

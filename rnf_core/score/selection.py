@@ -1,4 +1,4 @@
-"""The selection framework: from any noise estimate to the curves and the removal ratio γ."""
+"""From any noise estimate to the curves and the removal ratio γ."""
 
 from dataclasses import dataclass
 from numbers import Real
@@ -74,7 +74,7 @@ def objective_of(noise: np.ndarray, kept: np.ndarray) -> float:
 
 
 def curve_frame(level: np.ndarray) -> pd.DataFrame:
-    """The framework's curves, from the relative noise level at each cut."""
+    """The curves, from the relative noise level at each cut."""
     gamma = np.arange(len(level)) / len(level)
     return pd.DataFrame(
         {"gamma": gamma, "sample_size": 1 - gamma, "noise_level": level, "objective": objective(gamma, level)}

@@ -1,4 +1,4 @@
-"""Runs a method as its settings say. In a grid, the framework picks the setting with the best objective."""
+"""Runs a method as its settings say. In a grid, the setting with the best objective wins."""
 
 from dataclasses import replace
 from itertools import product

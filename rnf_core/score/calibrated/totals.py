@@ -1,4 +1,4 @@
-"""What the probabilities add up to: the number of errors, and the noise that the framework weighs."""
+"""What the probabilities add up to: the number of errors, and the noise from which γ is chosen."""
 
 import numpy as np
 
@@ -26,7 +26,7 @@ def error_interval(probability: np.ndarray, rival_gaps: np.ndarray) -> tuple[flo
 def expected_noise(probability: np.ndarray, miss: np.ndarray, scatter: float) -> np.ndarray:
     """The root of each label's expected squared error, all in label standard deviations.
 
-    The framework sees only proportions, so on clean data it would make much of a trace of noise. Where the
+    The objective sees only proportions, so on clean data it would make much of a trace of noise. Where the
     noise is small beside the `scatter` of right labels, every row gets an equal share of the difference.
     """
     squares = probability * np.minimum(miss**2 + scatter**2, _LARGEST_SIZE**2)
@@ -34,7 +34,7 @@ def expected_noise(probability: np.ndarray, miss: np.ndarray, scatter: float) ->
 
 
 def removal_count(score: np.ndarray, noise: np.ndarray) -> int:
-    """The peak of the framework's objective along the ranking. Rows with equal scores go together."""
+    """The peak of the objective along the ranking. Rows with equal scores go together."""
     order = np.argsort(-score, kind="stable")
     gaps = objective(np.arange(len(order)) / len(order), noise_levels(noise[order]))
     between_ties = np.r_[True, np.diff(score[order]) < 0]
