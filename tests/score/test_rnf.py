@@ -47,6 +47,11 @@ def test_wide_data_far_from_the_origin_keeps_its_neighbours():
     )
 
 
+def test_a_wide_matrix_searched_against_itself_gives_the_neighbours_of_a_plain_search():
+    values = np.random.default_rng(0).normal(size=(4_200, 1_024))
+    assert np.array_equal(nearest(values, values, 12), nearest(values, values.copy(), 12))
+
+
 def test_a_row_is_not_its_own_neighbour_even_among_duplicates():
     found = nearest_others(np.zeros((30, 2), np.float32), 5)
     assert found.shape == (30, 5)

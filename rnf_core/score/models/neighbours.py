@@ -1,5 +1,7 @@
 """Nearest neighbours, by tree in few dimensions and by matrix products in many."""
 
+from itertools import combinations_with_replacement
+
 import numpy as np
 from scipy.spatial import KDTree
 
@@ -8,6 +10,8 @@ from rnf_core.base.progress import Progress, silent
 
 _BLOCK_CELLS, _PARTITION_CELLS = 6_000_000, 250_000
 _EXACT_QUERIES = 60_000
+_TILE_ROWS = 1_024
+_WIDE = 1_024  # from this many columns on, the products cost more than sorting them
 
 
 class NeighbourSearch:
@@ -61,6 +65,8 @@ def nearest(points: np.ndarray, queries: np.ndarray, k: int, progress: Progress 
         ]
         return found
     half_norms = np.einsum("ij,ij->i", points, points) / 2
+    if queries is points and points.shape[1] >= _WIDE and len(points) > 4 * _TILE_ROWS:
+        return _nearest_by_tiles(points, half_norms, k, progress)
     found = np.empty((len(queries), k), dtype=np.int64)
     step = min(len(queries), max(1, _BLOCK_CELLS // len(points)))
     buffer = np.empty((step, len(points)), np.result_type(points, queries))
@@ -80,6 +86,28 @@ def nearest_others(points: np.ndarray, k: int, progress: Progress = silent) -> n
     # Among duplicates a point need not come first, or appear at all.
     itself_last = np.argsort(found == np.arange(len(points))[:, None], axis=1, kind="stable")
     return np.take_along_axis(found, itself_last[:, :-1], axis=1)
+
+
+def _nearest_by_tiles(points: np.ndarray, half_norms: np.ndarray, k: int, progress: Progress) -> np.ndarray:
+    """Distance is symmetric, so each tile of products serves its rows and its columns."""
+    best, found = np.full((len(points), k), np.inf, half_norms.dtype), np.zeros((len(points), k), np.int64)
+
+    def offer(rows: slice, others: slice, products: np.ndarray) -> None:
+        distances = np.hstack([best[rows], half_norms[others] - products])
+        closest = _smallest(distances, k)
+        earlier = np.take_along_axis(found[rows], np.minimum(closest, k - 1), axis=1)
+        found[rows] = np.where(closest < k, earlier, closest - k + others.start)
+        best[rows] = np.take_along_axis(distances, closest, axis=1)
+
+    spans = [slice(start, start + _TILE_ROWS) for start in range(0, len(points), _TILE_ROWS)]
+    tiles = list(combinations_with_replacement(spans, 2))
+    for done, (rows, columns) in enumerate(tiles):
+        progress(done / len(tiles), "Finding neighbours")
+        products = points[rows] @ points[columns].T
+        offer(rows, columns, products)
+        if rows != columns:
+            offer(columns, rows, products.T)
+    return found
 
 
 def _smallest(distances: np.ndarray, k: int) -> np.ndarray:
