@@ -178,12 +178,12 @@ def test_oidc_gates_the_pages_and_names_the_reviewer(tmp_path, monkeypatch):
     app.secrets["auth"] = {"client_id": "test", "client_kwargs": {}, "microsoft": {"client_id": "other"}}
     app.query_params.update(audit="people", reviewer="someone else")
     monkeypatch.setattr(st, "user", {"is_logged_in": False})
+    monkeypatch.setattr(st, "login", (asked := []).append)
     app.run().switch_page(str(ROOT / "pages" / "review.py")).run()
     assert [button.label for button in app.button] == [
         "Sign in with Microsoft",
         "Sign in with your organisation",
     ]
-    monkeypatch.setattr(st, "login", (asked := []).append)
     app.button[0].click().run()
     assert asked == ["microsoft"]
     monkeypatch.setattr(st, "user", {"is_logged_in": True, "email": "ann@example.org"})

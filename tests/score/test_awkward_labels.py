@@ -88,14 +88,16 @@ def test_a_code_is_a_code_even_as_the_majority(code):
     assert np.median(np.abs(table["suggested"] - labels)) < 2
 
 
-def test_a_value_past_a_clear_bound_leads():
+@pytest.mark.parametrize(("seed", "sign"), [(1, 1), (2, 1), (3, -1), (4, -1)])
+def test_a_value_past_a_clear_bound_leads(seed, sign):
     features, _ = linear(400)
-    marks = (85 + 8 * features[:, 0] + np.random.default_rng(1).normal(0, 10, 400)).clip(0, 100).round()
+    marks = (85 + 8 * features[:, 0] + np.random.default_rng(seed).normal(0, 10, 400)).clip(0, 100).round()
     row = np.argsort(features[:, 0])[-40]
     marks[row] = 118
-    result = audit(features, marks)
+    result = audit(features, sign * marks)
     assert result.scores.argmax() == row
-    assert result.suggested.max() <= 100
+    assert result.likely_error[row]
+    assert (sign * result.suggested).max() <= 100
 
 
 @pytest.mark.parametrize("start", [0, -180])

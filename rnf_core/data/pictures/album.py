@@ -93,7 +93,8 @@ def embed_album(
     if model is not None:
         chosen, usual = resolved(model)
         return embed(chosen, recipe or usual)
-    notes, best = [], next(iter(PRESETS.values()))
+    best = next(iter(PRESETS.values()))
+    notes: list[str] = []
     for preset in PRESETS.values():
         with suppress(network.UnavailableError):
             return replace(embed(preset.model, preset.recipe), notes=notes)

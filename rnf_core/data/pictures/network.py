@@ -107,7 +107,8 @@ def _load(model: str, revision: str, layers: int | None, device: str | None) -> 
     # Other accelerators, such as a Mac's, have never been run, so they are used only when asked for.
     device = device or ("cuda" if torch.cuda.is_available() else "cpu")
     # Where the processor has bfloat16 built in, it is twice as fast.
-    has_halves = device == "cpu" and getattr(torch.cpu, "get_capabilities", dict)().get("avx512_bf16")
+    capabilities: dict[str, object] = getattr(torch.cpu, "get_capabilities", dict)()
+    has_halves = device == "cpu" and capabilities.get("avx512_bf16")
     try:
         return processor, network.to(device, torch.bfloat16 if has_halves else torch.float32)
     except (AssertionError, RuntimeError) as error:

@@ -16,7 +16,7 @@ from rnf_core.score.contract import LIKELY, Evidence, Problem, Scoring
 _BLOCK_ROWS = 10_000
 _CERTAIN = 12.0  # log odds taken from a label that a reviewer confirmed
 _PLACEHOLDER = 30.0  # its least log odds: a code is wrong whatever its row, so it outranks a mere surprise
-_STRAY_CODE = 3.0  # log odds added for a label such as a lone 0 among positive ones
+_STRAY_CODE = 3.0  # log odds added for a label such as a lone 0 among positive ones, or one past a cap
 _RANGE = [0.05, 0.95]
 _LEAST_DIVIDE = logit(0.2)
 
@@ -45,7 +45,8 @@ class Judge:
         trust = expit(-self.log_odds) + 1e-9
         self._quantiles = np.quantile(self.residual, _RANGE, weights=trust, method="inverted_cdf")
         real = ~np.isin(labels, list(codes.placeholders)) | self._trusted
-        self._believed = real & (self.log_odds <= max(logit(LIKELY), np.median(self.log_odds[real])))
+        lifted = mixture.lifted(self.log_odds)
+        self._believed = real & (lifted <= max(logit(LIKELY), np.median(lifted[real])))
         self._ends = labels[self._believed].min(), labels[self._believed].max()
 
         self._expected = self._expect(observed)
@@ -54,14 +55,14 @@ class Judge:
         self._divide = min(self.log_odds[inside].max(initial=_LEAST_DIVIDE - _CERTAIN), least_far)
 
     def own_scoring(self, rival_gaps: np.ndarray) -> Scoring:
-        log_odds = self._divided(self.log_odds, self._observed.labels, self._expected)
+        log_odds = self.mixture.lifted(self._divided(self.log_odds, self._observed.labels, self._expected))
         return self._scoring(
             self._observed, np.where(self._trusted, -_CERTAIN, log_odds), self._expected, rival_gaps
         )
 
     def batch_scoring(self, observed: Observed) -> Scoring:
         expected = self._expect(observed)
-        log_odds = self._divided(self._log_odds(observed), observed.labels, expected)
+        log_odds = self.mixture.lifted(self._divided(self._log_odds(observed), observed.labels, expected))
         scoring = self._scoring(observed, log_odds, expected, np.zeros(1))
         return replace(scoring, count=int(np.sum(expit(log_odds) >= LIKELY)))
 
@@ -94,7 +95,9 @@ class Judge:
             count=removal_count(score, noise),
             probability=probability,
             evidence=evidence,
-            rescore=lambda rows, values: np.logaddexp(0, self._log_odds(observed.take(rows, values))),
+            rescore=lambda rows, values: np.logaddexp(
+                0, mixture.lifted(self._log_odds(observed.take(rows, values)))
+            ),
         )
 
     def _log_odds(self, observed: Observed) -> np.ndarray:

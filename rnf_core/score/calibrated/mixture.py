@@ -124,9 +124,12 @@ class Mixture:
         right = np.add(*self._right(points, located, chances))
         wrong = self._kinds @ self._wrong(self._errors(observed, points), located, chances) + _TINY
         prior = self._prior_odds(self.recording.between_grades(observed.labels))
-        log_odds = np.log(prior) + np.log(wrong) - np.log(right)
-        # Where there are errors, the small ones pass for scatter and widen it, and doubtful rows look safe.
-        return log_odds + _MOST_LIFT * self._rate / (self._rate + _HALF_LIFT_RATE) * expit(-log_odds) ** 2
+        return np.log(prior) + np.log(wrong) - np.log(right)
+
+    def lifted(self, log_odds: np.ndarray) -> np.ndarray:
+        """Where there are errors, the small ones pass for scatter and widen it, and doubtful rows look safe.
+        The lift is for the result alone: fed to the next pass, it would change the order."""
+        return log_odds + _MOST_LIFT * self._seen / (self._seen + _HALF_LIFT_RATE) * expit(-log_odds) ** 2
 
     def centre_and_width(self, prediction: Prediction) -> tuple[np.ndarray, np.ndarray]:
         return self._scatter.centre_and_width(self._scatter.design(prediction))
@@ -164,6 +167,9 @@ class Mixture:
             counts = self._kinds * np.where(
                 _IS_BEYOND_MISFIT, kinds @ (is_wrong / wrong), kinds @ (counted / wrong)
             )
+            self._seen = (
+                counts.sum() / rows
+            )  # the rate without its prior, which is most of it in a clean table
             self._rate = min(0.49, (counts.sum() + prior_errors) / (rows + 10))
             counts += _KINDS_PRIOR_ERRORS * _PRIOR
             self._kinds = counts / counts.sum()

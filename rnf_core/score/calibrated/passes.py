@@ -11,6 +11,7 @@ from rnf_core.score.calibrated.judge import Codes, Judge
 from rnf_core.score.calibrated.label_scale import LabelScale, candidate_scales, starting_scale
 from rnf_core.score.calibrated.mixture import Assumptions, Mixture, Observed, believed_labels
 from rnf_core.score.calibrated.placeholders import find_placeholders, stray_codes
+from rnf_core.score.calibrated.point_masses import past_a_cap
 from rnf_core.score.calibrated.prediction import Prediction
 from rnf_core.score.calibrated.recording import Recording, repeat_surprise
 from rnf_core.score.contract import Problem, Scoring
@@ -37,7 +38,8 @@ class Fit:
         self._problem, self._ensemble = problem, Ensemble(problem, model, rng)
         self._codes = Codes({}, [])
         if recording is None:
-            self._codes = Codes(find_placeholders(labels, self._ensemble.views.trees), stray_codes(labels))
+            placeholders = find_placeholders(labels, self._ensemble.views.trees)
+            self._codes = Codes(placeholders, stray_codes(labels) + past_a_cap(labels))
         self._trusted = np.zeros(len(labels), dtype=bool) if problem.trusted is None else problem.trusted
         self._coded = np.isin(labels, list(self._codes.placeholders)) & ~self._trusted
         self._sample = rng.permutation(np.flatnonzero(~self._coded))[:_MIXTURE_ROWS]

@@ -8,7 +8,22 @@ from rnf_core.score.calibrated.prediction import Spline
 _MOST_MASSES, _CANDIDATES = 3, 10
 _LEAST_ROWS, _LEAST_SHARE = 10, 0.03
 _INNER_SPIKE = 4  # away from the ends, a value must be this many times as frequent as any near it
+_PILE_OVER_STRAYS, _MOST_STRAYS = 20, 0.005  # as a multiple of the rows past it, and their share of all
 _PRIOR_ROWS = 0.5  # Jeffreys' prior
+
+
+def past_a_cap(labels: np.ndarray) -> list[float]:
+    """The few values beyond one at which the others pile up and stop, such as 118 among marks out of 100."""
+    values, counts = np.unique(labels, return_counts=True)
+    found = []
+    for ordered, held in ((values, counts), (values[::-1], counts[::-1])):
+        beyond = np.cumsum(held) - held
+        is_pile = held >= np.maximum(max(_LEAST_ROWS, _LEAST_SHARE * len(labels)), _PILE_OVER_STRAYS * beyond)
+        cap = int(is_pile.argmax())
+        is_rare = beyond[cap] <= max(1, _MOST_STRAYS * len(labels))
+        if is_rare and held[cap] > held[cap + 1 : cap + 4].max(initial=0):
+            found += ordered[:cap].tolist()
+    return found
 
 
 class PointMasses:
