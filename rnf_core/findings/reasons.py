@@ -16,6 +16,7 @@ from rnf_core.score.calibrated.placeholders import looks_like_code
 _MOST_SLIPS_TRIED = 20_000
 _ROUNDS_TO_ZERO = 50  # steps of the precision: less than this, divided by 100, is written 0
 _HABITUAL = 0.02  # a value on this share of the rows is no slip
+FITTING_REPEAT = "It fits this row, but equals the label above, which happens here more often than by chance."
 Explained = Iterator[tuple[int, Explanation]]
 
 

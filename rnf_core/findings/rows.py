@@ -8,7 +8,7 @@ from rnf_core.base.labels import precision, robust_spread, round_to, short_way
 from rnf_core.data.dataset import Dataset
 from rnf_core.data.roles import Role
 from rnf_core.findings.odd_cells import odd_cells
-from rnf_core.findings.reasons import angle_reason, explain, placeholders, plain_reason
+from rnf_core.findings.reasons import FITTING_REPEAT, angle_reason, explain, placeholders, plain_reason
 from rnf_core.findings.slips import SlipKind
 from rnf_core.findings.suspects import Explanation, Suspects
 from rnf_core.findings.twins import find_twins
@@ -60,6 +60,9 @@ def _scored_rows(dataset: Dataset, problem: Problem, scoring: Scoring, rows: np.
         earned = _earned(suspects, explanations, period)
         if period:
             remarks = _angle_remarks(suspects, period, step)
+        else:
+            fits = (low <= labels) & (labels <= high)
+            remarks[fits & (probability >= LIKELY) & (evidence.repeat_surprise > 0)] = FITTING_REPEAT
         for row, explanation in explanations.items():
             slips[row], remarks[row] = explanation.kind, explanation.sentence
             if explanation.repair is not None:

@@ -169,6 +169,18 @@ def test_a_label_copied_from_the_row_above():
     assert audit(features, labels).to_frame()["reason"][rows].str.contains("copied from the row above").all()
 
 
+def test_copies_that_fit_their_rows_get_a_fair_probability_and_a_reason():
+    rng = np.random.default_rng(0)
+    features = rng.normal(size=(1_500, 2))
+    labels = (100 + 8 * features[:, 0] + rng.normal(0, 8, 1_500)).round()
+    copied = np.arange(1, 1_500, 16)
+    labels[copied] = labels[copied - 1]
+    table = audit(features, labels).to_frame().sort_index()
+    repeats = table[table["label"].diff().eq(0) & table["label"].between(table["low"], table["high"])]
+    assert repeats["probability"].mean() == pytest.approx(repeats.index.isin(copied).mean(), abs=0.15)
+    assert not table["reason"][table["likely_error"]].str.startswith("Within").any()
+
+
 def test_no_factor_is_named_for_an_ordinary_rating():
     features, labels = measured("rating", 12, 4, rows=600)
     labels = labels.clip(1, 25)

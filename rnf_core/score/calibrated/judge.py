@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from scipy.optimize import bisect
 from scipy.special import expit, logit
 
 from rnf_core.base.labels import bounds
@@ -18,7 +19,6 @@ _CERTAIN = 12.0  # log odds taken from a label that a reviewer confirmed
 _PLACEHOLDER = 30.0  # its least log odds: a code is wrong whatever its row, so it outranks a mere surprise
 _STRAY_CODE = 3.0  # log odds added for a label such as a lone 0 among positive ones, or one past a cap
 _RANGE = [0.05, 0.95]
-_LEAST_DIVIDE = logit(0.2)
 
 
 class Codes(NamedTuple):
@@ -51,8 +51,7 @@ class Judge:
 
         self._expected = self._expect(observed)
         inside, far = (each & ~self._trusted for each in self._inside_and_far(labels, self._expected))
-        least_far = max(self.log_odds[far].min(initial=np.inf), _LEAST_DIVIDE)
-        self._divide = min(self.log_odds[inside].max(initial=_LEAST_DIVIDE - _CERTAIN), least_far)
+        self._divide = _meeting_level(self.log_odds[inside], self.log_odds[far])
 
     def own_scoring(self, rival_gaps: np.ndarray) -> Scoring:
         log_odds = self.mixture.lifted(self._divided(self.log_odds, self._observed.labels, self._expected))
@@ -132,3 +131,17 @@ class Judge:
         nudge = 1e-3 * expit((log_odds - self._divide) / 10)  # keeps the order among the rows that move
         log_odds = np.where(inside, np.minimum(log_odds, self._divide - 1e-3 + nudge), log_odds)
         return np.where(far, np.maximum(log_odds, self._divide + nudge), log_odds)
+
+
+def _meeting_level(inside: np.ndarray, far: np.ndarray) -> float:
+    """The log odds at which the rows that are out of order meet: those lowered lose as much probability as
+    those raised gain, so the count of errors stays as it was."""
+    highest, lowest = inside.max(initial=-_CERTAIN), far.min(initial=np.inf)
+    if highest <= lowest:
+        return float(highest)
+    lowered, raised = expit(inside[inside > lowest]), expit(far[far < highest])
+
+    def gained(level: float) -> float:
+        return float((expit(level) - raised).clip(0).sum() - (lowered - expit(level)).clip(0).sum())
+
+    return float(bisect(gained, lowest, highest, xtol=1e-6))
