@@ -1,6 +1,7 @@
 import re
 import shlex
 
+import pandas as pd
 import pytest
 from helpers import ROOT, people, rnf
 
@@ -75,3 +76,12 @@ def test_links_lead_somewhere(page):
             assert anchor in [
                 re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings
             ]
+
+
+def test_the_worked_example_gives_what_the_guide_says(tmp_path):
+    source, ranked = ROOT / "docs" / "clinics.csv", tmp_path / "ranked.csv"
+    assert rnf("audit", source, "--label", "weight", "--out", ranked)[0] == 0
+    flagged = pd.read_csv(ranked).query("likely_error")
+    singles = flagged[flagged["shared_cause"].isna()]
+    assert (len(flagged), len(singles)) == (108, 8)
+    assert singles["reason"][:3].str.contains("ten times too large").all()
