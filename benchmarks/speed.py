@@ -8,6 +8,7 @@ import sys
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -97,11 +98,10 @@ def paper_size() -> dict[str, float]:
 
 def tables() -> dict[str, float]:
     small, tuned = run("auto", 5_000, 20), run("cleanlab, Datalab", 5_000, 20)
-    medium, peer, large = (
-        run("auto", 100_000, 20),
-        run("cleanlab, residual", 100_000, 20),
-        run("auto", 1_000_000, 20),
-    )
+    # The two are close and a shared machine is noisy, so they take turns, and each counts by its median run.
+    turns = [(run("auto", 100_000, 20), run("cleanlab, residual", 100_000, 20)) for _ in range(5)]
+    medium, peer = (sorted(runs, key=itemgetter("seconds"))[2] for runs in zip(*turns, strict=True))
+    large = run("auto", 1_000_000, 20)
     return {
         "5,000 × 20: auto's time over tuned Datalab's": small["seconds"] / tuned["seconds"],
         "100,000 × 20: auto's time over cleanlab's": medium["seconds"] / peer["seconds"],

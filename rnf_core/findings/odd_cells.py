@@ -1,7 +1,11 @@
 """A mistake in a feature makes a right label look wrong. Here are the rows where that is likelier."""
 
-import numpy as np
+from itertools import chain
 
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from rnf_core.base.parallel import run_tasks
 from rnf_core.base.wording import shown
 from rnf_core.findings.slips import SlipKind
 from rnf_core.findings.suspects import Explanation, Suspects
@@ -12,6 +16,7 @@ _ODD, _FITS = 6.0, 3.0  # in standard deviations, given the rest of the row
 _LIKELIER = 12.0  # in squared deviations: twice the log of the odds between the two stories
 _USUAL_TAIL = 0.99, 2.576  # a quantile of |z|, and its value under a normal
 _RIDGE = 1e-4
+_BLOCK_ROWS = 5_000
 
 
 def odd_cells(suspects: Suspects) -> dict[int, Explanation]:
@@ -38,9 +43,17 @@ def odd_cells(suspects: Suspects) -> dict[int, Explanation]:
     names = sorted(known, key=closeness.__getitem__, reverse=True)[: min(_MOST_COLUMNS, len(believed) // 10)]
     model = _JointNormal(np.column_stack([target, *(columns[name] for name in names)]))
 
-    points = [label_scale.forward(suspects.labels), *(scales[name].forward(numbers[name]) for name in names)]
+    def culprits(start: int) -> list[tuple[int, int, np.ndarray]]:
+        part = slice(start, start + _BLOCK_ROWS)
+        cells = (scales[name].forward(numbers[name][part]) for name in names)
+        rows, *rest = model.culprits(np.column_stack([label_scale.forward(suspects.labels[part]), *cells]))
+        return list(zip(start + rows, *rest, strict=True))
+
+    starts = zip(range(0, len(suspects.labels), _BLOCK_ROWS))
+    with threadpool_limits(1, "blas"):
+        blocks = run_tasks(culprits, starts, local=True)
     found = {}
-    for row, column, expected in zip(*model.culprits(np.column_stack(points)), strict=True):
+    for row, column, expected in chain.from_iterable(blocks):
         name = names[column - 1]
         usual = float(scales[name].inverse(expected).clip(np.nanmin(known[name]), np.nanmax(known[name])))
         rough = float(f"{usual:.3g}")

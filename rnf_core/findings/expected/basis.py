@@ -3,11 +3,12 @@
 import numpy as np
 
 from rnf_core.base.labels import ranked
+from rnf_core.base.parallel import run_tasks
 from rnf_core.data.encode import Features, principal_components
 
 _WIDEST_TABLE = 150  # more columns than this are treated as an embedding
 _MOST_COLUMNS, _FEWEST_COLUMNS, _MOST_CELLS = 140, 32, 1.5e7
-_SAMPLE_ROWS, _BLOCK_ROWS = 3_000, 20_000
+_SAMPLE_ROWS, _BLOCK_ROWS = 3_000, 4_000
 _BENT_COLUMNS, _KNOTS = 12, (0.15, 0.38, 0.62, 0.85)
 _KERNEL_WEIGHT = 3.0
 
@@ -38,7 +39,7 @@ def basis(features: Features, labels: np.ndarray, extra: np.ndarray) -> np.ndarr
         ones = np.ones((len(part), 1), np.float32)
         return np.hstack([ones, part[:, leading], _hinges(part[:, bends], knots[:, bends]), near, rest])
 
-    return np.vstack([block(start) for start in range(0, rows, _BLOCK_ROWS)])
+    return np.vstack(run_tasks(block, zip(range(0, rows, _BLOCK_ROWS)), local=True))
 
 
 def _table_and_embedding(features: Features, extra: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:

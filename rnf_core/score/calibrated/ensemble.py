@@ -41,7 +41,8 @@ class Effort(NamedTuple):
             return cls(3, 32, 100, 2, rows, rows)
         if rows <= 20_000:
             return cls(3, 20, 64, 2, 700, rows if rows <= 4_000 else 2_000)
-        return cls(2, 8, 16, 5, 128, max(128, min(1_000, 10**8 // rows)), rows < _TWO_FOLDS_FROM)
+        basis = 128 if rows <= 500_000 else 64  # each costs a number of memory for every row
+        return cls(2, 8, 16, 5, basis, max(128, min(1_000, 10**8 // rows)), rows < _TWO_FOLDS_FROM)
 
 
 class Member(NamedTuple):

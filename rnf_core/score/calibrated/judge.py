@@ -49,7 +49,7 @@ class Judge:
         self._believed = real & (lifted <= max(logit(LIKELY), np.median(lifted[real])))
         self._ends = labels[self._believed].min(), labels[self._believed].max()
 
-        self._expected = self._expect(observed)
+        self._expected = self._expect(observed, centre, width)
         inside, far = (each & ~self._trusted for each in self._inside_and_far(labels, self._expected))
         self._divide = _meeting_level(self.log_odds[inside], self.log_odds[far])
 
@@ -60,7 +60,7 @@ class Judge:
         )
 
     def batch_scoring(self, observed: Observed) -> Scoring:
-        expected = self._expect(observed)
+        expected = self._expect(observed, *self.mixture.centre_and_width(observed.prediction))
         log_odds = self.mixture.lifted(self._divided(self._log_odds(observed), observed.labels, expected))
         scoring = self._scoring(observed, log_odds, expected, np.zeros(1))
         return replace(scoring, count=int(np.sum(expit(log_odds) >= LIKELY)))
@@ -108,9 +108,8 @@ class Judge:
             np.isin(labels, list(self._codes.placeholders)), np.maximum(log_odds, _PLACEHOLDER), log_odds
         )
 
-    def _expect(self, observed: Observed) -> _Expected:
+    def _expect(self, observed: Observed, centre: np.ndarray, width: np.ndarray) -> _Expected:
         """Always within the labels that are believed, so that a suggestion is a value the label can take."""
-        centre, width = self.mixture.centre_and_width(observed.prediction)
         below, above = (centre + quantile * width for quantile in self._quantiles)
         low, suggested, high = (
             self.mixture.scale.inverse(values).clip(*self._ends)

@@ -9,6 +9,8 @@ from threadpoolctl import threadpool_limits
 
 from rnf_core.base.parallel import run_tasks
 
+_MOST_ROWS = 500_000  # so few trees learn no more from further rows
+
 
 def boosted(
     values: np.ndarray, target: np.ndarray, weights: np.ndarray, folds: np.ndarray, seed: int
@@ -16,7 +18,8 @@ def boosted(
     """Each row's prediction, and the folds' mean prediction for other rows."""
     unseen = [folds == fold for fold in np.unique(folds)]
     # Passing weights would double the time, so a row takes part with a chance equal to its weight.
-    taking_part = np.random.default_rng(seed).random(len(target)) < weights / weights.max()
+    share = min(1, _MOST_ROWS / len(target))
+    taking_part = np.random.default_rng(seed).random(len(target)) < share * weights / weights.max()
     tasks = (
         (values[~rows & taking_part], target[~rows & taking_part], values[rows], seed) for rows in unseen
     )

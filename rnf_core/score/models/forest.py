@@ -1,6 +1,7 @@
 """Extra trees used as a smoother: each row is judged by leaf-mates, in trees that never saw its group."""
 
 import numpy as np
+import pandas as pd
 
 from rnf_core.base.parallel import run_tasks
 from rnf_core.score.models.folds import assign_folds
@@ -35,7 +36,7 @@ class Forest:
                 tree.fit(values[rows], target[rows], weights[rows], check_input=False)
             return tree, tree.apply(values, check_input=False).astype(np.int32)
 
-        group_count = len(np.unique(groups))
+        group_count = len(pd.unique(groups))
         folds = min(_FOLDS, group_count)
         self._grouped = group_count < len(groups)
         deals = [assign_folds(groups, folds, rng) for _ in range(trees // folds)]

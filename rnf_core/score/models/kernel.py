@@ -120,10 +120,14 @@ class KernelModel:
         to_leverage = _inverse_root(gram)
         coefficients = to_leverage @ (to_leverage.T @ moment)
         misfit, variance = target * root_precision, np.empty(len(target))
-        for rows in blocks:
+
+        def leave_out(rows: slice) -> None:
             part = mapped[rows].astype(float)
             misfit[rows] -= part @ coefficients
             variance[rows] = 1 / np.maximum(1 - _row_squares(part @ to_leverage), 1e-6)
+
+        with threadpool_limits(1, "blas"):
+            run_tasks(leave_out, zip(blocks), local=True)
         residual = misfit * variance
         for group in (group for block in self._blocks for group in block):
             part = mapped[group] @ to_leverage
