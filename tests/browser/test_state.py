@@ -5,10 +5,11 @@ import re
 import psutil
 import pytest
 from dashboard import download, focused_row, go_to, wait_until_saved
-from helpers import decide, people, save
+from helpers import decide, eventually, people, save
 from playwright.sync_api import expect
 
 from rnf_core import Audit
+from rnf_core.server.drafts import load_draft
 from rnf_core.server.jobs import find_job, start_job
 
 LAPTOP = {"width": 1280, "height": 720}
@@ -71,7 +72,8 @@ def test_the_draft_survives_other_choices_a_refresh_another_page_a_new_file_and_
     choose(page, "Method", "RNF")
     page.get_by_label("Models, J").fill("8")
     page.keyboard.press("Enter")
-    settled(page)
+    draft = re.search(r"draft=(\w+)", page.url)[1]
+    eventually(lambda: load_draft(draft).settings.options.get("parts") == 8)
 
     page.reload()
     expect(page.get_by_text("Using old.csv")).to_be_visible()
