@@ -6,6 +6,7 @@ import streamlit as st
 
 from pages.widgets import jobs
 from pages.widgets.desk import review_row
+from pages.widgets.reruns import rerun_page_if_touched
 from pages.widgets.scripts import component_sources
 from rnf_core.audits.audit import Audit
 from rnf_core.audits.cut import Digest, overlays, version
@@ -31,6 +32,7 @@ def cut_chart(audit: Audit) -> None:
             audit.set_gamma(request["gamma"])
         st.session_state[f"{key} answered"] = request["id"]
         st.session_state[f"{key} request"] = request if is_new else {"version": request["version"]}
+        rerun_page_if_touched()
 
     request = st.session_state.pop(f"{key} request", {})
     _act_on(request, audit)

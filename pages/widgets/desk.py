@@ -9,6 +9,7 @@ import streamlit as st
 
 from pages.widgets import session
 from pages.widgets.causes import refresh_causes
+from pages.widgets.reruns import rerun_page_if_touched
 from pages.widgets.reviewer import given_name, needs_name
 from pages.widgets.scripts import component_sources
 from rnf_core.audits.audit import Audit
@@ -65,6 +66,7 @@ def review_screen(audit: Audit, only: Sequence[int] | None, row: int | None) -> 
         except InputError as error:  # the audit itself can no longer be opened
             reply = {"id": request["id"], "stored": [], "error": str(error)}
         st.session_state["desk reply"] = reply
+        rerun_page_if_touched()
 
     @st.fragment
     def mount() -> None:
