@@ -15,7 +15,8 @@ def rerun_page_if_touched() -> None:
     if context is None or not (fragments := context.fragment_ids_this_run):
         return
     state = context.session_state._state
-    widgets = state._new_widget_state.widget_metadata
-    if any(each.fragment_id not in fragments and state._widget_changed(id_) for id_, each in widgets.items()):
+    sent = state._new_widget_state
+    changed = (sent.widget_metadata.get(id_) for id_ in sent if state._widget_changed(id_))
+    if any(widget and widget.fragment_id not in fragments for widget in changed):
         clicks = state._filter_active_trigger_widget_states(state._current_interaction_widget_states)
         raise RerunException(replace(state._build_full_app_rerun(context), replay_trigger_states=clicks))

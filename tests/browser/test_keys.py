@@ -7,6 +7,7 @@ import pytest
 from dashboard import download, focused_row, go_to, open_review, wait_until_saved
 from helpers import ROOT, eventually, people, save
 from playwright.sync_api import expect
+from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
 from rnf_core import InputError
 from rnf_core.read.style import NumberStyle
@@ -18,7 +19,8 @@ ACTIONS = {"k": "keep", "a": "correct", "x": "remove", "s": "unsure"}
 
 @pytest.fixture
 def audit(server, tmp_path):
-    return save(tmp_path / "in.csv", people(300, wrong=80).to_csv(index=False))
+    """Shuffled, or the wrong rows would make a shared cause, whose chart slows each page's load."""
+    return save(tmp_path / "in.csv", people(300, wrong=80).sample(frac=1, random_state=0).to_csv(index=False))
 
 
 def press_keys(page, count):
@@ -80,7 +82,8 @@ def test_review_resumes_at_the_sixth_and_undo_still_works(page, server, audit):
     assert set(audit.outcomes().index) == set(audit.ranking.order[:4])
 
 
-def test_typed_numbers_on_either_key_pad(page, server, audit):
+def test_typed_numbers_on_either_key_pad(page, server, tmp_path):
+    audit = save(tmp_path / "in.csv", people(300, wrong=80).to_csv(index=False))
     open_review(page, server)
     for key in ("Numpad1", "Numpad2", "NumpadEnter"):
         page.keyboard.press(key)
@@ -94,6 +97,19 @@ def test_typed_numbers_on_either_key_pad(page, server, audit):
         list(pair) for pair in zip(audit.ranking.order[:10], values, strict=True)
     ]
     expect(page.get_by_role("dialog")).to_have_count(0)
+
+
+def test_a_key_reruns_the_review_screen_alone(page, server, tmp_path):
+    save(tmp_path / "in.csv", people(300, wrong=80).to_csv(index=False))
+    frames = []
+    page.on("websocket", lambda socket: socket.on("framereceived", lambda frame: frames.append(frame)))
+    open_review(page, server)
+    expect(page.get_by_role("button", name="This is real")).to_be_visible()
+    frames.clear()
+    press_keys(page, 3)
+    wait_until_saved(page)
+    assert frames
+    assert not any(ForwardMsg.FromString(frame).HasField("navigation") for frame in frames)
 
 
 def test_many_cards_are_decided_and_undone_together_by_mouse(page, server, audit):
