@@ -91,6 +91,7 @@ class NoiseFilter(BaseEstimator):
     """
 
     # With scikit-learn's metadata routing on, a pipeline passes its `groups` here without being asked.
+    __metadata_request__fit: ClassVar = {"groups": True}
     __metadata_request__fit_resample: ClassVar = {"groups": True}
 
     def __init__(

@@ -41,7 +41,7 @@ def key_texts(cells: pd.Series) -> np.ndarray:
     rows, distinct = pd.factorize(cells.astype("str").fillna(""))
     texts = pd.Series(distinct, dtype="str")
     if (loose := ~texts.str.fullmatch(_ONE_SPELLING)).any():
-        texts[loose] = [level_key(text) or "" for text in texts[loose].tolist()]
+        texts[loose] = np.array([level_key(text) or "" for text in texts[loose].tolist()], dtype=object)
         texts = texts.mask(texts == "true", "1").mask(texts == "false", "0")
     texts = texts.str.lower()
     plain = texts.str.fullmatch(_PLAIN_NUMBER) & loose | texts.str.fullmatch(_PADDED)

@@ -307,7 +307,10 @@ def test_pandas_index_and_types_outlive_a_removal_and_a_widening(index):
 @pytest.mark.parametrize(
     ("column", "expected"),
     [
-        (pa.array([None, {"v": 2.0, "k": "a"}]), [{"v": 90.25, "k": None}, {"v": 2.0, "k": "a"}]),
+        (
+            pa.array([None, (2.0, "a")], pa.struct({"v": pa.float64(), "k": pa.string()})),
+            [{"v": 90.25, "k": None}, {"v": 2.0, "k": "a"}],
+        ),
         (
             pa.array([1, 2], pa.duration("s")),
             [datetime.timedelta(seconds=90.25), datetime.timedelta(seconds=2)],
