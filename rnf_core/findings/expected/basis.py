@@ -7,7 +7,7 @@ from rnf_core.base.parallel import run_tasks
 from rnf_core.data.encode import Features, principal_components
 
 _WIDEST_TABLE = 150  # more columns than this are treated as an embedding
-_MOST_COLUMNS, _FEWEST_COLUMNS, _MOST_CELLS = 140, 32, 1.5e7
+_MOST_COLUMNS, _FEWEST_COLUMNS, _MOST_CELLS = 140, 32, 7e6
 _SAMPLE_ROWS, _BLOCK_ROWS = 3_000, 4_000
 _BENT_COLUMNS, _KNOTS = 12, (0.15, 0.38, 0.62, 0.85)
 _KERNEL_WEIGHT = 3.0
