@@ -99,18 +99,24 @@ def _by_the_verdicts(ranking: Ranking, rows: np.ndarray, queue: Sample, spot_che
         nearest = np.rint((_log_odds(ranking, some) - _BINS[0]) / (_BINS[1] - _BINS[0]))
         return np.bincount(nearest.clip(0, len(_BINS) - 1).astype(int), minlength=len(_BINS))
 
-    weight = min(1.0, _MOST_EVIDENCE / max(1, len(queue.rows)))
-    found = weight * in_bins(queue.rows[queue.wrong]) + in_bins(spot_check.rows[spot_check.wrong])
-    cleared = weight * in_bins(queue.rows[~queue.wrong]) + in_bins(spot_check.rows[~spot_check.wrong])
-    fit = (np.log1p(-curves) @ cleared)[:, None] + np.log1p(-_FLOORS) * cleared.sum()
-    for each in np.flatnonzero(found):
-        fit += found[each] * np.log(_FLOORS + (1 - _FLOORS) * curves[:, [each]])
-    likelihood, sizes, upcoming = softmax(fit) + 1e-300, in_bins(rows), in_bins(rows[:NEXT_REVIEWS])
+    def log_likelihood(sample: Sample) -> np.ndarray:
+        found, cleared = in_bins(sample.rows[sample.wrong]), in_bins(sample.rows[~sample.wrong])
+        fit = (np.log1p(-curves) @ cleared)[:, None] + np.log1p(-_FLOORS) * cleared.sum()
+        for each in np.flatnonzero(found):
+            fit += found[each] * np.log(_FLOORS + (1 - _FLOORS) * curves[:, [each]])
+        return fit
 
-    def simulated(no_floor: float, timid: float = _TIMID) -> np.ndarray:
+    checked, weight = log_likelihood(spot_check), min(1.0, _MOST_EVIDENCE / max(1, len(queue.rows)))
+    both, sizes, upcoming = (
+        checked + weight * log_likelihood(queue),
+        in_bins(rows),
+        in_bins(rows[:NEXT_REVIEWS]),
+    )
+
+    def simulated(no_floor: float, timid: float = _TIMID, fit: np.ndarray = both) -> np.ndarray:
         rng = np.random.default_rng(0)
         prior = np.r_[no_floor, np.full(len(_FLOORS) - 1, (1 - no_floor) / (len(_FLOORS) - 1))]
-        weights = likelihood * prior * np.repeat([1 - timid, timid] / _KINDS, _KINDS)[:, None]
+        weights = (softmax(fit) + 1e-300) * prior * np.repeat([1 - timid, timid] / _KINDS, _KINDS)[:, None]
         drawn = rng.choice(weights.size, _DRAWS, p=(weights / weights.sum()).ravel())
         curve, floor = np.unravel_index(drawn, weights.shape)
         chance = _FLOORS[floor, None] + (1 - _FLOORS[floor, None]) * curves[curve]
@@ -120,7 +126,10 @@ def _by_the_verdicts(ranking: Ranking, rows: np.ndarray, queue: Sample, spot_che
     if not spot_check.is_telling:
         return simulated(_NO_FLOOR)
     figures = simulated(_NO_FLOOR_CHECKED)
-    figures[1] = min(figures[1], simulated(_NO_FLOOR_CHECKED, 0.5)[1])  # a rich queue need not mean a floor
+    # A rich queue need not mean a floor, nor that the score is as timid further down.
+    figures[1] = min(
+        figures[1], simulated(_NO_FLOOR_CHECKED, 0.5)[1], simulated(_NO_FLOOR_CHECKED, fit=checked)[1]
+    )
     figures[2] = simulated(0)[2]  # the upper end is a promise, so no faith in the score may lower it
     return figures
 

@@ -59,6 +59,13 @@ def test_no_prior_overrules_a_spot_check(ranking, wrong, via):
     assert left.expected == pytest.approx(expected, rel=0.1)
 
 
+def test_a_queue_richer_than_its_scores_does_not_overrule_a_poor_spot_check(ranking):
+    timid = np.r_[np.linspace(0.3, 0.1, 70), np.linspace(0.06, 0.02, 930)]
+    ranking = replace(ranking, rows=ranking.rows.assign(score=timid, probability=timid))
+    lines = log((range(70), "correct", "queue"), (SAMPLE[:1], "correct", ""), (SAMPLE[1:], "keep", ""))
+    assert tally(ranking, lines, spot_check=SAMPLE).remaining.low <= 900 / 30
+
+
 def test_a_clean_spot_check_promises_no_more_than_thirty_rows_can(ranking):
     counts = tally(ranking, log((SUSPECTS, "correct", "queue"), (SAMPLE, "keep", "")), spot_check=SAMPLE)
     assert counts.remaining.expected < 20
