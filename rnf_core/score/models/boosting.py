@@ -10,6 +10,9 @@ from threadpoolctl import threadpool_limits
 from rnf_core.base.parallel import run_tasks
 
 _MOST_ROWS = 500_000  # so few trees learn no more from further rows
+_LEARNING = 12.6  # the rate times the number of trees
+# On a large table, half the trees at twice the rate cost the ranking under 0.005 of average precision.
+_TREES, _FEWER_TREES, _FEWER_FROM = 90, 45, 70_000
 
 
 def boosted(
@@ -20,8 +23,10 @@ def boosted(
     # Passing weights would double the time, so a row takes part with a chance equal to its weight.
     share = min(1, _MOST_ROWS / len(target))
     taking_part = np.random.default_rng(seed).random(len(target)) < share * weights / weights.max()
+    trees = _TREES if len(target) < _FEWER_FROM else _FEWER_TREES
     tasks = (
-        (values[~rows & taking_part], target[~rows & taking_part], values[rows], seed) for rows in unseen
+        (values[~rows & taking_part], target[~rows & taking_part], values[rows], trees, seed)
+        for rows in unseen
     )
     results = run_tasks(_fit_fold, tasks)
     predictions = np.empty(len(target))
@@ -31,13 +36,13 @@ def boosted(
 
 
 def _fit_fold(
-    values: np.ndarray, target: np.ndarray, queries: np.ndarray, seed: int
+    values: np.ndarray, target: np.ndarray, queries: np.ndarray, trees: int, seed: int
 ) -> tuple[np.ndarray, Any]:
     if not len(target):
         values, target = np.zeros((2, values.shape[1])), np.zeros(2)
     model = HistGradientBoostingRegressor(
-        learning_rate=0.14,
-        max_iter=90,
+        learning_rate=_LEARNING / trees,
+        max_iter=trees,
         min_samples_leaf=10,
         l2_regularization=2,
         early_stopping=False,
