@@ -107,16 +107,13 @@ def _by_the_verdicts(ranking: Ranking, rows: np.ndarray, queue: Sample, spot_che
         return fit
 
     checked, weight = log_likelihood(spot_check), min(1.0, _MOST_EVIDENCE / max(1, len(queue.rows)))
-    both, sizes, upcoming = (
-        checked + weight * log_likelihood(queue),
-        in_bins(rows),
-        in_bins(rows[:NEXT_REVIEWS]),
-    )
+    by_both = softmax(checked + weight * log_likelihood(queue))
+    sizes, upcoming = in_bins(rows), in_bins(rows[:NEXT_REVIEWS])
 
-    def simulated(no_floor: float, timid: float = _TIMID, fit: np.ndarray = both) -> np.ndarray:
+    def simulated(no_floor: float, timid: float = _TIMID, likelihood: np.ndarray = by_both) -> np.ndarray:
         rng = np.random.default_rng(0)
         prior = np.r_[no_floor, np.full(len(_FLOORS) - 1, (1 - no_floor) / (len(_FLOORS) - 1))]
-        weights = (softmax(fit) + 1e-300) * prior * np.repeat([1 - timid, timid] / _KINDS, _KINDS)[:, None]
+        weights = (likelihood + 1e-300) * prior * np.repeat([1 - timid, timid] / _KINDS, _KINDS)[:, None]
         drawn = rng.choice(weights.size, _DRAWS, p=(weights / weights.sum()).ravel())
         curve, floor = np.unravel_index(drawn, weights.shape)
         chance = _FLOORS[floor, None] + (1 - _FLOORS[floor, None]) * curves[curve]
@@ -127,9 +124,8 @@ def _by_the_verdicts(ranking: Ranking, rows: np.ndarray, queue: Sample, spot_che
         return simulated(_NO_FLOOR)
     figures = simulated(_NO_FLOOR_CHECKED)
     # A rich queue need not mean a floor, nor that the score is as timid further down.
-    figures[1] = min(
-        figures[1], simulated(_NO_FLOOR_CHECKED, 0.5)[1], simulated(_NO_FLOOR_CHECKED, fit=checked)[1]
-    )
+    without_queue = simulated(_NO_FLOOR_CHECKED, likelihood=softmax(checked))
+    figures[1] = min(figures[1], simulated(_NO_FLOOR_CHECKED, 0.5)[1], without_queue[1])
     figures[2] = simulated(0)[2]  # the upper end is a promise, so no faith in the score may lower it
     return figures
 

@@ -11,19 +11,16 @@ from rnf_core.base.parallel import run_tasks
 
 _MOST_ROWS = 500_000  # so few trees learn no more from further rows
 _LEARNING = 12.6  # the rate times the number of trees
-# On a large table, half the trees at twice the rate cost the ranking under 0.005 of average precision.
-_TREES, _FEWER_TREES, _FEWER_FROM = 90, 45, 70_000
 
 
 def boosted(
-    values: np.ndarray, target: np.ndarray, weights: np.ndarray, folds: np.ndarray, seed: int
+    values: np.ndarray, target: np.ndarray, weights: np.ndarray, folds: np.ndarray, trees: int, seed: int
 ) -> tuple[np.ndarray, Callable[[np.ndarray], np.ndarray]]:
     """Each row's prediction, and the folds' mean prediction for other rows."""
     unseen = [folds == fold for fold in np.unique(folds)]
     # Passing weights would double the time, so a row takes part with a chance equal to its weight.
     share = min(1, _MOST_ROWS / len(target))
     taking_part = np.random.default_rng(seed).random(len(target)) < share * weights / weights.max()
-    trees = _TREES if len(target) < _FEWER_FROM else _FEWER_TREES
     tasks = (
         (values[~rows & taking_part], target[~rows & taking_part], values[rows], trees, seed)
         for rows in unseen
