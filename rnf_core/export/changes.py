@@ -29,6 +29,7 @@ class Changes:
 class Risk(StrEnum):
     NOTICE = "notice"  # worth knowing, and there is no other way
     AVOIDABLE = "avoidable"  # more changes than was decided, unless rows are marked
+    LOSS = "loss"  # something that the source held is lost or goes stale, so the user must agree first
     UNSAFE = "unsafe"  # refused, unless rows are marked
 
 
