@@ -5,7 +5,7 @@ import io
 import zipfile
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -30,7 +30,8 @@ def read_workbook(content: bytes, options: ReadOptions, expected: int | None) ->
     try:
         content, extents = _closed_up(content, options.sheet)
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        names, load = workbook.sheet_names, cache(workbook.get_sheet_by_name)
+        names = workbook.sheet_names
+        load = cache(partial(workbook.get_sheet_by_name, load_merged_cells=False))
         name = _named(names, options.sheet) if options.sheet else _fullest_in_numbers(workbook, load)
         rows, (top, left) = load(name).to_python(), load(name).start or (0, 0)
     except (InputError, KeyboardInterrupt, SystemExit):

@@ -214,7 +214,7 @@ def binary_workbook(last_row=39, last_column=3):
             "_rels/.rels": link.format("rId1", f"{kinds}officeDocument", "xl/workbook.bin"),
             "xl/workbook.bin": book,
             "xl/_rels/workbook.bin.rels": link.format("rId1", f"{kinds}worksheet", "worksheets/sheet1.bin"),
-            "xl/worksheets/sheet1.bin": sheet + record(0x92),
+            "xl/worksheets/sheet1.bin": sheet + record(0x92) + record(0x82),
         }
     )
 
