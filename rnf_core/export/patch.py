@@ -38,7 +38,7 @@ _LOST_IN_REWRITING = {
 
 def check_patchable(table: Table, changes: Changes) -> None:
     """Refuses what the format has no room for. It does not open the file; `caveats` does."""
-    if (changes.weights is not None or (changes.mark and changes.dropped)) and not _takes_columns(table):
+    if (changes.weights is not None or (changes.mark and changes.dropped)) and not takes_columns(table):
         column = "weight column" if changes.weights is not None else "column that marks rows"
         kind = "this JSON" if table.reading.format == "json" else table.reading.format.upper()
         fix = (
@@ -66,7 +66,7 @@ def caveats(content: bytes, table: Table, changes: Changes) -> list[Caveat]:
         found.append(Caveat(f"The totals on line {listed(reading.totals)} are kept, and not added up again."))
     if reading.matrix and edits.dropped:
         text = f"{reading.matrix} is not changed, so its rows will no longer line up with this file's."
-        found.append(Caveat(text, Risk.AVOIDABLE if _takes_columns(table) else Risk.NOTICE))
+        found.append(Caveat(text, Risk.AVOIDABLE if takes_columns(table) else Risk.LOSS))
     return found
 
 
@@ -83,7 +83,8 @@ def patched(content: bytes, table: Table, changes: Changes) -> bytes:
     return gzip.compress(result, 6, mtime=0) if is_gzip(content) and kind not in REWRITTEN_AS else result
 
 
-def _takes_columns(table: Table) -> bool:
+def takes_columns(table: Table) -> bool:
+    """Whether a column can be added to the file, such as one that marks rows."""
     return table.reading.format not in ("arff", "libsvm") and holds_objects(table)
 
 
