@@ -10,7 +10,7 @@ import pandas as pd
 
 from rnf_core.findings.causes.cause import Cause
 from rnf_core.findings.checks import Check
-from rnf_core.findings.reasons import plain_reason
+from rnf_core.findings.reasons import WITHIN_RANGE, plain_reason
 from rnf_core.read.table import unique_names
 from rnf_core.score.contract import LIKELY
 from rnf_core.score.selection import check_gamma, curve_frame, noise_levels
@@ -36,8 +36,10 @@ RANKED_COLUMNS = (
 class Ranking:
     """`rows` is in the input's order, with the columns place (from 0), label, score, noise, suggested,
     low, high, too_high, slip, remark and, for a calibrated method, probability. Where a shared cause
-    flags rows, by_cause marks those with no other fault. Unscored rows have a NaN score and come last.
-    `count` is how many of the top rows γ removes."""
+    flags rows, by_cause marks those with no other fault, and `certain` marks errors that need no model.
+
+    Unscored rows have a NaN score, and the last places. `count` is how many of the first places γ removes.
+    What people see is the `listing`, which differs in that cells which are no labels lead it."""
 
     rows: pd.DataFrame
     method: str
@@ -79,7 +81,23 @@ class Ranking:
 
     @cached_property
     def estimated_errors(self) -> float | None:
-        return None if self.probability is None else float(np.nansum(self.probability))
+        """None for a method with no probabilities, and where the features cannot see errors."""
+        if self.probability is None or self.error_interval is None:
+            return None
+        return float(np.nansum(self.probability))
+
+    @cached_property
+    def unreadable(self) -> np.ndarray:
+        """The unscored rows whose cell is filled with something that is no label."""
+        unscored = self.order[self.scored :]
+        return unscored[self.certain[unscored]]
+
+    @cached_property
+    def suspect_rows(self) -> np.ndarray:
+        """The rows that deserve a look, worst first."""
+        scored = self.order[: self.scored]
+        top = self.count if self.likely_error is None else int(self.likely_error[scored].sum())
+        return np.r_[self.unreadable, scored[:top], scored[top:][self.certain[scored[top:]]]]
 
     @cached_property
     def flagged(self) -> int | None:
@@ -87,19 +105,36 @@ class Ranking:
 
     @property
     def suspects(self) -> int:
-        """How many of the top rows deserve a look."""
-        return self.count if self.flagged is None else self.flagged
+        return len(self.suspect_rows)
+
+    @cached_property
+    def listing(self) -> np.ndarray:
+        """Every row as it is shown: the suspects, the other scored rows, and then those with no label."""
+        return np.r_[self.suspect_rows, self.order[~np.isin(self.order, self.suspect_rows, kind="table")]]
+
+    @cached_property
+    def ranks(self) -> np.ndarray:
+        """Each row's position in the listing, from 1."""
+        ranks = np.empty(len(self.rows), dtype=int)
+        ranks[self.listing] = np.arange(1, len(ranks) + 1)
+        return ranks
+
+    @property
+    def certain(self) -> np.ndarray:
+        return self._marks("certain")
 
     @property
     def by_cause(self) -> np.ndarray:
         """Whether each row is flagged for its shared cause alone, and looks right once that is mended."""
-        return self.column("by_cause") if "by_cause" in self.rows else np.zeros(len(self.rows), dtype=bool)
+        return self._marks("by_cause")
+
+    def _marks(self, name: str) -> np.ndarray:
+        return self.column(name) if name in self.rows else np.zeros(len(self.rows), dtype=bool)
 
     @property
     def single_suspects(self) -> np.ndarray:
         """The suspects with a fault of their own, worst first. Some may share a cause as well."""
-        suspects = self.order[: self.suspects]
-        return suspects[~self.by_cause[suspects]]
+        return self.suspect_rows[~self.by_cause[self.suspect_rows]]
 
     def shared_causes(self, rows: np.ndarray) -> np.ndarray:
         """Each row's cause id, or "". In two causes, a row takes the certain one, and then the smaller."""
@@ -129,13 +164,21 @@ class Ranking:
         columns = (part[name].tolist() for name in ("remark", "label", "suggested", "low", "high"))
         return [remark or plain_reason(*values) for remark, *values in zip(*columns, strict=True)]
 
+    def directions(self, rows: np.ndarray) -> list[str]:
+        """What to say beside each reason: too high, too low, or nothing for a label inside its range."""
+        part = self.rows.iloc[rows]
+        is_outside = (part["label"] < part["low"]) | (part["label"] > part["high"])
+        # An angle can be in a range that passes the end of the circle.
+        is_outside &= part["remark"] != WITHIN_RANGE
+        return np.where(is_outside, np.where(part["too_high"], "too high", "too low"), "").tolist()
+
     def table(self, cells: pd.DataFrame, top: int | None = None) -> pd.DataFrame:
         """The ranked table, under the index of `cells`."""
-        order = self.order[:top]
+        order = self.listing[:top]
         rows = self.rows.iloc[order].reset_index(drop=True)
         direction = pd.Series(np.where(rows["too_high"], "too high", "too low")).where(rows["score"].notna())
         rows = rows.assign(
-            rank=rows["place"] + 1,
+            rank=np.arange(1, len(order) + 1),
             row=order,
             removed=rows["place"] < self.count,
             direction=direction,
@@ -160,10 +203,10 @@ class Ranking:
             "removed": self.count,
             "label_mean": float(self.rows["label"][self.rows["score"].notna()].mean()),
         }
-        if self.error_interval is not None:
+        if self.probability is not None:
             summary |= {
                 "estimated_errors": self.estimated_errors,
-                "error_interval": list(self.error_interval),
+                "error_interval": None if self.error_interval is None else list(self.error_interval),
                 "likely_errors": self.suspects,
             }
         checks = [{"name": c.name, "status": c.status, "message": c.message} for c in self.checks]

@@ -8,6 +8,7 @@ import numpy as np
 from rnf_core.base.labels import robust_spread
 from rnf_core.base.wording import shown
 from rnf_core.data.names import words
+from rnf_core.findings.mentions import mentioned
 from rnf_core.findings.naming import name_slips
 from rnf_core.findings.slips import SlipKind, plausible_slips
 from rnf_core.findings.suspects import Explanation, Suspects
@@ -17,14 +18,24 @@ _MOST_SLIPS_TRIED = 20_000
 _ROUNDS_TO_ZERO = 50  # steps of the precision: less than this, divided by 100, is written 0
 _HABITUAL = 0.02  # a value on this share of the rows is no slip
 FITTING_REPEAT = "It fits this row, but equals the label above, which happens here more often than by chance."
+WITHIN_RANGE = "Within the range expected for this row."
 Explained = Iterator[tuple[int, Explanation]]
 
 
 def plain_reason(label: float, suggested: float, low: float, high: float) -> str:
     if low <= label <= high:
-        return "Within the range expected for this row."
-    expected = f"about {shown(suggested)}" + (f" ({shown(low)} to {shown(high)})" if low < high else "")
-    return f"{shown(label)} is too {'high' if label > high else 'low'}: rows like this one have {expected}."
+        return WITHIN_RANGE
+    return f"{shown(label)} is too {'high' if label > high else 'low'}: {_usual(suggested, low, high)}."
+
+
+def unlikely_reason(label: float, suggested: float, low: float, high: float) -> str:
+    """For a suspect that lies inside its range, as the end of a short scale can."""
+    return f"{shown(label)} is possible here, but unlikely: {_usual(suggested, low, high)}."
+
+
+def _usual(suggested: float, low: float, high: float) -> str:
+    span = f" ({shown(low)} to {shown(high)})" if low < high else ""
+    return f"rows like this one have about {shown(suggested)}{span}"
 
 
 def angle_reason(label: float, turn: float, suggested: float, low: float, high: float) -> str:
@@ -132,7 +143,7 @@ def _duplicates(suspects: Suspects, twins: Mapping[int, tuple[int, int]]) -> Exp
     for row, (twin, input_row) in twins.items():
         if labels[twin] != labels[row] and suspects.fits(row, labels[twin]):
             sentence = (
-                f"This is a duplicate of row {input_row}, whose label "
+                f"This is a duplicate of {mentioned([input_row])}, whose label "
                 f"{shown(labels[twin])} fits better than {shown(labels[row])}."
             )
             yield (

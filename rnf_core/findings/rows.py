@@ -3,12 +3,19 @@
 import numpy as np
 import pandas as pd
 
-from rnf_core.base.errors import listed
 from rnf_core.base.labels import precision, robust_spread, round_to, short_way
 from rnf_core.data.dataset import Dataset
 from rnf_core.data.roles import Role
+from rnf_core.findings.mentions import mentioned
 from rnf_core.findings.odd_cells import odd_cells
-from rnf_core.findings.reasons import FITTING_REPEAT, angle_reason, explain, placeholders, plain_reason
+from rnf_core.findings.reasons import (
+    FITTING_REPEAT,
+    WITHIN_RANGE,
+    angle_reason,
+    explain,
+    placeholders,
+    unlikely_reason,
+)
 from rnf_core.findings.slips import SlipKind
 from rnf_core.findings.suspects import Explanation, Suspects
 from rnf_core.findings.twins import find_twins
@@ -35,7 +42,8 @@ def odd_cell_note(table: pd.DataFrame) -> list[str]:
     rows = np.flatnonzero(table["slip"] == SlipKind.ODD_FEATURE).tolist()
     if not rows:
         return []
-    return [f"A feature looks wrong in row {listed(rows)}. Row {rows[0]}: {table['remark'].iloc[rows[0]]}"]
+    which = "In the first: " if len(rows) > 1 else ""
+    return [f"A feature looks wrong in {mentioned(rows)}. {which}{table['remark'].iloc[rows[0]]}"]
 
 
 def _scored_rows(dataset: Dataset, problem: Problem, scoring: Scoring, rows: np.ndarray) -> pd.DataFrame:
@@ -61,8 +69,11 @@ def _scored_rows(dataset: Dataset, problem: Problem, scoring: Scoring, rows: np.
         if period:
             remarks = _angle_remarks(suspects, period, step)
         else:
-            fits = (low <= labels) & (labels <= high)
-            remarks[fits & (probability >= LIKELY) & (evidence.repeat_surprise > 0)] = FITTING_REPEAT
+            for row in np.flatnonzero((low <= labels) & (labels <= high) & (probability >= LIKELY)):
+                if evidence.repeat_surprise[row]:
+                    remarks[row] = FITTING_REPEAT
+                elif labels[row] != suggested[row]:
+                    remarks[row] = unlikely_reason(labels[row], suggested[row], low[row], high[row])
         for row, explanation in explanations.items():
             slips[row], remarks[row] = explanation.kind, explanation.sentence
             if explanation.repair is not None:
@@ -118,7 +129,7 @@ def _angle_remarks(suspects: Suspects, period: float, step: float) -> np.ndarray
     start, turn = suspects.evidence.bounds[0], round_to(short_way(labels - suggested, period), step)
     inside = (low - step / 2 <= suggested + turn) & (suggested + turn <= high + step / 2)
     remarks = np.full(len(labels), "", dtype=object)
-    remarks[inside] = plain_reason(0, 0, 0, 0)
+    remarks[inside] = WITHIN_RANGE
     is_angle = (start <= labels) & (labels <= start + period)
     for row in np.flatnonzero(~inside & is_angle):
         ends = round_to((np.array([low[row], high[row]]) - start) % period + start, step)

@@ -42,6 +42,10 @@ class Estimate:
         return Estimate(self.expected + known, self.low + known, self.high + known)
 
     @property
+    def figure(self) -> str:
+        return f"≈ {self.expected:,}"
+
+    @property
     def interval(self) -> str:
         return f"{self.low:,} to {self.high:,}"
 

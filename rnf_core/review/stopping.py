@@ -15,17 +15,17 @@ _ANSWERED_SHARE = 0.8  # a list is worked through in order as far as this share 
 
 def spot_check_rows(ranking: Ranking, excluded: np.ndarray, seed: int) -> np.ndarray:
     """A random sample of the rows below the suspects."""
-    below = np.setdiff1d(ranking.order[ranking.suspects : ranking.scored], excluded)
+    below = np.setdiff1d(queue_order(ranking)[ranking.suspects :], excluded)
     return np.random.default_rng(seed).permutation(below)[:SPOT_CHECK_ROWS]
 
 
 def queue_order(ranking: Ranking) -> np.ndarray:
-    """The scored rows, worst first, but suspects with a fault of their own before those of a shared cause."""
-    suspects = ranking.order[: ranking.suspects]
+    """The listing, less the rows with no label. Suspects with a fault of their own precede a cause's."""
+    suspects = ranking.suspect_rows
     return np.r_[
         ranking.single_suspects,
         suspects[ranking.by_cause[suspects]],
-        ranking.order[ranking.suspects : ranking.scored],
+        ranking.listing[ranking.suspects : ranking.scored + len(ranking.unreadable)],
     ]
 
 
