@@ -5,7 +5,8 @@ import sqlite3
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
-from pathlib import Path
+from pathlib import Path, PurePath
+from urllib.parse import quote
 
 from rnf_core.base.errors import InputError
 
@@ -50,12 +51,18 @@ def _frozen(path: Path, migrations: Migrations) -> sqlite3.Connection:
     """A read-only database. An older one is migrated as a copy in memory."""
     # Unless its write-ahead log is there already, SQLite needs "immutable" to do without making one.
     mode = "mode=ro" if path.with_name(f"{path.name}-wal").exists() else "immutable=1"
-    connection = _connect(f"{path.resolve().as_uri()}?{mode}", uri=True)
+    connection = _connect(f"{file_uri(path.resolve())}?{mode}", uri=True)
     if _version(connection) >= len(migrations):
         return connection
     with closing(connection):
         connection.backup(copy := _connect(":memory:"))
     return copy
+
+
+def file_uri(path: PurePath) -> str:
+    """SQLite refuses a host in a URI, so the server of a Windows network path stays part of the path."""
+    text = path.as_posix()
+    return f"file://{'/' * (not text.startswith('/'))}{quote(os.fsencode(text), safe='/:')}"
 
 
 def _use_write_ahead_log(connection: sqlite3.Connection) -> None:

@@ -24,11 +24,18 @@ def writing(place: Path) -> Iterator[None]:
 
 @contextmanager
 def whole_file(path: Path) -> Iterator[BinaryIO]:
-    """A file to write to, which takes the place of `path` only if the block succeeds."""
+    """A file to write to, which takes the place of `path` only if the block succeeds.
+
+    Whoever could not read the earlier file cannot read this one, even while it is being written.
+    """
     draft = path.with_name(f".{uuid.uuid4().hex}.part")
     try:
         with writing(path):
+            earlier = path.stat() if path.is_file() else None
+            draft.touch(0o600 if earlier else 0o666)
             with draft.open("wb") as file:
+                if earlier:
+                    _give_rights(draft, earlier)
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
@@ -36,6 +43,17 @@ def whole_file(path: Path) -> Iterator[BinaryIO]:
     finally:
         with suppress(OSError):
             draft.unlink()
+
+
+def _give_rights(path: Path, earlier: os.stat_result) -> None:
+    mode = earlier.st_mode & 0o777
+    if path.stat().st_gid != earlier.st_gid:
+        try:
+            os.chown(path, -1, earlier.st_gid)
+        except PermissionError:
+            mode &= ~0o070  # those rights were given to another group
+    with suppress(PermissionError):  # some network drives have no modes
+        path.chmod(mode)
 
 
 def write_whole(path: Path, content: bytes | memoryview) -> None:

@@ -1,10 +1,11 @@
 """CSV, TSV and their relatives, including columns lined up with white space."""
 
-import csv
 import re
 from collections import Counter
 from collections.abc import Iterator
+from importlib.util import find_spec, module_from_spec
 from itertools import islice
+from typing import Any
 
 import numpy as np
 
@@ -15,8 +16,20 @@ from rnf_core.read.layout import to_table
 from rnf_core.read.numbers import is_number
 from rnf_core.read.table import SEPARATORS, Reading, ReadOptions, Table
 
-csv.field_size_limit(2**31 - 1)  # a cell may hold a whole embedding or document
 
+def _own_csv() -> Any:
+    """The parser of `csv`, with no limit on a cell, which may hold a whole embedding or document.
+
+    The limit belongs to the module, so a second instance leaves the rest of the process its own.
+    """
+    spec = find_spec("_csv")
+    assert spec is not None and spec.loader is not None
+    spec.loader.exec_module(module := module_from_spec(spec))
+    module.field_size_limit(2**31 - 1)
+    return module
+
+
+csv = _own_csv()
 _SPACED_FIELD = re.compile(r"""\"(?:[^"]|"")*"(?!\S)|'[^']*'(?!\S)|\S+""")
 _LONE_NUMBER = re.compile(r"\s*(?:-?\d+(?:,\d+)?|NA)?\s*")
 _SAMPLE_LINES, _SAMPLE_CHARACTERS = 200, 60_000

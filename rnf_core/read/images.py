@@ -9,13 +9,13 @@ from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
 
 import numpy as np
-import pi_heif
-from PIL import ExifTags, Image, PngImagePlugin
+from PIL import ExifTags, Image, ImageFile
 
 from rnf_core.base.errors import InputError
 from rnf_core.base.limits import MEGABYTE, Limit
 from rnf_core.read.archive import member_chunks, open_zip, read_file
 from rnf_core.read.census import check_cells, table_content
+from rnf_core.read.decoders import decoder_for, deep_colour, has_deep_colour
 from rnf_core.read.listing import folder_files, is_litter, zip_files
 
 HIDDEN = "A hidden or system file"
@@ -37,7 +37,6 @@ IMAGE_SUFFIXES = frozenset(
         *_MAY_BE_DEEP,
     }
 )
-_FORMATS = ("JPEG", "PNG", "AVIF", "HEIF", "WEBP", "GIF", "BMP", "TIFF")
 _WHITES = (1, 255, 1_023, 4_095, 16_383, 65_535)  # sensors fill 8, 10, 12, 14 or 16 bits
 _UPRIGHT = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
@@ -48,10 +47,6 @@ _UPRIGHT = {
     7: Image.Transpose.TRANSVERSE,
     8: Image.Transpose.ROTATE_90,
 }
-
-Image.MAX_IMAGE_PIXELS = None  # RNF_MAX_PIXELS is checked instead
-PngImagePlugin.MAX_TEXT_CHUNK = PngImagePlugin.MAX_TEXT_MEMORY  # editors leave megabytes of history
-pi_heif.register_heif_opener()
 
 
 class FileSet:
@@ -114,15 +109,16 @@ class FileSet:
                     name.lower().endswith(_MAY_BE_DEEP)
                     and (v := _deep_values(self._stored(name))) is not None
                 ):
-                    low, high = min(low, float(v.min())), max(high, float(v.max()))
-        return low, next((white for white in _WHITES if high <= white), high)
+                    light = np.atleast_3d(v)[:, :, :3]
+                    low, high = min(low, float(light.min())), max(high, float(light.max()))
+        return low, _white(high)
 
 
 def open_image(content: bytes, side: int) -> Image.Image:
     """Upright RGB with no metadata, shrunk to fit a square of this side."""
-    with _opened(content) as image:
-        image.draft("RGB", (side, side))
-        image = _upright(image)
+    with _opened(content) as stored:
+        stored.draft("RGB", (side, side))
+        image = _upright(stored)
         if _is_deep(image):
             image = _scaled(_values(image), 0, 1 if image.mode == "F" else _WHITES[-1])
         if image.has_transparency_data:
@@ -134,24 +130,30 @@ def open_image(content: bytes, side: int) -> Image.Image:
 
 
 @contextmanager
-def _opened(content: bytes) -> Iterator[Image.Image]:
+def _opened(content: bytes) -> Iterator[ImageFile.ImageFile]:
     try:
         with warnings.catch_warnings(action="ignore"):  # Pillow warns about odd metadata
-            image = Image.open(io.BytesIO(content), formats=_FORMATS)
+            image = decoder_for(content)
             Limit.RNF_MAX_PIXELS.check(image.width * image.height, "The picture")
             yield image
     except InputError:
         raise
+    except Image.DecompressionBombError as error:  # the decoders of GIF and TIFF check for themselves
+        raise InputError("The picture has too many pixels for its format. Save it as JPEG or PNG.") from error
     except Exception as error:  # each of Pillow's decoders fails in its own way
         raise InputError(f"The picture is damaged, or not {PICTURE_KINDS}.") from error
 
 
-def _upright(image: Image.Image) -> Image.Image:
-    """Pillow's `exif_transpose` also writes the tags again, and fails on one that is oddly typed."""
+def _upright(image: Image.Image, band: Image.Image | None = None) -> Image.Image:
+    """The image, or a band of it, turned as its tags say.
+
+    Pillow's `exif_transpose` also writes the tags again, and fails on one that is oddly typed.
+    """
     image.load()
     turn = None
     with suppress(Exception):  # unreadable tags do not spoil the picture
         turn = _UPRIGHT.get(image.getexif().get(ExifTags.Base.Orientation, 1))
+    image = band or image
     return image if turn is None else image.transpose(turn)
 
 
@@ -162,7 +164,10 @@ def _is_deep(image: Image.Image) -> bool:
 
 def _deep_values(content: bytes) -> np.ndarray | None:
     with _opened(content) as image:
-        return _values(_upright(image)) if _is_deep(image) else None
+        if not has_deep_colour(image):
+            return _values(_upright(image)) if _is_deep(image) else None
+        bands = np.moveaxis(deep_colour(content), -1, 0)
+        return np.dstack([np.asarray(_upright(image, Image.fromarray(band))) for band in bands])
 
 
 def _values(image: Image.Image) -> np.ndarray:
@@ -170,4 +175,11 @@ def _values(image: Image.Image) -> np.ndarray:
 
 
 def _scaled(values: np.ndarray, black: float, white: float) -> Image.Image:
-    return Image.fromarray(((values - black) * (255 / (white - black))).clip(0, 255).round().astype(np.uint8))
+    scaled = (values - black) * (255 / (white - black))
+    if values.shape[2:] == (4,):  # transparency has a scale of its own
+        scaled[:, :, 3] = values[:, :, 3] * (255 / _white(float(values[:, :, 3].max())))
+    return Image.fromarray(scaled.clip(0, 255).round().astype(np.uint8))
+
+
+def _white(brightest: float) -> float:
+    return next((white for white in _WHITES if brightest <= white), brightest)

@@ -1,6 +1,5 @@
 """Formats that declare their own columns: ARFF, LIBSVM and Arrow."""
 
-import csv
 import io
 import re
 
@@ -10,10 +9,13 @@ import pyarrow as pa
 
 from rnf_core.base.errors import InputError
 from rnf_core.base.limits import Limit
+from rnf_core.read.delimited import csv
 from rnf_core.read.table import Reading, Table, line_table, unique_names
 
 _ARFF_ATTRIBUTE = re.compile(r"""\s*@attribute\s+('[^']*'|"[^"]*"|\S+)""", re.IGNORECASE)
 LIBSVM_LINE = re.compile(r"\s*[-+.\deE]+(\s+(qid|\d+):[-+.\deE]+)+\s*(#.*)?\s*")
+CALENDAR_SECONDS = (-62_135_596_800, 253_402_300_799)  # the years 1 to 9999, which Python's dates can hold
+FAR_DATES = "Dates outside the years 1 to 9999 were read as blank, and are kept in the file: {}."
 
 
 def to_cells(table: pa.Table) -> pd.DataFrame:

@@ -1,3 +1,8 @@
+import io
+import struct
+import sys
+import zlib
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -6,7 +11,7 @@ from PIL import Image
 
 from rnf_core import InputError
 from rnf_core.read.image_labels import FileIndex
-from rnf_core.read.images import open_image
+from rnf_core.read.images import FileSet, open_image
 from rnf_core.read.path_labels import table_from_names
 from rnf_core.read.source import open_source
 from rnf_core.read.table import ReadOptions
@@ -128,3 +133,41 @@ def test_a_table_beside_pictures_and_own_features(tmp_path):
     result = summary(*common, "--features", tmp_path / "x.npy")
     assert (result["scored"], result["embedded"], result["image_model"]) == (20, 0, None)
     assert "names the pictures" in rnf("audit", *common, "--image-column", "age")[2]
+
+
+def deep_png(values, colour_type):
+    def chunk(content):
+        return struct.pack(">I", len(content) - 4) + content + struct.pack(">I", zlib.crc32(content))
+
+    head = b"IHDR" + struct.pack(">IIBBBBB", *values.shape[1::-1], 16, colour_type, 0, 0, 0)
+    lines = b"".join(b"\0" + line.astype(">u2").tobytes() for line in values)
+    return b"\x89PNG\r\n\x1a\n" + chunk(head) + chunk(b"IDAT" + zlib.compress(lines)) + chunk(b"IEND")
+
+
+@pytest.mark.parametrize(("mode", "colour_type"), [("RGB", 2), ("LA", 4), ("RGBA", 6)])
+@pytest.mark.parametrize("bits", [12, 16])
+def test_deep_colour_is_scaled_as_deep_grey_is(tmp_path, mode, colour_type, bits):
+    shown = picture(0, 32).convert(mode)
+    values = (np.asarray(shown) / 255 * (2**bits - 1)).round()
+    values[:, :, [band == "A" for band in mode]] = 65_535
+    (tmp_path / "a.png").write_bytes(deep_png(values, colour_type))
+    np.testing.assert_array_equal(open_image(FileSet(tmp_path).read("a.png"), 32), shown.convert("RGB"))
+
+
+def test_heic_is_read_upright_with_its_extra(monkeypatch):
+    pillow_heif = pytest.importorskip("pillow_heif", reason="needs the heic extra")
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    pillow_heif.from_pillow(picture(0).rotate(90)).save(
+        buffer := io.BytesIO(), exif=exif.tobytes(), quality=90
+    )
+    assert close(open_image(buffer.getvalue(), 200), picture(0))
+    monkeypatch.setitem(sys.modules, "pillow_heif", None)
+    with pytest.raises(InputError, match="need the heic extra"):
+        open_image(buffer.getvalue(), 200)
+
+
+def test_our_limit_on_pixels_holds_and_not_pillows(monkeypatch):
+    content = encoded(picture(0))
+    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 100)
+    assert open_image(content, 200).size == (96, 96)
