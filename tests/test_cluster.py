@@ -124,6 +124,22 @@ def test_no_workers_and_a_lost_scheduler_are_named(scheduler, tmp_path, monkeypa
         parallel.run_tasks(os.kill, [(process.pid, 9)])
 
 
+@pytest.mark.parametrize("gathered", [True, False])
+def test_losing_the_last_worker_ends_the_run(scheduler, monkeypatch, gathered):
+    client, _ = scheduler
+    address = client.scheduler.address
+    with dask("worker", address, "--host", "127.0.0.1", "--no-nanny") as worker:
+        client.wait_for_workers(1, timeout=90)
+        monkeypatch.setattr(parallel, "WORKER_SECONDS", 0.5)
+        with pytest.raises(InputError, match="lost its last worker"), on_cluster(address):
+            if gathered:
+                parallel.run_tasks(os.kill, [(worker.pid, 9)])
+            else:  # as the benchmark waits
+                own = parallel.cluster()
+                for future in distributed.as_completed([own.submit(os.kill, worker.pid, 9)], loop=own.loop):
+                    future.result()
+
+
 def test_a_bad_address_is_named(tmp_path):
     assert (
         "No Dask scheduler answers"

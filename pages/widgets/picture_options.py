@@ -10,7 +10,7 @@ from pages.widgets.fields import starting_at
 from rnf_core.base.wording import counted
 from rnf_core.data.inputs import PictureOptions
 from rnf_core.data.pictures import network
-from rnf_core.data.pictures.presets import CLASSICAL, PRESETS
+from rnf_core.data.pictures.presets import BEST, CLASSICAL, PRESETS, QUICK
 from rnf_core.server.access import DATA_ROOT, server_path
 
 NO_NETWORK = (
@@ -20,26 +20,27 @@ NO_NETWORK = (
 
 
 _OTHER = "another"
-_PLAIN_WORDS = {"best": "finds the most errors", "quick": "finds fewer"}
+_PLAIN_WORDS = {BEST: "finds the most errors", QUICK: "finds fewer"}
+_CLASSICAL_COST = "It finds far fewer, from edges and colours. Seconds, with no download"
 
 
 def choose_picture_options(pictures: PictureOptions, method: str, count: int) -> PictureOptions:
-    names, given = [*PRESETS, _OTHER], pictures.model or next(iter(PRESETS))
+    names, given = [*PRESETS, CLASSICAL, _OTHER], pictures.model or BEST
     choice = st.radio(
         "Image model",
         names,
         format_func=str.capitalize,
-        captions=[*(_cost(name, count) for name in PRESETS), "Name one"],
-        key=starting_at("image preset", given if given in PRESETS else _OTHER),
+        captions=[*(_cost(name, count) for name in PRESETS), _CLASSICAL_COST, "Name one"],
+        key=starting_at("image preset", given if given in names else _OTHER),
         help="The times are for two slow cores. Pictures that were embedded before take none.",
         horizontal=True,
     )
-    typed = "" if choice == names[0] else choice  # unnamed, the best gives way where it cannot be had
+    typed = "" if choice == BEST else choice  # unnamed, it gives way where the extra is not installed
     if choice == _OTHER:
         typed = st.text_input(
             "Its name",
-            key=starting_at("image model", "" if given in PRESETS else given),
-            help=f"A Hugging Face name, a folder in the server's data folder, or {CLASSICAL}.",
+            key=starting_at("image model", "" if given in names else given),
+            help="A Hugging Face name, or a folder in the server's data folder.",
         )
     flips = method in ("rnf", "cdf") and st.checkbox(
         "Add mirror images, as the paper does (twice the embedding time)",

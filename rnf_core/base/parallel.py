@@ -1,8 +1,10 @@
 """Runs independent tasks on this machine's cores, or on a Dask cluster."""
 
+import threading
+import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar, copy_context
 from typing import Any, TypeVar
 
@@ -12,7 +14,7 @@ from threadpoolctl import threadpool_limits
 from rnf_core.base.errors import InputError
 
 T = TypeVar("T")
-WORKER_SECONDS = 30  # workers that were started with the scheduler need a moment
+WORKER_SECONDS = 30  # workers that start with the scheduler, or restart, need a moment
 
 _cluster: ContextVar[Any] = ContextVar("cluster", default=None)
 _one_core: ContextVar[bool] = ContextVar("one_core", default=False)
@@ -55,7 +57,7 @@ def on_cluster(address: str | None) -> Iterator[None]:
         raise InputError(
             f"No Dask scheduler answers at {address}. Start one, or check the address."
         ) from None
-    token = _cluster.set(client)
+    token, deserted = _cluster.set(client), threading.Event()
     try:
         try:
             client.wait_for_workers(1, timeout=WORKER_SECONDS)
@@ -63,14 +65,26 @@ def on_cluster(address: str | None) -> Iterator[None]:
             raise InputError(
                 f"The Dask scheduler at {address} has no workers. Start some with: dask worker {address}"
             ) from None
+        threading.Thread(target=_close_when_deserted, args=(client, deserted), daemon=True).start()
         yield
     except (CancelledError, CommClosedError, ClosedClientError, KilledWorker) as error:
-        raise InputError(
-            f"The Dask cluster at {address} was lost, or a task killed its workers. Check it, and run again."
-        ) from error
+        what = "lost its last worker" if deserted.is_set() else "was lost, or a task killed its workers"
+        raise InputError(f"The Dask cluster at {address} {what}. Check it, and run again.") from error
     finally:
         _cluster.reset(token)
         client.close()
+
+
+def _close_when_deserted(client: Any, deserted: threading.Event) -> None:
+    """Dask keeps tasks waiting for ever when no worker is left. Closing the client cancels them."""
+    with suppress(Exception):  # the client was closed or lost meanwhile, which the work itself notices
+        while client.status == "running":
+            try:
+                client.wait_for_workers(1, timeout=WORKER_SECONDS)
+            except TimeoutError:
+                deserted.set()
+                client.close()
+            time.sleep(1)
 
 
 @contextmanager

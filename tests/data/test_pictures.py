@@ -5,7 +5,7 @@ import pytest
 from helpers import album, encoded, picture, rnf, summary, zipped
 from PIL import ImageOps
 
-from rnf_core import Audit
+from rnf_core import Audit, InputError
 from rnf_core.audits.batches import file_batch
 from rnf_core.base.progress import silent
 from rnf_core.data.dataset import Plan
@@ -86,22 +86,40 @@ def tiny_model(folder, kind):
 
 
 @needs_network
-def test_a_default_model_without_its_weights_gives_way_to_the_next(tmp_path, monkeypatch):
-    (folder := tmp_path / "model").mkdir()
-    (folder / "config.json").write_text('{"model_type": "dinov2"}')
-    options = [packed(tmp_path, album()), "--label", "age", "--method", "rnf"]
-    missing, working = (
-        Preset(str(each), AS_TRAINED, 1, 1) for each in (folder, tiny_model(tmp_path / "b", "dino"))
-    )
-    monkeypatch.setitem(PRESETS, "best", missing)
-    for quick, used, words in (
-        (working, working.model, "the quick one"),
-        (missing, "classical", "connect once"),
-    ):
-        monkeypatch.setitem(PRESETS, "quick", quick)
-        result = summary(*options)
-        assert result["image_model"] == used
-        assert any(words in warning for warning in result["warnings"])
+@pytest.mark.parametrize(
+    ("place", "error", "reason"),
+    [
+        ("huggingface_hub.hf_hub_download", OSError("No space left on device"), "No space left on device"),
+        (
+            "transformers.AutoImageProcessor.from_pretrained",
+            ImportError("AutoImageProcessor requires the Torchvision library. Check out the instructions."),
+            "missing or too old: AutoImageProcessor requires the Torchvision library. Run pip",
+        ),
+    ],
+)
+def test_a_default_model_that_cannot_be_had_stops_the_audit(tmp_path, monkeypatch, place, error, reason):
+    def fail(*arguments, **options):
+        raise type(error)("Check your connection.") from error
+
+    model = tiny_model(tmp_path / "model", "dino") if isinstance(error, ImportError) else "no/such-model"
+    monkeypatch.setitem(PRESETS, "best", Preset(model, AS_TRAINED, 1, 1))
+    monkeypatch.setattr(place, fail)
+    code, _, message = rnf("audit", packed(tmp_path, album()), "--label", "age")
+    assert code == 2
+    assert reason in message and "connection" not in message
+    assert "(--image-model): quick finds fewer errors; classical" in message
+
+
+@needs_network
+def test_a_model_folder_is_found_from_another_folder(tmp_path, monkeypatch):
+    """A cluster's workers run elsewhere, as does the check of a later batch."""
+    tiny_model(tmp_path / "model", "dino")
+    monkeypatch.chdir(tmp_path)
+    model, recipe = presets.resolved("model")
+    monkeypatch.chdir(tmp_path.parent)
+    assert network.embed(model, "main", [picture(0)], recipe).shape == (1, 16)
+    with pytest.raises(InputError, match=r"There is no model folder .* every worker"):
+        network.embed(f"{model}-gone", "main", [picture(0)], recipe)
 
 
 @needs_network

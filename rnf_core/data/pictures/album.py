@@ -2,8 +2,8 @@
 
 import hashlib
 import io
+import warnings
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -18,12 +18,16 @@ from rnf_core.data.pictures import network
 from rnf_core.data.pictures.cache import PictureCache
 from rnf_core.data.pictures.copies import copy_pairs, linked, signature
 from rnf_core.data.pictures.descriptors import describe
-from rnf_core.data.pictures.presets import CLASSICAL, PRESETS, Recipe, resolved
+from rnf_core.data.pictures.presets import BEST, CLASSICAL, PRESETS, QUICK, Recipe, resolved
 from rnf_core.read.images import FileSet, open_image
 
 SMALL, LARGE = "thumbnail", "enlarged"
 _SIDES = {SMALL: 200, LARGE: 640}
 _BATCH = 32
+_NO_NETWORK = (
+    "The pictures were described by edges and colours, which is much weaker than a pretrained "
+    f"network. To upgrade, run {network.INSTALL_HINT}, then run the audit again."
+)
 
 
 @dataclass(frozen=True)
@@ -63,7 +67,8 @@ def open_album(files: FileSet, pictures: Sequence[str | None], cache_path: Path,
     for start in range(0, len(names), 4 * _BATCH):
         progress(start / len(names), f"Reading pictures: {start:,} of {len(names):,}")
         batch = names[start : start + 4 * _BATCH]
-        results = run_tasks(ingest, [(name,) for name in batch], local=True)
+        with warnings.catch_warnings():  # threads that each silence Pillow can leave it all silenced
+            results = run_tasks(ingest, [(name,) for name in batch], local=True)
         cache.put({key: content for _, _, items in results for key, content in items.items()})
         outcomes |= {name: result[:2] for name, result in zip(batch, results, strict=True)}
     hashes = [outcomes[name][0] for name in pictures]
@@ -71,7 +76,7 @@ def open_album(files: FileSet, pictures: Sequence[str | None], cache_path: Path,
     if not any(hashes):
         raise InputError(f"No picture could be read. {next(iter(unreadable.values()))} Save them again.")
 
-    signatures = cache.get("signature", filter(None, hashes))
+    signatures = cache.require("signature", filter(None, hashes))
     matrix = np.array([np.frombuffer(content, np.float32) for content in signatures.values()])
     codes = dict(zip(signatures, linked(copy_pairs(matrix), len(matrix)), strict=True))
     copies = np.array([codes.get(digest, len(codes) + row) for row, digest in enumerate(hashes)])
@@ -88,25 +93,23 @@ def embed_album(
     progress: Progress,
     recipe: Recipe | None = None,
 ) -> Embedding:
-    """With no `model`, the best that can be had. A `recipe` is given to match an earlier embedding."""
+    """With no `model`, the best that is installed. A `recipe` is given to match an earlier embedding."""
     embed = partial(_embed_with, album, files, pictures, flips=flips, progress=progress)
-    if model is not None:
-        chosen, usual = resolved(model)
+    if model is None and not network.is_installed():
+        return replace(embed(*resolved(CLASSICAL)), notes=[_NO_NETWORK])
+    chosen, usual = resolved(model or BEST)
+    try:
         return embed(chosen, recipe or usual)
-    best = next(iter(PRESETS.values()))
-    notes: list[str] = []
-    for preset in PRESETS.values():
-        with suppress(network.UnavailableError):
-            return replace(embed(preset.model, preset.recipe), notes=notes)
-        notes = [f"The best image model, {best.model}, could not be downloaded, so the quick one was used."]
-    fix = (
-        f"connect once to download {best.model}" if network.is_installed() else f"run {network.INSTALL_HINT}"
-    )
-    note = (
-        "The pictures were described by edges and colours, which is much weaker than a pretrained "
-        f"network. To upgrade, {fix}, then run the audit again."
-    )
-    return replace(embed(*resolved(CLASSICAL)), notes=[note])
+    except network.UnavailableError as error:
+        if recipe is not None:  # no other model would match
+            raise
+        choices = [f"{QUICK} finds fewer errors"] * (
+            chosen != PRESETS[QUICK].model and network.is_installed()
+        )
+        choices.append(f"{CLASSICAL} needs no download or extra, and is far weaker")
+        raise InputError(
+            f"{error} Mend that, or choose a weaker model (--image-model): {'; '.join(choices)}."
+        ) from error
 
 
 def _embed_with(
@@ -169,7 +172,7 @@ def _embed_batch(
 
 
 def _matrix(album: Album, kind: str) -> np.ndarray:
-    stored = album.cache.get(kind, filter(None, album.hashes))
+    stored = album.cache.require(kind, filter(None, album.hashes))
     blank = np.full(len(next(iter(stored.values()))) // 4, np.nan, np.float32)
     return np.array(
         [np.frombuffer(stored[digest], np.float32) if digest else blank for digest in album.hashes]

@@ -2,6 +2,8 @@
 
 import hashlib
 import os
+import socket
+import textwrap
 from collections.abc import Sequence
 from functools import lru_cache
 from importlib.util import find_spec
@@ -18,11 +20,9 @@ from rnf_core.data.pictures.presets import Recipe
 DEVICE = "RNF_DEVICE"
 INSTALL_HINT = 'pip install ".[images]"'
 
-os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-
 
 class UnavailableError(InputError):
-    """The model cannot be had, so a default one gives way to the next."""
+    """The model cannot be had, though another may."""
 
 
 def is_installed() -> bool:
@@ -32,13 +32,14 @@ def is_installed() -> bool:
 def model_revision(model: str) -> str:
     """The commit of a model on the Hugging Face hub, or a hash of a local folder's files."""
     if not is_installed():
-        raise UnavailableError(f"The model {model} needs the images extra. Install it with: {INSTALL_HINT}")
+        raise UnavailableError(f"The model {model} needs the images extra. Run {INSTALL_HINT}.")
     if (folder := Path(model)).is_dir():
         digest = hashlib.sha256()
         for path in sorted([*folder.glob("*.json"), *folder.glob("*.safetensors")]):
             with path.open("rb") as file:
                 digest.update(hashlib.file_digest(file, "sha256").digest())
         return digest.hexdigest()
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
     try:
@@ -46,7 +47,7 @@ def model_revision(model: str) -> str:
         cached = try_to_load_from_cache(model, "config.json")
         return Path(cached if isinstance(cached, str) else hf_hub_download(model, "config.json")).parent.name
     except Exception as error:  # the hub's client raises its HTTP library's errors as well as its own
-        raise _unavailable(model) from error
+        raise _unavailable(model, error) from error
 
 
 def embed(model: str, revision: str, images: Sequence[Image.Image], recipe: Recipe) -> np.ndarray:
@@ -89,18 +90,11 @@ def _load(model: str, revision: str, layers: int | None, device: str | None) -> 
         network, loading = transformers.AutoModel.from_pretrained(
             model, use_safetensors=True, output_loading_info=True, **settings
         )
-    except ImportError as error:  # its first sentence names the package
-        needs = " ".join(str(error).split()).partition(". ")[0]
-        raise UnavailableError(
-            f"The image model {model} needs a package that is not installed. {needs}."
-        ) from error
     except Exception as error:
-        raise _unavailable(model) from error
+        raise _unavailable(model, error) from error
     # The library fills missing weights with random numbers. Only a pooler's are never used here.
     if missing := sorted(name for name in loading["missing_keys"] if "pooler" not in name):
-        raise UnavailableError(
-            f"The image model {model} has no weights for {listed(missing, 3)}. Choose another model."
-        )
+        raise UnavailableError(f"The image model {model} has no weights for {listed(missing, 3)}.")
     network = getattr(network, "vision_model", network).eval()
     if layers:
         del next(part for part in network.modules() if isinstance(part, torch.nn.ModuleList))[layers:]
@@ -115,8 +109,21 @@ def _load(model: str, revision: str, layers: int | None, device: str | None) -> 
         raise InputError(f"PyTorch cannot use the device {device!r}. Set {DEVICE} to cpu.") from error
 
 
-def _unavailable(model: str) -> UnavailableError:
-    return UnavailableError(
-        f"The image model {model} could not be loaded. Check the network, and name a Hugging Face image "
-        "model or a local folder, with safetensors weights."
-    )
+def _unavailable(model: str, error: BaseException) -> UnavailableError:
+    """The libraries wrap a failure in general advice, so the reason is that of the first one."""
+    if Path(model).is_absolute() and not Path(model).is_dir():
+        return UnavailableError(
+            f"There is no model folder {model} on {socket.gethostname()}. "
+            "On a cluster, every worker needs it under that path."
+        )
+    while error.__cause__ is not None and str(error.__cause__):
+        error = error.__cause__
+    reason = textwrap.shorten(str(error), 300, placeholder="…").rstrip(".") or type(error).__name__
+    if isinstance(error, ImportError):
+        needs = reason.partition(". ")[0]
+        return UnavailableError(
+            f"The image model {model} needs a package that is missing or too old: {needs}. "
+            f"Run {INSTALL_HINT}."
+        )
+    failed = "loaded" if Path(model).is_dir() else "downloaded or loaded"
+    return UnavailableError(f"The image model {model} could not be {failed}: {reason}.")

@@ -1,8 +1,9 @@
 """The image models on offer, and how each is read. docs/benchmarks.md gives the comparison behind them."""
 
+from pathlib import Path
 from typing import NamedTuple
 
-CLASSICAL = "classical"
+BEST, QUICK, CLASSICAL = "best", "quick", "classical"
 
 
 class Recipe(NamedTuple):
@@ -24,10 +25,9 @@ class Preset(NamedTuple):
 
 
 PRESETS = {
-    "best": Preset("google/siglip-base-patch16-224", Recipe(160, 10), 810, 0.2),
-    "quick": Preset("facebook/dinov2-small", Recipe(154), 90, 0.1),
+    BEST: Preset("google/siglip-base-patch16-224", Recipe(160, 10), 810, 0.2),
+    QUICK: Preset("facebook/dinov2-small", Recipe(154), 90, 0.1),
 }
-"""With no model named, the first that can be had is used."""
 
 
 def resolved(name: str) -> tuple[str, Recipe]:
@@ -35,4 +35,5 @@ def resolved(name: str) -> tuple[str, Recipe]:
     for title, preset in PRESETS.items():
         if name in (title, preset.model):
             return preset.model, preset.recipe
-    return name, AS_TRAINED
+    # A cluster's workers, and the command that checks a later batch, run in other folders.
+    return str(Path(name).absolute()) if name != CLASSICAL and Path(name).is_dir() else name, AS_TRAINED
