@@ -2,14 +2,14 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
 import numpy as np
 import pandas as pd
 
-from rnf_core.base.errors import InputError
+from rnf_core.base.errors import InputError, listed
 from rnf_core.read.numbers import is_missing
 from rnf_core.read.table import Reading, Table, folded
 
@@ -18,12 +18,31 @@ _NUMBER = re.compile(r"(?:(?<![^\W_])-)?\d+(?:\.\d+)?")
 _TAGGED = re.compile(rf"(?:([^\W\d_]+)[ _=-]?)?({_NUMBER.pattern})(?=[ _-]?([^\W\d_]+)|)")
 _PERSON_AT_AGE = re.compile(r"\d+a\d+[a-z]?", re.IGNORECASE)  # 001A02: person 1 at age 2
 _COPY = re.compile(r"( ?\(\d+\)| - copy| copy( \d+)?)+$", re.IGNORECASE)
+_COPY_AFTER_BRACKETS = re.compile(rf"(?<=\d\)){_COPY.pattern}", re.IGNORECASE)
+_DATE = re.compile(r"(?<!\d)(?:(?:19|20)\d\d([-_.]?)[01]\d\1[0-3]\d|[0-3]\d([-.])[0-3]\d\2(?:19|20)\d\d)")
+_UNITS = {
+    word: unit
+    for unit, words in {
+        "year": "year years yr yrs yo jahr jahre an ans año años ano anos anni anno jaar",
+        "month": "month months mo mos mth mths monat monate mois mes meses mese mesi maand maanden",
+        "week": "week weeks wk wks woche wochen semaine semaines semana semanas settimane weken",
+        "day": "day days tag tage jour jours día días dia dias giorni dagen",
+        "pound": "lb lbs pounds",
+        "inch": "inch inches",
+        **{unit: unit for unit in ("kg", "cm", "mm", "ft")},
+    }.items()
+    for word in words.split()
+}
+_INFANT_WORDS = frozenset({"month", "months", "monat", "monate", "mois", "meses", "weeks", "wochen", "days"})
 _AGE_WORDS = frozenset(
     {"age", "aged", "ages", "alter", "edad", "years", "year", "yrs", "yr", "yo", "y", "jahre"}
 )
 _SERIAL_WORDS = frozenset({"img", "image", "dsc", "dscn", "dscf", "pxl", "photo", "pic", "frame", "id", "no"})
 _OLDEST = 122
 _MOST_CODES = 5  # sex, race and the like have no more values
+
+Numbers = dict[int, tuple[str, ...]]
+"""One path's numbers by their place, each with the word before it and the word after it."""
 
 
 @dataclass(frozen=True)
@@ -52,7 +71,11 @@ def table_from_names(names: Sequence[str], label: str | None) -> tuple[Table, st
 
     The label's column is called after `label`, unless `label` picks one by name.
     """
-    columns, candidates = _candidates(names)
+    columns, candidates = _candidates(names, _COPY)
+    if all(candidate.is_serial for candidate in candidates):  # then Anna (27) may be no 27th copy
+        in_brackets = _candidates(names, _COPY_AFTER_BRACKETS)
+        if not all(candidate.is_serial for candidate in in_brackets[1]):
+            columns, candidates = in_brackets
     picked = next((name for name in columns if folded(name) == folded(label or "")), None)
     if label == "folder" and not picked:
         picked = next((name for name in reversed(columns) if name.startswith("folder")), None)
@@ -74,6 +97,10 @@ def table_from_names(names: Sequence[str], label: str | None) -> tuple[Table, st
         likely = title
     for path, value in (each.examples[0] for each in candidates if each.name == likely):
         notes.append(f"Labels were read from the names: {path} gives {value} as {likely!r}.")
+    if likely and (odd := [name for name, cell in zip(names, columns[likely], strict=True) if not cell]):
+        notes.append(
+            f"Names that do not fit the others' pattern, so give no label ({len(odd):,}): {listed(odd, 5)}."
+        )
     cells = pd.DataFrame({FILE_COLUMN: names, **columns}, dtype="str")
     return Table(cells, Reading("names", notes=notes), fields=range(cells.shape[1])), likely, candidates
 
@@ -114,13 +141,12 @@ def _is_called(candidate: Candidate, label: str | None) -> bool:
     return candidate.word in (wanted | _AGE_WORDS if wanted & _AGE_WORDS else wanted)
 
 
-def _candidates(names: Sequence[str]) -> tuple[dict[str, list[str]], list[Candidate]]:
+def _candidates(names: Sequence[str], copy: re.Pattern[str]) -> tuple[dict[str, list[str]], list[Candidate]]:
+    """`copy` finds what a file manager adds to the name of a copy."""
     paths = [PurePosixPath(name) for name in names]
-    # Each kind of place gives, for every path, its numbers and the words beside them.
-    places: dict[str, Sequence[Mapping[int, tuple[str, ...]]]] = {
-        "folder": _in_folders(paths),
-        "number": _in_stems([_COPY.sub("", path.stem.strip()) for path in paths]),
-    }
+    folders = ["/".join(copy.sub("", part) for part in path.parent.parts) for path in paths]
+    stems = [copy.sub("", path.stem.strip()) for path in paths]
+    places = {"folder": _fitted(_in_folders(folders), folders), "number": _fitted(_in_stems(stems), stems)}
     columns, candidates = {}, []
     for kind, found in places.items():
         counts = Counter(place for numbers in found for place in numbers)
@@ -150,17 +176,81 @@ def _numbers(text: str) -> list[tuple[str, ...]]:
     ]
 
 
-def _in_folders(paths: Sequence[PurePosixPath]) -> list[dict[int, tuple[str, ...]]]:
+def _fitted(found: Sequence[Numbers], texts: Sequence[str]) -> Sequence[Numbers]:
+    """Holds the numbers of each place to the pattern that most names follow there."""
+    counts = Counter(place for numbers in found for place in numbers)
+    for place in (place for place, count in counts.items() if count > len(found) / 2):
+        held = [(each[place], text) for each, text in zip(found, texts, strict=True) if place in each]
+        pattern = _Pattern.of(held)
+        for numbers, text in zip(found, texts, strict=True):
+            if place in numbers and not pattern.fits(numbers[place], text):
+                del numbers[place]
+            elif place not in numbers and len(marked := [*filter(pattern.marks, _numbers(text))]) == 1:
+                numbers[place] = marked[0]
+    return found
+
+
+@dataclass(frozen=True)
+class _Pattern:
+    """What most of the numbers in one place have in common."""
+
+    before: str  # a word, such as age
+    unit: str
+    are_bare: bool  # no word stands before them
+    are_a_cameras: bool
+    are_dates: bool
+    span: tuple[float, float]  # of the bare ones
+
+    @classmethod
+    def of(cls, held: Sequence[tuple[tuple[str, ...], str]]) -> "_Pattern":
+        numbers, before, after = zip(*(number for number, _ in held), strict=True)
+        bare = [float(number) for number, word in zip(numbers, before, strict=True) if not word] or [0.0]
+        return cls(
+            _usual(before),
+            _usual([_UNITS.get(word, "") for word in after]),
+            before.count("") > len(held) / 2,
+            sum(word in _SERIAL_WORDS for word in before) > len(held) / 2,
+            sum(_is_in_a_date(number[0], text) for number, text in held) > len(held) / 2,
+            (min(bare), max(bare)),
+        )
+
+    def fits(self, number: tuple[str, ...], text: str) -> bool:
+        digits, before, after = number
+        if _UNITS.get(after, self.unit) != self.unit and (self.unit or after in _INFANT_WORDS):
+            return False
+        if before in _SERIAL_WORDS and not self.are_a_cameras:
+            return False
+        if before and self.are_bare and before not in _AGE_WORDS:  # Anna_27 may pass among 27_Anna
+            low, high = self.span
+            if not low - (high - low) <= float(digits) <= high + (high - low):
+                return False
+        return self.are_dates or not _is_in_a_date(digits, text)
+
+    def marks(self, number: tuple[str, ...]) -> bool:
+        """Among more numbers than usual, as in age 27 2, the word beside one still tells which it is."""
+        is_named = number[1] == self.before != "" and _UNITS.get(number[2], self.unit) == self.unit
+        return is_named or _UNITS.get(number[2]) == self.unit
+
+
+def _usual(words: Sequence[str]) -> str:
+    """The word that most of them are, if there is one."""
+    return next((word for word, count in Counter(words).most_common(1) if count > len(words) / 2), "")
+
+
+def _is_in_a_date(number: str, text: str) -> bool:
+    """Whether the number is found only as part of a date, as in 2024-03-01 or 20240301."""
+    return bool(number and _DATE.search(text)) and number not in _NUMBER.findall(_DATE.sub(" ", text))
+
+
+def _in_folders(folders: Sequence[str]) -> list[Numbers]:
     """Folders with no number, such as train or female, do not count, wherever they stand."""
-    found = {
-        folder: [n for part in folder.parts for n in _numbers(part)] for folder in {p.parent for p in paths}
-    }
-    usual = Counter(len(found[path.parent]) for path in paths).most_common(1)[0][0]
+    found = {folder: [n for part in folder.split("/") for n in _numbers(part)] for folder in set(folders)}
+    usual = Counter(len(found[folder]) for folder in folders).most_common(1)[0][0]
     # With one missing, as in unknown/2, nothing tells which is which.
-    return [dict(enumerate(found[path.parent])) if len(found[path.parent]) == usual else {} for path in paths]
+    return [dict(enumerate(found[folder])) if len(found[folder]) == usual else {} for folder in folders]
 
 
-def _in_stems(stems: Sequence[str]) -> list[dict[int, tuple[str, ...]]]:
+def _in_stems(stems: Sequence[str]) -> list[Numbers]:
     """Numbers go by their order, since names have any number of words; but a gap keeps its place."""
     slots = [_slots(stem) for stem in stems]
     count = Counter(len(each) for _, each in slots).most_common(1)[0][0]

@@ -2,6 +2,7 @@
 
 import io
 import json
+import struct
 import zipfile
 
 import inflate64
@@ -95,6 +96,39 @@ def test_a_name_that_lacks_its_age_does_not_give_the_next_number():
     assert table_from_names(names, "age")[0].cells["age"].tolist()[-3:] == ["", "", ""]
 
 
+@pytest.mark.parametrize(
+    ("pattern", "name", "label"),
+    [
+        ("{kind}/age {age}.jpg", "age 27 2.jpg", "27"),
+        ("{age} Jahre/{name}.JPG", "1 Jahre/Neuer Ordner (2)/a.JPG", "1"),
+        ("{age} Jahre/{name}.JPG", "1 Jahr/Urlaub 2019/a.JPG", "1"),
+        ("{name} ({age}).jpg", "Anna (27).jpg", "27"),
+        ("{name} ({age}).jpg", "Anna (27) (2).jpg", "27"),
+        ("{age}_{name}.jpg", "Anna_27.jpg", "27"),
+        ("{age}_{name}.jpg", "270_Mo.jpg", "270"),  # a wrong label, which the audit is there to find
+        ("{age}_{name}.jpg", "27_Anna 2024-03-01.jpg", "27"),
+        ("{age}_{name}.jpg", "IMG_4032.jpg", ""),
+        ("{age}_{name}.jpg", "IMG_0032.jpg", ""),
+        ("{age}_{name}.jpg", "GOPR4032.jpg", ""),
+        ("{age}_{name}.jpg", "2024-03-01 party.jpg", ""),
+        ("{age}_{name}.jpg", "01-03-2024 party.jpg", ""),
+        ("{name}_{age}.jpg", "party_20240301.jpg", ""),
+        ("{age} Jahre/{name}.jpg", "6 Monate/a.jpg", ""),
+        ("{age}/{name}.jpg", "6 months/a.jpg", ""),
+        ("{name} {age}kg.jpg", "bo 154lb.jpg", ""),
+    ],
+)
+def test_an_odd_name_gives_its_label_or_is_listed(pattern, name, label):
+    table = table_from_names([*paths(pattern), name], "age")[0]
+    assert table.cells["age"].tolist() == [*map(str, AGES), label]
+    assert any("do not fit" in note and name in note for note in table.reading.notes) == (not label)
+
+
+def test_numbered_copies_are_no_labels():
+    with pytest.raises(InputError, match="No labels were found"):
+        table_from_names(paths("holiday ({n}).jpg"), "age")
+
+
 def test_every_file_that_is_not_used_is_listed_with_why(opened):
     extra = {
         "costs.csv": "item,cost\nlamp,3\nfilm,8\n",
@@ -173,6 +207,14 @@ def test_names_in_a_windows_code_page(opened, name, encoding):
     raw = name.encode(encoding)
     content = zipped({f"{'x' * len(raw)}_{age}.jpg": JPEG for age in (24, 31, 57)})
     assert opened(rewritten(content, b"x" * len(raw), raw)).pictures[0] == f"{name}_24.jpg"
+
+
+@pytest.mark.parametrize(("checksum", "expected"), [(b"???_24.jpg", "Łoś_24.jpg"), (b"other", "???_24.jpg")])
+def test_a_zips_unicode_name_is_used_unless_it_is_out_of_date(opened, checksum, expected):
+    member, field = zipfile.ZipInfo("???_24.jpg"), struct.pack("<BI", 1, zipfile.crc32(checksum))
+    field += "Łoś_24.jpg".encode()
+    member.extra = struct.pack("<2HB", 0x5455, 1, 0) + struct.pack("<2H", 0x7075, len(field)) + field
+    assert expected in opened(zipped({member: JPEG, "a_31.jpg": JPEG, "b_57.jpg": JPEG})).pictures
 
 
 def test_deflate64_is_read_and_checked(opened):

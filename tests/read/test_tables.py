@@ -220,3 +220,18 @@ def test_mutated_files_raise_nothing_but_input_error(content, changes, cut):
         read = build_dataset(table, Plan(table.cells.columns[-1]))
         assert len(read.labels) == len(table.cells)
         assert np.isfinite(read.features.values).all()
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [("вес", "cp1251"), ("Цена", "cp1251"), ("вага тіла", "cp1251"), ("Größe", "cp1252"), ("体重", "gbk")],
+)
+def test_one_word_is_enough_to_tell_the_encoding(name, encoding):
+    assert read_table(f"id,{name}\n1,70\n2,81\n3,64\n".encode(encoding)).cells.columns[1] == name
+
+
+def test_an_alphabet_that_is_easily_mistaken_is_asked_about():
+    content = "όνομα,βάρος,ηλικία\nΜαρία,70,31\nΝίκος,81,45\n".encode("cp1253")
+    with pytest.raises(InputError, match=r"\(--encoding\), such as cp1253"):
+        read_table(content)
+    assert read_table(content, ReadOptions("cp1253")).cells.columns[1] == "βάρος"
