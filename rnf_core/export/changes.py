@@ -28,7 +28,7 @@ class Changes:
 
 class Risk(StrEnum):
     NOTICE = "notice"  # worth knowing, and there is no other way
-    AVOIDABLE = "avoidable"  # more changes than was decided, unless rows are marked
+    AVOIDABLE = "avoidable"  # a loss, unless rows are marked
     LOSS = "loss"  # something that the source held is lost or goes stale, so the user must agree first
     UNSAFE = "unsafe"  # refused, unless rows are marked
 
@@ -109,3 +109,18 @@ class Edits:
 
     def kept(self, rows: int) -> np.ndarray:
         return ~np.isin(np.arange(rows), list(self.dropped))
+
+    def changing_fields(self, table: Table) -> list[int]:
+        """The places, within a line, of the columns whose totals these edits change."""
+        return list(table.fields) if self.dropped else [column.place for column in self.corrections]
+
+
+def category_order(categories: pd.Series, old: int, decimal: str) -> np.ndarray:
+    """Where the first `old` categories rise or fall, the new ones go between them; otherwise after them."""
+    numbers = read_numbers(categories, decimal).values
+    steps = np.diff(numbers[:old][~np.isnan(numbers[:old])])
+    if old == len(categories) or not ((steps > 0).all() or (steps < 0).all()):
+        return np.arange(len(categories))
+    # A category that is no number, such as "unknown", stays after the one that it followed.
+    rising = pd.Series(numbers if (steps > 0).all() else -numbers).ffill().fillna(-np.inf)
+    return np.argsort(rising.to_numpy(), kind="stable")

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from rnf_core.data.frames import FRAME, plain_cells
 from rnf_core.data.roles import Role
-from rnf_core.export.changes import Changes, Edits
+from rnf_core.export.changes import Changes, Edits, category_order
 from rnf_core.export.tables import table_bytes
 from rnf_core.read.numbers import plain_number, read_numbers
 from rnf_core.read.spelling import write_like
@@ -81,10 +81,8 @@ def _corrected(labels: pd.Series, corrections: Mapping[int, float], mark: str) -
     if isinstance(kind, pd.CategoricalDtype):
         added = pd.Index(list(dict.fromkeys(cells[rows]))).difference(kind.categories)
         categories = kind.categories.append(added) if len(added) else kind.categories
-        in_order = kind.categories.is_monotonic_increasing and len(added)
-        return values.astype(
-            pd.CategoricalDtype(categories.sort_values() if in_order else categories, kind.ordered)
-        )
+        order = category_order(pd.Series(categories), len(kind.categories), mark)
+        return values.astype(pd.CategoricalDtype(categories[order], kind.ordered))
     with suppress(TypeError, ValueError, OverflowError), np.errstate(over="ignore"):
         same = values.astype(kind)
         if not pd.api.types.is_numeric_dtype(kind) or _holds(same.iloc[rows], list(corrections.values())):

@@ -12,11 +12,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from rnf_core.export.changes import Caveat, Correction, Edits
+from rnf_core.export.changes import Caveat, Correction, Edits, Risk, category_order
 from rnf_core.read.numbers import plain_number
+from rnf_core.read.parquet import TICKS
 from rnf_core.read.table import Table
 
-_TICKS = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 _SPARK = b"org.apache.spark.sql.parquet.row.metadata"
 _TEXT = (pa.string(), pa.large_string(), pa.string_view(), pa.binary(), pa.large_binary(), pa.binary_view())
 _WITHOUT_VIEWS = {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}
@@ -61,7 +61,9 @@ class ParquetEditor:
                         data = data.set_column(position, finer.field(position), fine)
                     elif (nano[in_range] % 1_000).any():
                         name = data.field(position).name
-                        self.caveats.append(Caveat(f"The times in {name!r} are kept to the microsecond."))
+                        self.caveats.append(
+                            Caveat(f"The times in {name!r} are kept to the microsecond.", Risk.LOSS)
+                        )
         return data
 
     def _corrected(self, array: pa.Array, inner: Sequence[Any], column: Correction) -> pa.Array:
@@ -73,17 +75,19 @@ class ParquetEditor:
             is_null[list(column.values)] = False
             return pa.StructArray.from_arrays(children, fields=fields, mask=pa.array(is_null))
         if pa.types.is_dictionary(kind := array.type):
-            encoded = self._corrected(array.dictionary_decode(), (), column).dictionary_encode()
+            values = self._corrected(array.dictionary_decode(), (), column)
+            known = array.dictionary.cast(values.type)
+            categories = pa.concat_arrays([known, values.drop_null()]).unique()
+            categories = categories.take(category_order(categories.to_pandas(), len(known), column.decimal))
+            codes = pc.index_in(values, categories)
             with suppress(pa.ArrowException):  # one more value may not fit its narrow codes
-                return encoded.cast(pa.dictionary(kind.index_type, encoded.type.value_type))
-            return encoded
+                codes = codes.cast(kind.index_type)
+            return pa.DictionaryArray.from_arrays(codes, categories, ordered=kind.ordered)
         if kind in _TEXT:
             return _with_values(array, {row: column.spelt(row) for row in column.values})
         with suppress(pa.ArrowException, OverflowError):
             if pa.types.is_duration(kind) or pa.types.is_time(kind):
-                ticks = {
-                    row: Decimal(plain_number(v)) * _TICKS[kind.unit] for row, v in column.values.items()
-                }
+                ticks = {row: Decimal(plain_number(v)) * TICKS[kind.unit] for row, v in column.values.items()}
                 counts = array.view(pa.int32() if kind.bit_width == 32 else pa.int64())
                 new = _with_values(counts, {row: round(count) for row, count in ticks.items()}).view(kind)
                 new.validate(full=True)
@@ -102,8 +106,8 @@ class ParquetEditor:
         new: dict[int, Any] = dict(column.values)
         if pa.types.is_temporal(array.type):
             counts = array.view(pa.int32() if array.type.bit_width == 32 else pa.int64()).cast(pa.int64())
-            wide = pc.multiply(counts, _TICKS["ns"] // _TICKS[array.type.unit]).view(pa.duration("ns"))
-            new = {row: round(value * _TICKS["ns"]) for row, value in decimals.items()}
+            wide = pc.multiply(counts, TICKS["ns"] // TICKS[array.type.unit]).view(pa.duration("ns"))
+            new = {row: round(value * TICKS["ns"]) for row, value in decimals.items()}
             wide = _with_values(wide.view(pa.int64()), new).view(wide.type)
         elif pa.types.is_decimal(array.type) or (
             pa.types.is_integer(array.type)
@@ -188,7 +192,9 @@ class ParquetEditor:
                 old, new = (
                     each[1].partition("(")[0].replace("None", each[0]) for each in (before[path], after[path])
                 )
-                self.caveats.append(Caveat(f"{path!r} keeps its values, but is stored as {new}, not {old}."))
+                self.caveats.append(
+                    Caveat(f"{path!r} keeps its values, but is stored as {new}, not {old}.", Risk.LOSS)
+                )
 
     def _written(self, data: pa.Table) -> bytes:
         facts, columns = self._facts, list(self._facts.schema)

@@ -10,10 +10,12 @@ from dataclasses import replace
 from rnf_core.base.errors import InputError, listed
 from rnf_core.export.changes import Caveat, Changes, Edits, Risk
 from rnf_core.export.json_edits import edited_json, holds_objects
+from rnf_core.export.losses import beyond_the_table
 from rnf_core.export.parquet_edits import ParquetEditor
-from rnf_core.export.statistical_edits import edited_statistical, statistical_caveats
+from rnf_core.export.spellings import Spellings
+from rnf_core.export.statistical.editor import StatisticalEditor
 from rnf_core.export.tables import table_bytes
-from rnf_core.export.text_edits import edited_text
+from rnf_core.export.text_edits import edited_text, stale_totals
 from rnf_core.export.workbook.editor import WorkbookEditor
 from rnf_core.read.archive import gunzip, is_gzip
 from rnf_core.read.joined import JOINED, packed, parts_of
@@ -24,13 +26,14 @@ from rnf_core.read.table import Table
 # Formats that cannot be written come back as another, with this ending.
 REWRITTEN_AS = {"workbook": "xlsx", "numpy": "parquet", "names": "csv", "por": "sav", "sas7bdat": "xpt"}
 MARK_INSTEAD = "Choose to mark the rows instead (--mark), which moves nothing and adds a column."
-_EDITORS: Mapping[str, type[WorkbookEditor | ParquetEditor]] = {
+_EDITORS: Mapping[str, type[WorkbookEditor | ParquetEditor | StatisticalEditor]] = {
     "xlsx": WorkbookEditor,
     "parquet": ParquetEditor,
+    **dict.fromkeys(PROGRAMS, StatisticalEditor),
 }
-_LOST_IN_REWRITING = {
+_ONLY_THE_TABLE = {
     "workbook": "This kind of workbook cannot be edited, so only the audited table's values come back, "
-    "as xlsx, with no other sheets, formulas or formatting. To keep those, save it as xlsx and audit that.",
+    "as xlsx, with no formatting and with dates as text. To keep everything, save it as xlsx and audit that.",
     "numpy": "The arrays come back as the columns of a Parquet file.",
     "names": "No picture is renamed or moved: the labels come back as a CSV.",
 }
@@ -50,20 +53,27 @@ def check_patchable(table: Table, changes: Changes) -> None:
 
 
 def caveats(content: bytes, table: Table, changes: Changes) -> list[Caveat]:
-    """What cannot be kept or guaranteed with these changes. `patched` refuses those that are unsafe."""
+    """What cannot be kept or guaranteed with these changes.
+
+    `patched` refuses those that are unsafe. Whether the user agrees to a loss is for its caller to ask.
+    """
     check_patchable(table, changes)
     reading, edits = table.reading, Edits.of(table, changes)
-    found = [Caveat(_LOST_IN_REWRITING[reading.format])] if reading.format in _LOST_IN_REWRITING else []
+    found = [Caveat(_ONLY_THE_TABLE[reading.format])] if reading.format in _ONLY_THE_TABLE else []
     if reading.format == JOINED:
         for name, *part in _parts(content, table, changes):
             found += [replace(each, text=f"{name}: {each.text}") for each in caveats(*part)]  # type: ignore[arg-type]
-    elif reading.format in PROGRAMS and (edits or reading.format in REWRITTEN_AS):
-        found += statistical_caveats(gunzip(content), table, edits)
-    elif reading.format in _EDITORS and edits:
+    elif reading.format in _EDITORS and (edits or reading.format in REWRITTEN_AS):
         with _editing(table):
             found += _EDITORS[reading.format](gunzip(content), table, edits).caveats
-    if reading.totals and (edits.corrections or edits.dropped) and reading.format == "text":
-        found.append(Caveat(f"The totals on line {listed(reading.totals)} are kept, and not added up again."))
+    elif reading.format in ("workbook", "numpy"):
+        with _editing(table):
+            lost = beyond_the_table(gunzip(content), table)
+        found += [Caveat(f"The cleaned file will lack {'; '.join(lost)}.", Risk.LOSS)] * bool(lost)
+    elif reading.format == "text" and reading.totals:
+        stale = stale_totals(gunzip(content).decode(reading.encoding or "utf-8"), table, edits)
+        text = f"The totals on line {listed(stale)} are kept as they are, and will no longer add up."
+        found += [Caveat(text, Risk.LOSS)] * bool(stale)
     if reading.matrix and edits.dropped:
         text = f"{reading.matrix} is not changed, so its rows will no longer line up with this file's."
         found.append(Caveat(text, Risk.AVOIDABLE if takes_columns(table) else Risk.LOSS))
@@ -73,7 +83,7 @@ def caveats(content: bytes, table: Table, changes: Changes) -> list[Caveat]:
 def patched(content: bytes, table: Table, changes: Changes) -> bytes:
     check_patchable(table, changes)
     kind, edits = table.reading.format, Edits.of(table, changes)
-    if kind in _LOST_IN_REWRITING:
+    if kind in _ONLY_THE_TABLE:
         return _rewritten(table, edits)
     if not edits and kind not in REWRITTEN_AS:
         return content
@@ -90,17 +100,16 @@ def takes_columns(table: Table) -> bool:
 
 def _edited(content: bytes, table: Table, edits: Edits) -> bytes:
     kind, encoding = table.reading.format, table.reading.encoding or "utf-8"
-    if kind in PROGRAMS:
-        return edited_statistical(content, table, edits)
     if kind in _EDITORS:
         with _editing(table):
             editor = _EDITORS[kind](content, table, edits)
             if unsafe := [caveat.text for caveat in editor.caveats if caveat.risk is Risk.UNSAFE]:
                 raise InputError(" ".join([*unsafe, MARK_INSTEAD]))
             return editor.to_bytes()
-    text = content.decode(encoding)
+    spellings = Spellings(content, encoding)
+    text = spellings.text
     edited = (edited_json if kind in ("json", "jsonl") else edited_text)(text, table, edits)
-    return ("\ufeff" * text.startswith("\ufeff") + edited).encode(encoding)
+    return spellings.encoded("\ufeff" * text.startswith("\ufeff") + edited)
 
 
 @contextmanager
@@ -110,7 +119,7 @@ def _editing(table: Table) -> Iterator[None]:
     except Exception as error:  # whichever of its parts is at fault, the remedy is the same
         if isinstance(error, InputError):
             raise
-        what = "workbook" if table.reading.format == "xlsx" else "file"
+        what = "workbook" if table.reading.format in ("xlsx", "workbook") else "file"
         raise InputError(
             f"The {what} can be read, but is too damaged to edit, or holds something that cannot be written. "
             "Export the decision log instead, which holds every change."

@@ -40,6 +40,17 @@ def edited_text(text: str, table: Table, edits: Edits) -> str:
     return "".join(lines)
 
 
+def stale_totals(text: str, table: Table, edits: Edits) -> list[int]:
+    """The lines of totals, from 1, that hold a number in a column that changes."""
+    lines, changing = split_lines(text), edits.changing_fields(table)
+
+    def is_stale(line: str) -> bool:
+        spans = field_spans(line, table.reading.separator or ",")
+        return any(re.search(r"\d", line[slice(*spans[field])]) for field in changing if field < len(spans))
+
+    return [number for number in table.reading.totals if is_stale(lines[number - 1])]
+
+
 def _with_feature(record: str, name: str, value: float) -> str:
     """A LIBSVM line is a label, then index:value in order, with zeros left out."""
     if name == "label":

@@ -3,7 +3,7 @@
 import io
 import posixpath
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import cache
 from typing import TypeAlias
 
@@ -46,11 +46,18 @@ class Package:
     def links(self, name: str) -> Iterator[tuple[Element, str, str]]:
         """Each of a part's relationships, with its kind and the part that it leads to."""
         folder, file = posixpath.split(name)
-        if (listing := f"{folder}/_rels/{file}.rels") in self.sizes:
+        if (listing := posixpath.join(folder, f"_rels/{file}.rels")) in self.sizes:
             for link in list(self[listing].iter("{*}Relationship")):
                 target = posixpath.normpath(posixpath.join("/", folder, link.get("Target"))).lstrip("/")
                 if target in self.sizes:
                     yield link, link.get("Type").rpartition("/")[2], target
+
+    def unlink(self, name: str, links: Collection[str]) -> None:
+        """Takes out the part's relationships that have these ids."""
+        folder, file = posixpath.split(name)
+        for link in list(self[f"{folder}/_rels/{file}.rels"]) if links else ():
+            if link.get("Id") in links:
+                detach(link)
 
     def sheets(self) -> dict[str, str]:
         """The part of each worksheet, by name and in order."""

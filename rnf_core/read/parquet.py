@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 
 from rnf_core.base.errors import InputError, listed
 from rnf_core.base.limits import MEGABYTE, Limit
-from rnf_core.read.structured import to_cells
+from rnf_core.read.structured import CALENDAR_SECONDS, FAR_DATES, to_cells
 from rnf_core.read.table import Reading, Table, unique_names
 
 _BINARY = (
@@ -20,6 +20,8 @@ _BINARY = (
     pa.types.is_binary_view,
 )
 _LISTS = (pa.types.is_list, pa.types.is_large_list, pa.types.is_fixed_size_list)
+TICKS = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}  # in a second
+_DAY = 86_400
 _LONGEST_ID = 32  # bytes; longer binary cells are pictures and the like
 
 
@@ -35,6 +37,13 @@ def read_parquet(content: bytes) -> Table:
             for leaf in _leaves([position], name, table.column(position))
         ]
         names, columns = unique_names(name for _, name, _ in leaves), [_plain(c) for *_, c in leaves]
+        far = [
+            repr(name)
+            for name, (*_, stored), column in zip(names, leaves, columns, strict=True)
+            if pa.types.is_temporal(stored.type)
+            and column is not None
+            and column.null_count > stored.null_count
+        ]
         kept = [n for n, column in enumerate(columns) if column is not None]
         cells = to_cells(pa.table([columns[n] for n in kept], [names[n] for n in kept]))
     except InputError:
@@ -43,6 +52,7 @@ def read_parquet(content: bytes) -> Table:
         raise InputError("The Parquet file is damaged or cut short. Save it again.") from None
     unused = [repr(name) for name, column in zip(names, columns, strict=True) if column is None]
     notes = [f"Binary columns are not used, and are kept as they are: {listed(unused)}."] * bool(unused)
+    notes += [FAR_DATES.format(listed(far))] * bool(far)
     reading = Reading("parquet", notes=notes, paths=[leaves[n][0] for n in kept])
     return Table(cells, reading, fields=range(cells.shape[1]))
 
@@ -84,6 +94,12 @@ def _plain(column: pa.ChunkedArray) -> pa.ChunkedArray | pa.Array | None:
         return _plain(column.cast(kind.value_type))
     if pa.types.is_string_view(kind):
         return column.cast(pa.large_string())
+    if pa.types.is_time(kind):
+        ticks = _ticks(column)
+        if kind.unit == "ns" or (pc.max(ticks).as_py() or 0) >= _DAY * TICKS[kind.unit]:
+            return ticks.cast(pa.duration(kind.unit))  # Python's times have neither nanoseconds nor 24:00
+    if pa.types.is_date(kind) or pa.types.is_timestamp(kind):
+        return _within_the_calendar(column)
     if pa.types.is_float16(kind):
         return column.cast(pa.float32())
     if any(is_kind(kind) for is_kind in _BINARY):
@@ -98,7 +114,28 @@ def _plain(column: pa.ChunkedArray) -> pa.ChunkedArray | pa.Array | None:
         item = item.value_type
     if pa.types.is_nested(kind) and not (pa.types.is_integer(item) or pa.types.is_floating(item)):
         cells = (
-            None if c is None else json.dumps(c, ensure_ascii=False, default=str) for c in column.to_pylist()
+            None if c is None else json.dumps(c, ensure_ascii=False, default=str) for c in _listed(column)
         )
         return pa.array(cells, pa.large_string())
     return column
+
+
+def _ticks(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    return column.cast(pa.int32() if column.type.bit_width == 32 else pa.int64()).cast(pa.int64())
+
+
+def _within_the_calendar(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Databases write the date infinity as the largest number that the type holds."""
+    kind, ticks = column.type, _ticks(column).cast(pa.float64(), safe=False)
+    per_second = 1 / _DAY if pa.types.is_date32(kind) else TICKS[getattr(kind, "unit", "ms")]
+    first, last = (seconds * float(per_second) for seconds in CALENDAR_SECONDS)
+    is_real = pc.and_(pc.greater_equal(ticks, first), pc.less(ticks, last + per_second))
+    return pc.if_else(pc.and_(is_real, pc.less(pc.abs(ticks), 2.0**63)), column, pa.scalar(None, kind))
+
+
+def _listed(column: pa.ChunkedArray) -> list[object]:
+    """A nested column's cells. One with a time that Python cannot hold is given as Arrow shows it."""
+    try:
+        return column.to_pylist()
+    except (ValueError, OverflowError):
+        return [column.slice(row, 1).to_string(skip_new_lines=True) for row in range(len(column))]

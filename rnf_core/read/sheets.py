@@ -28,7 +28,7 @@ _FULL = 0.8  # columns that fill this share of the table's rows are part of it
 
 def read_workbook(content: bytes, options: ReadOptions, expected: int | None) -> Table:
     try:
-        content, extents = _closed_up(content, options.sheet)
+        content, extents = closed_up(content, options.sheet)
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
         names = workbook.sheet_names
         load = cache(partial(workbook.get_sheet_by_name, load_merged_cells=False))
@@ -55,7 +55,7 @@ def read_workbook(content: bytes, options: ReadOptions, expected: int | None) ->
     return _table([rows[n] for n in used], lines, places, extent, reading, options.header_row, expected)
 
 
-def _closed_up(content: bytes, wanted: str | None) -> tuple[bytes, dict[str, Extent]]:
+def closed_up(content: bytes, wanted: str | None) -> tuple[bytes, dict[str, Extent]]:
     """The workbook as the reader can afford it; and for xlsx, each sheet's extent."""
     if not content.startswith(b"PK"):
         return content, {}

@@ -1,6 +1,5 @@
 """SPSS, Stata and SAS files, whose declared missing codes are missing."""
 
-import datetime
 import io
 import re
 import subprocess
@@ -14,6 +13,7 @@ import pandas as pd
 from rnf_core.base.errors import InputError, listed
 from rnf_core.base.limits import MEGABYTE, Limit
 from rnf_core.read.numbers import plain_number
+from rnf_core.read.structured import CALENDAR_SECONDS, FAR_DATES
 from rnf_core.read.table import Reading, Table, unique_names
 
 PROGRAMS = {"sav": "SPSS", "por": "SPSS", "dta": "Stata", "sas7bdat": "SAS", "xport": "SAS"}
@@ -21,7 +21,18 @@ TICKS_A_SECOND = {"dta": 1_000}  # Stata counts time in milliseconds
 _HAVE_CODES = ("sav", "dta", "sas7bdat")
 _TRIAL = """import io, sys, pyreadstat
 read = getattr(pyreadstat, f"read_{sys.argv[1]}")
-read(io.BytesIO(sys.stdin.buffer.read()), output_format="dict", row_limit=100)"""
+file = io.BytesIO(sys.stdin.buffer.read())
+read(file, output_format="dict", row_limit=100, disable_datetime_conversion=True)"""
+_DAY = 86_400
+_TIME_FORMATS = {
+    "SAS": {
+        "date": r"(?:WEEKDAT[EX]|(?:MMDDYY|DDMMYY|YYMMDD)[BCDNPS]?|DATE|(?:IS|E|B)8601DA)[\d.]*",
+        "moment": r"(?:DATETIME|DTDATE|DATEAMPM|MDYAMPM|(?:IS|E|B)8601D[TN])[\d.]*",
+        "duration": r"(?:TIME|HHMM|TOD|TIMEAMPM|(?:IS|E|B)8601TM)[\d.]*",
+    },
+    "SPSS": {"date": r"[AEJS]?DATE\d*", "moment": r"(?:DATETIME|YMDHMS)[\d.]*", "duration": r"D?TIME[\d.]*"},
+    "Stata": {"date": r"%t?d|%td(?:D_m_Y|CCYY-NN-DD)", "duration": r"%tcHH:MM(?::SS)?", "moment": r"%t[cC]"},
+}
 _SIGNS = {
     "sav": re.compile(rb"\$FL[23]"),
     "por": re.compile(rb".{40}ASCII SPSS PORT FILE", re.DOTALL),
@@ -36,13 +47,13 @@ def statistical_format(content: bytes) -> str | None:
 
 
 def load(content: bytes, kind: str, encoding: str | None, **options: Any) -> tuple[pd.DataFrame, Any]:
-    """The values with their missing codes, and pyreadstat's account of the file."""
+    """The values as they are stored, with their missing codes; and pyreadstat's account of the file."""
     import pyreadstat
 
     if encoding and kind != "por":
         options["encoding"] = encoding
     try:
-        read = partial(getattr(pyreadstat, f"read_{kind}"), **options)
+        read = partial(getattr(pyreadstat, f"read_{kind}"), disable_datetime_conversion=True, **options)
         frame, facts = read(io.BytesIO(content), **{"user_missing": True} if kind in _HAVE_CODES else {})
         # Beside lettered missing values, pyreadstat 1.3 gives a stray whole number for an ordinary one.
         if lettered := list(facts.missing_user_values):
@@ -51,7 +62,7 @@ def load(content: bytes, kind: str, encoding: str | None, **options: Any) -> tup
                 frame[name] = frame[name].where(
                     frame[name].isin(facts.missing_user_values[name]), plain[name]
                 )
-    except Exception as error:  # its C library, its date conversion and the text codecs each have their own
+    except Exception as error:  # its C library and the text codecs each have their own
         fix = (
             "Name its encoding (--encoding)"
             if re.search("encod|decod|charac", str(error))
@@ -63,6 +74,8 @@ def load(content: bytes, kind: str, encoding: str | None, **options: Any) -> tup
 
 def read_statistical(content: bytes, kind: str, encoding: str | None) -> Table:
     _try_apart(content, kind)
+    if kind == "xport" and content.count(b"HEADER RECORD*******MEMB") > 1:
+        raise InputError("The SAS transport file holds several data sets. Save the one to audit by itself.")
     facts = load(content, kind, encoding, metadataonly=True)[1]
     most_rows = int(Limit.RNF_MAX_CELLS.most // max(1, facts.number_columns)) + 1
     rows = max(facts.number_rows or 0, 0)
@@ -72,25 +85,43 @@ def read_statistical(content: bytes, kind: str, encoding: str | None) -> Table:
     frame, facts = load(content, kind, encoding, row_limit=0 if rows else min(most_rows, len(content)))
     Limit.RNF_MAX_CELLS.check(frame.size, "The table")
 
-    # A time of day wraps round at 24 hours, and a duration must not.
-    if times := [name for name in frame if isinstance(next(iter(frame[name].dropna()), 0), datetime.time)]:
-        raw = load(content, kind, encoding, usecols=times, disable_datetime_conversion=True)[0]
-        ticks = raw.apply(pd.to_numeric, errors="coerce") / TICKS_A_SECOND.get(kind, 1)
-        frame[times] = ticks[times].apply(pd.to_timedelta, unit="s")
-    cells, declared = {}, []
+    cells, declared, far = {}, [], []
     for name, title in zip(frame, unique_names(frame.columns), strict=True):
         missing = is_code(frame[name], facts, name)
         if missing.any():
             codes = (c if isinstance(c, str) else plain_number(c) for c in frame[name][missing].unique())
             declared.append(f"{title!r} ({listed(codes, 4)})")
         cells[title] = frame[name].mask(missing).infer_objects()
-        if facts.readstat_variable_types[name] == "float" and cells[title].dtype.kind == "f":
+        if (meaning := _time_meaning(facts, name, kind)) is not None:
+            numbers, cells[title] = cells[title], _as_times(cells[title].astype(float), meaning, kind)
+            far += [repr(title)] * int(cells[title].isna().sum() > numbers.isna().sum())
+        elif facts.readstat_variable_types[name] == "float" and cells[title].dtype.kind == "f":
             # Stata's usual type has seven digits: 5.1 is not to be shown as 5.0999999.
             cells[title] = pd.Series(cells[title].to_numpy(np.float32).astype(str).astype(float))
     notes = [f"Codes that the file declares missing were read as missing: {listed(declared)}."] * bool(
         declared
     )
+    notes += [FAR_DATES.format(listed(far))] * bool(far)
     return Table(pd.DataFrame(cells), Reading(kind, encoding, notes=notes), fields=range(len(cells)))
+
+
+def _time_meaning(facts: Any, name: str, kind: str) -> str | None:
+    if facts.readstat_variable_types[name] == "string":
+        return None
+    shown, formats = facts.original_variable_types[name] or "", _TIME_FORMATS[PROGRAMS[kind]]
+    return next((meaning for meaning, pattern in formats.items() if re.fullmatch(pattern, shown)), None)
+
+
+def _as_times(values: pd.Series, meaning: str, kind: str) -> pd.Series:
+    """pyreadstat would turn missing codes into dates too, fail on a far one, and wrap durations at a day."""
+    is_spss = PROGRAMS[kind] == "SPSS"
+    seconds = values * _DAY if meaning == "date" and not is_spss else values / TICKS_A_SECOND.get(kind, 1)
+    if meaning == "duration":
+        return pd.to_timedelta(seconds.where(seconds.abs() < pd.Timedelta.max.total_seconds()), unit="s")
+    origin = np.datetime64("1582-10-14" if is_spss else "1960-01-01", "s").astype(np.int64)
+    seconds = (seconds + origin).where((seconds + origin).between(*CALENDAR_SECONDS))
+    moments = pd.Series((seconds * 1e6).round().to_numpy().astype("datetime64[us]"))
+    return moments.dt.date.where(moments.notna(), np.nan) if meaning == "date" else moments
 
 
 def _try_apart(content: bytes, kind: str) -> None:

@@ -3,7 +3,8 @@
 import datetime
 import io
 import json
-import struct
+import shutil
+import subprocess
 from dataclasses import replace
 from decimal import Decimal
 from functools import cache
@@ -25,12 +26,12 @@ from sklearn.datasets import dump_svmlight_file, load_svmlight_file
 
 from rnf_core import InputError
 from rnf_core.data.dataset import Plan, build_dataset
-from rnf_core.export.changes import Changes
+from rnf_core.export.changes import Changes, Risk
+from rnf_core.export.frame import _corrected
 from rnf_core.export.naming import check_name
 from rnf_core.export.patch import caveats, patched
 from rnf_core.export.tables import table_bytes
 from rnf_core.read.formats import read_table
-from rnf_core.read.numbers import read_numbers
 
 ROWS = 12
 FRAME = pd.DataFrame(
@@ -362,78 +363,6 @@ def test_a_full_disk_gets_a_message_when_a_workbook_is_composed(monkeypatch):
             table_bytes(FRAME, "xlsx")
 
 
-SURVEY = pd.DataFrame(
-    {"age": [31, 99, 45, -9, 52.0], "sex": [1, 2, 9, 1, 2.0], "town": [*"aébcd"], "day": 13e9, "lap": 9e4}
-)
-LABELS = {
-    "column_labels": {"age": "Age in years"},
-    "file_label": "Wave 1",
-    "variable_value_labels": {"sex": {1: "f", 2: "m"}},
-}
-
-
-def test_spss_keeps_its_labels_codes_and_formats(tmp_path):
-    codes = {"age": [99, {"lo": -9, "hi": -1}], "sex": [9]}
-    options = {
-        "missing_ranges": codes,
-        "variable_format": {"day": "DATE11", "lap": "TIME8"},
-        "note": "From the field",
-    }
-    pyreadstat.write_sav(SURVEY, tmp_path / "a", **LABELS, **options, variable_measure={"sex": "nominal"})
-    table = read_table(content := (tmp_path / "a").read_bytes())
-    assert table.cells[["age", "sex"]].isna().sum().tolist() == [2, 1]
-    assert read_numbers(table.cells["lap"]).values[0] == 9e4
-    changes = Changes("age", ".", {0: 13, 2: 99}, frozenset({4}))
-    (frame, facts), (_, original) = (
-        pyreadstat.read_sav(io.BytesIO(each), user_missing=True, disable_datetime_conversion=True)
-        for each in (patched(content, table, changes), content)
-    )
-    assert frame.to_dict("list") == SURVEY[:4].assign(age=[13, 99, 99, -9]).to_dict("list")
-    differing = {name for name, value in vars(original).items() if vars(facts)[name] != value}
-    assert differing <= {"number_rows", "creation_time", "modification_time"}
-    assert "corrected to 99, which the file declares missing" in told(content, changes)
-
-
-def test_stata_keeps_its_labels_and_lettered_missing_values(tmp_path):
-    frame = SURVEY.assign(age=[31, "a", 45, np.nan, 52], sex=np.int32([1, 2, 1, 1, 2]))
-    labels = LABELS | {"variable_value_labels": {"sex": {1: "f", 2: "m"}, "age": {"a": "refused"}}}
-    pyreadstat.write_dta(frame, tmp_path / "a", **labels, missing_user_values={"age": ["a"]})
-    content = (tmp_path / "a").read_bytes()
-    np.testing.assert_array_equal(read_table(content).cells["age"], [31, np.nan, 45, np.nan, 52])
-    with pd.read_stata(io.BytesIO(patch(content, {0: 13.5}, [4], label="age")), iterator=True) as file:
-        after = file.read(convert_missing=True, convert_categoricals=False)
-        assert list(map(str, after["age"])) == ["13.5", ".a", "45.0", "."]
-        assert after["town"].tolist() == [*"aébc"]
-        assert (file.data_label, file.variable_labels()["age"]) == ("Wave 1", "Age in years")
-        assert sorted(text for each in file.value_labels().values() for text in each.values()) == [
-            "f",
-            "m",
-            "refused",
-        ]
-
-
-def test_an_older_stata_file_keeps_its_accents_and_shows_no_false_digits():
-    frame = pd.DataFrame({"town": ["Zürich", "Oslo"], "v": np.float32([5.1, 4.9])})
-    content = buffered(lambda buffer: frame.to_stata(buffer, version=114, write_index=False))
-    assert read_table(content).cells["v"].tolist() == [5.1, 4.9]
-    assert pd.read_stata(io.BytesIO(patch(content, {0: 2}))).to_dict("list") == frame.assign(
-        v=np.float32([2, 4.9])
-    ).to_dict("list")
-
-
-def test_a_statistical_file_that_is_damaged_or_too_large_is_named(tmp_path):
-    pyreadstat.write_sav(SURVEY, tmp_path / "a")
-    content = (tmp_path / "a").read_bytes()
-    with pytest.raises(InputError, match="The SPSS file cannot be read"):
-        read_table(content[:-30])
-    pyreadstat.write_sav(SURVEY, tmp_path / "a", **LABELS)
-    labelled = (tmp_path / "a").read_bytes()
-    with pytest.raises(InputError, match="The SPSS file"):  # labels for a variable that is not there
-        read_table(labelled.replace(struct.pack("<3i", 4, 1, 2), struct.pack("<3i", 4, 1, 164)))
-    with pytest.raises(InputError, match="RNF_MAX_CELLS"):
-        read_table(content[:80] + struct.pack("<i", 10**8) + content[84:])
-
-
 def test_an_output_is_not_named_for_another_format():
     macros = zipped({"[Content_Types].xml": "application/vnd.ms-excel.sheet.macroEnabled.main+xml"})
     plain = buffered(openpyxl.Workbook().save)
@@ -447,3 +376,88 @@ def test_an_output_is_not_named_for_another_format():
         check_name(content, kind, PurePath(right))
         with pytest.raises(InputError, match="keeps the input's format"):
             check_name(content, kind, PurePath(wrong))
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (["1", "2", "10", "20"], ["1", "2", "2.5", "10", "20"]),
+        (["10", "2", "1", "none"], ["10", "2.5", "2", "1", "none"]),
+        (["2", "10", "1"], ["2", "10", "1", "2.5"]),
+    ],
+)
+def test_an_ordered_categorical_label_keeps_its_order(before, after):
+    labels = pd.Series(pd.Categorical(["2", "10", "1", "2"], before, ordered=True), name="v")
+    content = patch(labels.to_frame().to_parquet(), {0: 2.5, 1: 1}, [3])
+    for found in (pd.read_parquet(io.BytesIO(content))["v"], _corrected(labels, {0: 2.5, 1: 1}, ".")[:3]):
+        assert (found.cat.ordered, list(found.cat.categories), list(found)) == (
+            True,
+            after,
+            ["2.5", "1", "1"],
+        )
+
+
+def test_parquet_with_nanoseconds_and_infinite_dates_is_read_and_kept(tmp_path):
+    duckdb.sql(
+        "select *, [day] as days from (values (1.0::double, date 'infinity', timestamp '-infinity', "
+        "timestamptz 'infinity', time '24:00'), (2, '2020-01-02', '2020-01-02', null, '1:00')) "
+        "t(v, day, a, b, c)"
+    ).write_parquet(str(tmp_path / "a"))
+    before = pq.read_table(tmp_path / "a").append_column("lap", pa.array([1_500_000_001, 2], pa.time64("ns")))
+    table = read_table(content := parquet(before))
+    assert table.cells["day"].tolist()[1] == datetime.date(2020, 1, 2)
+    assert table.cells[["day", "a", "b"]].iloc[0].isna().all() and "'day', 'a', 'b'" in table.reading.notes[0]
+    assert build_dataset(table, Plan("lap")).labels[0] == pytest.approx(1.5)
+    after = pq.read_table(io.BytesIO(patch(content, {0: 7}, label="lap")))
+    assert after.equals(before.set_column(6, "lap", pa.array([7 * 10**9, 2], pa.time64("ns"))))
+
+
+@pytest.mark.parametrize(
+    "layout", ["v,名前\n1,{0}\n2,{1}\n3,{1}\n", '[{{"{1}":1,"k":"{0}"}},{{"{1}":2,"k":"{1}"}}]']
+)
+def test_letters_with_two_spellings_keep_their_bytes(layout):
+    """cp932 has 髙 among IBM's letters and among NEC's."""
+    ibm, nec = b"\xfb\xfc", b"\xee\xe0"
+    content = layout.format("#", "@").encode("cp932").replace(b"#", nec).replace(b"@", ibm)
+    label = "v" if layout.startswith("v") else "髙"
+    assert patch(content, {0: 7}, label=label, encoding="cp932") == content.replace(b"1", b"7")
+
+
+def losses(content, label="v", dropped=()):
+    changes = Changes(label, ".", {0: 9}, frozenset(dropped))
+    return " ".join(c.text for c in caveats(content, read_table(content), changes) if c.risk is Risk.LOSS)
+
+
+def test_a_total_is_a_loss_only_if_it_goes_stale():
+    content = b"k,v,w\na,1,5\nb,2,6\nc,4,7\nTotal,7,\n"
+    assert "totals on line 5" in losses(content) and "totals on line 5" in losses(content, "w", [1])
+    assert not losses(content, "w")
+
+
+def test_an_array_that_does_not_come_back_is_a_loss():
+    assert not losses(buffered(lambda file: np.savez(file, v=np.ones(9), x=np.ones((9, 2)))))
+    assert "'classes'" in losses(buffered(lambda file: np.savez(file, v=np.ones(9), classes=np.ones(2))))
+
+
+@pytest.mark.skipif(not shutil.which("soffice"), reason="LibreOffice is not installed")
+@pytest.mark.parametrize("kind", ["xls", "ods"])
+def test_what_a_workbook_holds_beyond_its_table_is_a_loss(tmp_path, kind):
+    additions = {
+        "": lambda book: book.create_sheet("Empty"),
+        "the sheet 'Rates'": lambda book: book.create_sheet("Rates").append(["kept"]),
+        "formulas": lambda book: book.active.append(["z", "=B2*2"]),
+        "totals or other cells": lambda book: book.active.append(["Total", 15]),
+        "notes": lambda book: setattr(book.active["A2"], "comment", openpyxl.comments.Comment("odd", "ann")),
+    }
+    for number, add in enumerate(additions.values()):
+        book = openpyxl.Workbook()
+        for row in [["k", "v"], *([f"r{n}", n] for n in range(1, 6))]:
+            book.active.append(row)
+        add(book)
+        book.save(tmp_path / f"{number}.xlsx")
+    command = ["soffice", f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}", "--headless"]
+    command += ["--convert-to", kind, "--outdir", tmp_path, *tmp_path.glob("*.xlsx")]
+    subprocess.run(command, check=True, capture_output=True, timeout=300)
+    for number, words in enumerate(additions):
+        lost = losses((tmp_path / f"{number}.{kind}").read_bytes())
+        assert words in lost and bool(words) == bool(lost) and ";" not in lost

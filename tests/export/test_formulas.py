@@ -264,3 +264,68 @@ def test_durations_and_text_are_written_as_their_neighbours_are():
     assert [sheet[address].value for address in ("A2", "A3", "B2", "CU1000000")] == [
         *(datetime.timedelta(seconds=90_061), datetime.timedelta(minutes=1), "2.25K", "far")
     ]
+
+
+def with_formula(formula, name="Data!$C$2"):
+    with xlsxwriter.Workbook(buffer := io.BytesIO()) as book:
+        data, other = book.add_worksheet("Data"), book.add_worksheet("Other")
+        for n, row in enumerate([["k", "v", "w"], *([f"r{n}", v, n] for n, v in enumerate(VALUES))]):
+            data.write_row(n, 0, row)
+        book.define_name("named", f"={name}")
+        other.write_formula("A1", f"={formula}", None, 77)
+        other.write_formula("A2", "=A1+1", None, 78)
+    return buffer.getvalue()
+
+
+def results(content):
+    return [cell.value for cell in openpyxl.load_workbook(io.BytesIO(content), data_only=True)["Other"]["A"]]
+
+
+@pytest.mark.parametrize(
+    ("formula", "name"),
+    [
+        ('SUMIF(Data!A2:A21,"r,(9",Data!B2:B3)', "1"),
+        ('AVERAGEIF(named,"r9",Data!B2)', "Data!$A:$A"),
+        ("LOOKUP(9,Data!C2:C21,Data!B2:B3)", "1"),
+        ("SUM(Data!A2:INDEX(Data!C2:C21,20))", "1"),
+        ("SUM(named:Data!A21)", "Data!$C$2"),
+        ("SUM(named)", "OFFSET(Data!$A$1,1,1,20,1)"),
+        ("named", "Data!C1"),
+        ("named(2)", "_xlfn.LAMBDA(_xlpm.x,_xlpm.x*SUM(Data!$B:$B))"),
+    ],
+)
+def test_no_stale_result_remains_and_its_loss_is_told(formula, name):
+    export, told = edit(with_formula(formula, name), {9: 5})
+    assert [(each.risk, "Other!A1, Other!A2" in each.text) for each in told] == [(Risk.LOSS, True)]
+    assert results(export()) == [None, None]
+
+
+@pytest.mark.parametrize(
+    "formula",
+    ['SUMIF(Data!A2:A21,"r9",Data!C2)/Data!B2', "SUM(Data!C2:INDEX(Data!C:C,20))", "named*ROW(Data!A9)"],
+)
+def test_a_result_that_still_holds_is_kept_with_no_question(formula):
+    export, told = edit(with_formula(formula), {9: 5}, weights=np.ones(20))
+    assert (told, results(export())) == ([], [77, 78])
+
+
+@pytest.mark.parametrize(
+    ("formula", "changes"),
+    [("ROW(Data!A9)", {"dropped": [3]}), ("COUNTA(Data!1:1)", {"weights": np.ones(20)})],
+)
+def test_moved_rows_and_added_columns_outdate_results_too(formula, changes):
+    assert results(edit(with_formula(formula), **changes)[0]()) == [None, None]
+
+
+def test_a_formula_is_not_frozen_at_a_result_that_a_correction_outdates():
+    with pytest.raises(InputError, match="no result to keep"):
+        edit(with_formula("Data!B3+Data!B11"), {9: 5}, [1])[0]()
+
+
+def test_a_typed_total_beside_a_computed_one_is_a_loss():
+    def fill(data, other):
+        data.write_row("A22", ["Total", sum(VALUES)])
+        data.write_formula("C22", "=SUM(C2:C21)", None, 190)
+
+    (told,) = edit(workbook(fill), {0: 5})[1]
+    assert told.risk is Risk.LOSS and "totals in B22" in told.text

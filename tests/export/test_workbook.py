@@ -82,6 +82,7 @@ def test_a_correction_changes_nothing_else_but_the_results_that_it_outdates():
     for name in old:
         expected = old[name].replace('"B6"><v>5<', '"B6"><v>50<')
         expected = re.sub(r'(r="(?:C6|D[6-9]|A1)"[^>]*><f>[^<]*</f>)<v>\d+</v>', r"\1", expected)
+        expected = re.sub("<c:numCache>.*</c:numCache>", "", expected)
         assert new[name].partition("?>")[2].strip() == expected.partition("?>")[2].strip()
 
 
@@ -125,8 +126,8 @@ def test_filled_down_formulas_outlive_their_first_cell_and_the_chain_is_dropped(
 def test_cells_without_addresses_blank_labels_and_weights():
     files = parts(lived_in())
     files[SHEET] = re.sub(r' r="[A-D]?[2-4]"', "", files[SHEET].replace('<c r="B6"><v>5</v></c>', ""))
-    cells = read_table(patch(zipped(files), {1: 20, 4: 50}, [0], np.arange(8) / 10)).cells
-    assert cells["v"].tolist() == ["20", "3", "4", "50", "6", "7", "8"]
+    cells = read_table(patch(zipped(files), {2: 20, 4: 50}, [0], np.arange(8) / 10)).cells
+    assert cells["v"].tolist() == ["2", "20", "4", "50", "6", "7", "8"]
     assert cells["weight"].tolist() == [f"0.{n}" for n in range(1, 8)]
 
 
@@ -164,3 +165,65 @@ def test_a_range_holds_the_same_rows_less_those_removed(gone, first, more):
     area = Removal("Data", sorted(gone)).area(f"A{first}:B{first + more}")
     top, bottom = map(int, re.findall(r"\d+", area or "1:0"))
     assert left[top - 1 : bottom] == [row for row in left if first <= row <= first + more]
+
+
+def with_pivot(files):
+    """A pivot table of v by k, on the second sheet."""
+    main, kinds = "http://schemas.openxmlformats.org/", "officeDocument/2006/relationships"
+    spaces = f'xmlns="{main}spreadsheetml/2006/main" xmlns:r="{main}{kinds}"'
+    cache, table = "xl/pivotCache/pivotCacheDefinition1.xml", "xl/pivotTables/pivotTable1.xml"
+    records = "xl/pivotCache/pivotCacheRecords1.xml"
+    files[cache] = (
+        f'<pivotCacheDefinition {spaces} r:id="p" recordCount="3"><cacheSource type="worksheet">'
+        '<worksheetSource ref="A1:B4" sheet="Data"/></cacheSource><cacheFields count="2">'
+        '<cacheField name="k"><sharedItems><s v="ann"/><s v="secret"/><s v="cy"/></sharedItems></cacheField>'
+        '<cacheField name="v"><sharedItems/></cacheField></cacheFields></pivotCacheDefinition>'
+    )
+    files[records] = f'<pivotCacheRecords {spaces}><r><x v="1"/><n v="4242"/></r></pivotCacheRecords>'
+    files[table] = (
+        f'<pivotTableDefinition {spaces} name="P" cacheId="1" dataCaption="Values">'
+        '<location ref="A1:B5" firstHeaderRow="1" firstDataRow="1" firstDataCol="1"/><pivotFields count="2">'
+        '<pivotField axis="axisRow"><items><item x="0"/><item x="1"/><item x="2"/><item t="default"/></items>'
+        '</pivotField><pivotField dataField="1"/></pivotFields><rowFields><field x="0"/></rowFields>'
+        '<dataFields><dataField name="Sum" fld="1"/></dataFields></pivotTableDefinition>'
+    )
+    for source, part, kind in (
+        ("xl/workbook.xml", cache, "pivotCacheDefinition"),
+        (cache, records, "pivotCacheRecords"),
+        ("xl/worksheets/sheet2.xml", table, "pivotTable"),
+        (table, cache, "pivotCacheDefinition"),
+    ):
+        listing = re.sub(r"([^/]+)$", r"_rels/\1.rels", source)
+        link = f'<Relationship Id="p" Type="{main}{kinds}/{kind}" Target="/{part}"/></'
+        empty = f'<Relationships xmlns="{main}package/2006/relationships"></Relationships>'
+        files[listing] = files.get(listing, empty).replace("</", link)
+    listed = '<pivotCaches><pivotCache cacheId="1" r:id="p"/></pivotCaches></workbook>'
+    return files | {"xl/workbook.xml": files["xl/workbook.xml"].replace("</workbook>", listed)}
+
+
+def with_secrets():
+    with xlsxwriter.Workbook(buffer := io.BytesIO()) as book:
+        data, summary = book.add_worksheet("Data"), book.add_worksheet("Summary")
+        for n, row in enumerate(
+            [["k", "v", "note"], ["ann", 1, "twice"], ["secret", 4242, "twice"], ["cy", "secret?"]]
+        ):
+            data.write_row(n, 0, row)
+            summary.write_row(n, 0, row[:2])
+        data.write_url("A3", "mailto:secret@example.org", string="secret")
+        data.write_comment("B3", "a secret")
+        data.autofilter("A1:C4")
+        data.filter_column_list("A", ["ann", "secret", "cy"])
+        summary.write_formula("D1", "=CONCATENATE(B3)", None, "4242")
+        chart = book.add_chart({"type": "bar"})
+        chart.add_series({"categories": "=Data!$A$2:$A$4", "values": "=Data!$B$2:$B$4"})
+        summary.insert_chart("F1", chart)
+    return zipped(with_pivot(parts(buffer.getvalue())))
+
+
+def test_what_is_removed_or_overwritten_is_nowhere_in_the_file():
+    before = with_secrets()
+    assert sum("secret" in text for text in parts(before).values()) == 6
+    after = patch(before, {2: 3}, [1], sheet="Data")
+    assert [name for name, text in parts(after).items() if "secret" in text or "4242" in text] == []
+    assert list(opened(after)["Data"].values) == [("k", "v", "note"), ("ann", 1, "twice"), ("cy", 3, None)]
+    assert 'refreshOnLoad="1"' in parts(after)["xl/pivotCache/pivotCacheDefinition1.xml"]

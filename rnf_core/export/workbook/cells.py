@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 
+from rnf_core.export.workbook.references import Area
 from rnf_core.read.numbers import plain_number
 from rnf_core.read.package import Element, column_letters, column_number, new_child
 
@@ -23,6 +24,10 @@ class Sheet:
     def filled(self, row: int) -> list[int]:
         """The columns that hold a value or a formula."""
         return [column_of(cell) for cell in self.cells(row) if len(cell)]
+
+    def within(self, area: Area) -> list[Element]:
+        cells = (cell for row in range(area.top, area.bottom + 1) for cell in self.cells(row))
+        return [cell for cell in cells if area.left <= column_of(cell) <= area.right]
 
     def cell(self, row: int, column: int) -> Element:
         """Made if it is not there."""
@@ -56,6 +61,10 @@ def column_of(cell: Element) -> int:
 
 def is_text(cell: Element | None) -> bool:
     return cell is not None and cell.get("t") in ("s", "str", "inlineStr")
+
+
+def is_typed_number(cell: Element) -> bool:
+    return cell.find("{*}f") is None and not is_text(cell) and bool(cell.findtext("{*}v"))
 
 
 def _numbered_rows(sheet: Element) -> dict[int, Element]:

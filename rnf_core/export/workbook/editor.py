@@ -2,14 +2,25 @@
 
 import re
 from collections.abc import Mapping
+from copy import copy
 from dataclasses import replace
 
 import numpy as np
 
 from rnf_core.base.errors import listed
 from rnf_core.export.changes import Caveat, Correction, Edits, Risk
-from rnf_core.export.workbook.cells import is_text
-from rnf_core.export.workbook.formulas import Formulas, forget_results
+from rnf_core.export.workbook.cells import is_text, is_typed_number
+from rnf_core.export.workbook.copies import (
+    Pivot,
+    SharedTexts,
+    copies_beyond_reach,
+    empty_pivot,
+    forget_chart_values,
+    forget_filter_values,
+    forget_preview,
+    pivots,
+)
+from rnf_core.export.workbook.formulas import Changed, Formula, Formulas, forget_results
 from rnf_core.export.workbook.hazards import removal_hazards
 from rnf_core.export.workbook.references import Area, Removal, references
 from rnf_core.export.workbook.removal import loses_its_cells, remove_rows
@@ -32,6 +43,7 @@ class WorkbookEditor:
         self._columns = [field + 1 for field in table.fields]
         self._removal = Removal(name, sorted(self._lines[row] for row in edits.dropped))
         self._written: set[tuple[int, int]] = set()
+        self._erased: list[Element] = []  # the cells that go, as they were
 
         added = dict(edits.added)
         for column in edits.corrections:
@@ -43,13 +55,25 @@ class WorkbookEditor:
                     Caveat(f"Corrections inside an array formula are in the new column {title!r}.")
                 )
         if self._removal.rows:
+            self._erased += [cell for row in self._removal.rows for cell in self._sheet.cells(row)]
+            corrections = Changed(self._sheet, self._written)
+            corrected = set(self._formulas.outdated(corrections) if self._written else ())
             self.caveats += removal_hazards(
-                self._package, self._formulas, self._sheet, self._removal, self._lines, self._columns
+                self._package,
+                self._formulas,
+                self._sheet,
+                self._removal,
+                self._lines,
+                self._columns,
+                corrected,
             )
-        self._outdated = self._formulas.outdated(self._sheet, self._written, list(self._removal.rows))
-        self._tell_what_is_outdated(is_changed=bool(self._written or self._removal.rows))
         self._added = added
         self._places = self._free_columns(list(added))
+        lines = [table.reading.header_row or self._lines[0], *self._lines]
+        new = {(line, place) for place in self._places.values() for line in lines}
+        self._changed = Changed(self._sheet, self._written | new, self._removal.rows)
+        self._outdated, self._pivots = self._follow_changes()
+        self._tell_what_is_outdated([field + 1 for field in edits.changing_fields(table)])
 
     def to_bytes(self) -> bytes:
         for title, values in self._added.items():
@@ -57,8 +81,11 @@ class WorkbookEditor:
         for formula in self._outdated:
             if not loses_its_cells(formula, self._sheet, self._removal):  # that one becomes its last result
                 forget_results(formula)
+        forget_chart_values(self._package, self._formulas, self._changed)
+        forget_preview(self._package)
         if self._removal.rows:
             remove_rows(self._package, self._formulas, self._sheet, self._removal)
+        self._forget_texts()
         for link, kind, part in self._package.links(WORKBOOK):
             if kind == "calcChain":  # a list of the formula cells: Excel rebuilds it, but rejects a stale one
                 self._package.discard(link, part)
@@ -91,7 +118,9 @@ class WorkbookEditor:
             gone = set(overwritten)
             self._formulas.all = [each for each in self._formulas.all if each not in gone]
             cells = listed((each.area for each in overwritten), 3)
-            self.caveats.append(Caveat(f"The formula in {cells} is replaced by the corrected value."))
+            self.caveats.append(
+                Caveat(f"The formula in {cells} is replaced by the corrected value.", Risk.LOSS)
+            )
         sample = self._lines[:: max(1, len(self._lines) // 200)]
         are_text = [
             is_text(cell) for line in sample if (cell := sheet.find(line, place)) is not None and len(cell)
@@ -104,26 +133,55 @@ class WorkbookEditor:
             elif column.speller.is_duration:
                 value = column.spelt(row) if is_text(like) else column.values[row] / DAY
             cell = sheet.find(line, place)
+            self._erased += [copy(cell)] if cell is not None else []
             sheet.write(line, place, value, like if cell is None or not cell.get("s") else None)
             self._written.add((line, place))
         return stuck if mark else {}
 
-    def _tell_what_is_outdated(self, *, is_changed: bool) -> None:
-        if cells := listed((each.address for each in self._outdated), 3):
-            self.caveats.append(
-                Caveat(
-                    f"The changes reach the formula in {cells}. "
-                    "A spreadsheet works the results out on opening; to other programs they are "
-                    "blank until the file is saved from there."
-                )
-            )
-        computed = {each.area.top for each in self._formulas.all if each.sheet is self._sheet}
-        if is_changed and (typed := [line for line in self._table.reading.totals if line not in computed]):
-            self.caveats.append(
-                Caveat(f"The totals in row {listed(typed)} are kept, and not added up again.")
-            )
-        if is_changed and self._package.in_folders("xl/pivotCache"):
-            self.caveats.append(Caveat("Pivot tables show the old values until they are refreshed."))
+    def _follow_changes(self) -> tuple[list[Formula], list[Pivot]]:
+        """The formulas and pivot tables that are outdated. Each may read the other's cells."""
+        reached: list[Pivot] = []
+        left = list(pivots(self._package, self._formulas))
+        while True:
+            outdated = self._formulas.outdated(self._changed)
+            new = [p for p in left if any(self._formulas.reaches(s, self._changed) for s in p.sources)]
+            if not new:
+                return outdated, reached
+            for sheet, cell in (place for pivot in new for place in pivot.cells):
+                self._changed.add(sheet, [Area.of(cell.get("r"))[:2]])
+            reached, left = reached + new, [pivot for pivot in left if pivot not in new]
+
+    def _forget_texts(self) -> None:
+        """What was removed or overwritten is not to be found elsewhere in the file."""
+        if not self._pivots and not any(map(is_text, self._erased)):
+            return
+        texts = SharedTexts(self._package)
+        gone = texts.of(self._erased) - texts.of(self._sheet.root.iter("{*}c"))
+        for pivot in self._pivots:
+            empty_pivot(self._package, pivot, gone)
+        forget_filter_values(self._package, self._sheet, gone)
+        texts.forget_unused()
+
+    def _tell_what_is_outdated(self, columns: list[int]) -> None:
+        """`columns` are those whose totals change."""
+        until_saved = "on opening; to other programs they are blank until the file is saved from there."
+        totals = (self._sheet.find(line, column) for line in self._table.reading.totals for column in columns)
+        typed = [cell.get("r") for cell in totals if cell is not None and is_typed_number(cell)]
+        found = {
+            f"The changes reach the formula in {{}}. A spreadsheet works the results out {until_saved}": [
+                each.address for each in self._outdated
+            ],
+            f"The changes reach the pivot tables of {{}}. A spreadsheet fills them in {until_saved}": [
+                source for pivot in self._pivots for source in pivot.sources
+            ],
+            "The totals in {} were typed, so they are kept as they are, and will no longer add up.": typed,
+            "The workbook's {} cannot be edited, and may still hold the old values and rows.": (
+                copies_beyond_reach(self._package) if columns else []
+            ),
+        }
+        self.caveats += [
+            Caveat(text.format(listed(each, 3)), Risk.LOSS) for text, each in found.items() if each
+        ]
 
     def _free_columns(self, titles: list[str]) -> dict[str, int]:
         """Next to the table if there is room, and otherwise past all that stands beside it."""

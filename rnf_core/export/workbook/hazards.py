@@ -1,7 +1,7 @@
 """What removing rows would do to a workbook beyond taking those rows out."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from rnf_core.base.errors import listed
 from rnf_core.export.changes import Caveat, Risk
@@ -24,8 +24,9 @@ def removal_hazards(
     removal: Removal,
     lines: Sequence[int],
     columns: Sequence[int],
+    corrected: Collection[Formula],
 ) -> Iterator[Caveat]:
-    """`lines` and `columns` are the audited table's."""
+    """`lines` and `columns` are the audited table's. The corrections outdate the `corrected` formulas."""
     staying = [each for each in formulas.all if outlives(each, sheet, removal)]
     tables = [
         Area.of(package[part].get("ref")) for _, kind, part in package.links(sheet.part) if kind == "table"
@@ -39,6 +40,7 @@ def removal_hazards(
     ]
     merged = [Area.of(each.get("ref")) for each in sheet.root.iterfind("{*}mergeCells/{*}mergeCell")]
     frozen = [each for each in staying if loses_its_cells(each, sheet, removal)]
+    has_result = {each: _has_result(each) and each not in corrected for each in frozen}
     found = {
         ("Removing the rows would also delete {}, which stands beside the table.", Risk.UNSAFE): beside,
         ("Removing the rows would cut the array formula in {}.", Risk.UNSAFE): [
@@ -56,10 +58,10 @@ def removal_hazards(
             str(area) for area in tables if 0 < area.count(removal.rows) == area.count(lines)
         ],
         ("The formula in {} reads a removed row, and has no result to keep instead.", Risk.UNSAFE): [
-            each.address for each in frozen if not _has_result(each)
+            each.address for each in frozen if not has_result[each]
         ],
         ("The formula in {} reads a removed row, so it is replaced by its last result.", Risk.AVOIDABLE): [
-            each.address for each in frozen if _has_result(each)
+            each.address for each in frozen if has_result[each]
         ],
         (
             "The formula in {} finds cells by position, and may find others once rows are gone.",
@@ -137,7 +139,7 @@ def _falls_out_of_step(formula: Formula, sheet: Sheet, removal: Removal) -> bool
     if formula.element.get("t") != "array" and not _PAIRS_RANGES.search(formula.text):
         return False
     name = sheet.name.casefold()
-    areas = [(read.sheet == name, read.area) for read in formula.reads]
+    areas = [(read.sheet == name, read.area) for read in formula.reach or formula.reads]
     areas.append((formula.sheet is sheet, formula.area))
     losses: dict[int, set[int]] = {}
     for is_ours, area in areas:

@@ -4,6 +4,7 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 from rnf_core.read.package import column_letters, column_number
@@ -65,6 +66,23 @@ def references(formula: str, own_sheet: str) -> Iterator[Reference]:
         if ends := [token[name] for name in _ends(token)]:
             is_fixed = all(re.search(r"\$\d", end) for end in ends)
             yield Reference(_sheet_of(token) or own_sheet.casefold(), Area.of(":".join(ends)), is_fixed)
+
+
+def joins_ranges(formula: str) -> bool:
+    """Whether a colon makes a range of something other than two cells, as in A2:INDEX(C:C, 9)."""
+    return ":" in _TOKEN.sub("", formula)
+
+
+def arguments(formula: str, opening: int) -> list[str]:
+    """Those of the function whose bracket opens before this position."""
+    masked, depth, edges = _TOKEN.sub(lambda token: " " * len(token[0]), formula), 0, [opening - 1]
+    for mark in re.compile(r"[(){},]").finditer(masked, opening):
+        if not depth and mark[0] in ",)":
+            edges.append(mark.start())
+        depth += (mark[0] in "({") - (mark[0] in ")}")
+        if depth < 0:
+            break
+    return [formula[start + 1 : end] for start, end in pairwise(edges)]
 
 
 def filled_over(formula: str, down: int, right: int) -> str:

@@ -6,6 +6,7 @@ from rnf_core.export.workbook.references import Removal
 from rnf_core.read.package import WORKBOOK, Element, Package, detach
 
 _RULES = ("{*}formula", "{*}formula1", "{*}formula2", "{*}calculatedColumnFormula", "{*}totalsRowFormula")
+_ADDRESSES = "*[local-name() = 'hyperlinks']/*/@*[local-name() = 'id']"  # each is kept in another part
 _MAY_BE_EMPTY = ("commentList", "ThreadedComments")  # the schema wants a child in every other list
 
 
@@ -27,13 +28,18 @@ def remove_rows(package: Package, formulas: Formulas, sheet: Sheet, removal: Rem
         *(each.part for each in formulas.sheets.values()),
     ):
         _move_rules(package[part], removal, on_sheet=part == sheet.part)
+    addresses = set(sheet.root.xpath(_ADDRESSES))
     _move_areas(sheet.root, removal)
+    package.unlink(sheet.part, addresses.difference(sheet.root.xpath(_ADDRESSES)))
     for page_break in sheet.root.iterfind("{*}rowBreaks/{*}brk"):
         page_break.set("id", str(removal.row(int(page_break.get("id", 0)) + 1) - 1))
     for _, kind, part in package.links(sheet.part):
         if kind in ("table", "comments", "threadedComment"):
             _move_rules(package[part], removal, on_sheet=True)
             _move_areas(package[part], removal)
+        elif kind == "pivotTable":
+            place = package[part].find("{*}location")
+            place.set("ref", removal.area(place.get("ref")) or place.get("ref"))
         elif kind in ("drawing", "vmlDrawing"):
             _move_anchors(package[part], removal)
     for source in _pivot_sources(package, sheet):
