@@ -14,13 +14,19 @@ from sklearn.base import BaseEstimator
 from rnf_core.audits.audit import Audit
 from rnf_core.audits.result import AuditResult
 from rnf_core.audits.scored import Scored
+from rnf_core.base.errors import InputError
 from rnf_core.data.frames import Frames
+from rnf_core.findings.checks import CheckName
 from rnf_core.findings.pipeline import rank
 from rnf_core.score.methods import METHODS
 from rnf_core.score.selection import check_gamma
 from rnf_core.score.settings import Settings
 
-_WARNED_CHECKS = ("Size", "Predictability", "Leak")
+_WARNED_CHECKS = (CheckName.SIZE, CheckName.PREDICTABILITY, CheckName.LEAK, CheckName.PREDICTIONS)
+_WEIGHTS = (
+    "A pipeline drops rows from X and y but not from sample_weight, so they would no longer pair up. Filter "
+    "first: kept = NoiseFilter().fit(X, y).sample_indices_, and fit the model to those rows of all three."
+)
 
 
 def audit(
@@ -47,20 +53,16 @@ def audit(
     gamma: the share of rows to remove, in place of the chosen one.
     groups: rows with the same value never vouch for each other.
     model: a scikit-learn regressor to use in place of the built-in ones (auto, rnf and cdf).
-    predictions: your own out-of-fold predictions (auto).
+    predictions: your own out-of-fold predictions (auto). Ones that have seen their labels are not used.
     parts, neighbours, rounds: the paper's J and k, and how often to repeat the split (rnf and cdf).
     threshold: RegENN's α, or MI's threshold.
     grid: values to try for those four options; the one with the best objective is kept.
     roles: by column, a role in place of the proposed one, such as "category", "source" or "subject".
+        A column that copies the label is left out unless it has one.
 
     Raises `InputError`, a `ValueError`, for input that cannot be audited.
     """
     check_gamma(gamma)
-    seed = (
-        int(np.random.default_rng(random_state).integers(2**31))
-        if not isinstance(random_state, int | np.integer)
-        else int(random_state)
-    )
     options = {
         "parts": parts,
         "neighbours": neighbours,
@@ -70,7 +72,7 @@ def audit(
     }
     if parts == METHODS["rnf"].defaults["parts"]:  # the signature's default, so it was not asked for
         del options["parts"]
-    settings, frames = Settings(method, seed, options, grid), Frames.of(X, y)
+    settings, frames = Settings(method, _seed(random_state), options, grid), Frames.of(X, y)
     dataset, plan = frames.dataset(roles, groups, predictions)
     chosen = rank(dataset, settings)
     doubts = [c.message for c in chosen.checks if c.status == "warning" and c.name in _WARNED_CHECKS]
@@ -80,6 +82,14 @@ def audit(
     return AuditResult(chosen.at(gamma), frames.features, partial(_save, scored))
 
 
+def _seed(random_state: Any) -> int:
+    if isinstance(random_state, int | np.integer):
+        return int(random_state)
+    if isinstance(random_state, np.random.RandomState):  # NumPy before 2.2 makes no generator of one
+        return int(random_state.randint(2**31 - 1))
+    return int(np.random.default_rng(random_state).integers(2**31))
+
+
 def _save(scored: Callable[[], Scored], name: str, workspace: str | Path | None) -> Audit:
     return Audit.create(scored(), name, workspace=workspace)
 
@@ -87,12 +97,13 @@ def _save(scored: Callable[[], Scored], name: str, workspace: str | Path | None)
 class NoiseFilter(BaseEstimator):
     """Drops the rows that γ removes, and those with no usable label. The options are those of `audit`.
 
+    `groups` and `predictions` have a value for each row, so they go with the rows into `fit`.
     After fitting, `result_` is the audit and `sample_indices_` the positions of the kept rows.
     """
 
-    # With scikit-learn's metadata routing on, a pipeline passes its `groups` here without being asked.
-    __metadata_request__fit: ClassVar = {"groups": True}
-    __metadata_request__fit_resample: ClassVar = {"groups": True}
+    # With scikit-learn's metadata routing on, a pipeline passes these here without being asked.
+    __metadata_request__fit: ClassVar = {"groups": True, "predictions": True}
+    __metadata_request__fit_resample: ClassVar = {"groups": True, "predictions": True, "sample_weight": True}
 
     def __init__(
         self,
@@ -119,20 +130,26 @@ class NoiseFilter(BaseEstimator):
         self.grid = grid
         self.roles = roles
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> "NoiseFilter":
-        self.result_ = audit(X, y, groups=groups, **self.get_params(deep=False))
+    def fit(self, X: Any, y: Any, groups: Any = None, predictions: Any = None) -> "NoiseFilter":
+        self.result_ = audit(X, y, groups=groups, predictions=predictions, **self.get_params(deep=False))
         self.sample_indices_ = np.flatnonzero(~self.result_.removed & ~np.isnan(self.result_.scores))
         return self
 
-    def fit_resample(self, X: Any, y: Any, groups: Any = None) -> tuple[Any, Any]:
+    def fit_resample(
+        self, X: Any, y: Any, groups: Any = None, predictions: Any = None, sample_weight: Any = None
+    ) -> tuple[Any, Any]:
         """The kept rows of X and y, in their own types: frames stay frames."""
-        kept = self.fit(X, y, groups).sample_indices_
+        if sample_weight is not None:
+            raise InputError(_WEIGHTS)
+        kept = self.fit(X, y, groups, predictions).sample_indices_
         return _take(X, kept), _take(y, kept)
 
 
 def _take(data: Any, rows: np.ndarray) -> Any:
     if isinstance(data, list | tuple):
         return [data[row] for row in rows]
+    if data is None:
+        return None
     if issparse(data):
         return data.tocsr()[rows]
     return getattr(data, "iloc", data)[rows]

@@ -30,6 +30,7 @@ __all__ = [
 ]
 
 _LARGEST_LABEL = 1e100  # its square must still be a number
+_BLANK, _UNREADABLE = "The label is blank.", "The label {text!r} is {why}."
 _PAST_THE_CAP = "beyond ±1e100, the largest label that can be scored"
 
 
@@ -55,6 +56,13 @@ class Dataset:
     def encoder(self) -> Encoder:
         """The encoder that made `features`."""
         return self.fitted or Encoder.fit(self.cells, self.columns, self.numbers)[0]
+
+    @property
+    def unreadable(self) -> np.ndarray:
+        """The rows that are unscored because their cell is filled with something that is no label."""
+        opening = _UNREADABLE.partition("{")[0]
+        rows = [row for row, why in self.unscored.items() if why.startswith(opening) and why != _BLANK]
+        return np.array(sorted(rows), dtype=int)
 
     @property
     def period(self) -> float | None:
@@ -209,11 +217,11 @@ def assemble(
 def _usable_labels(cells: pd.Series, numbers: NumberColumn) -> tuple[np.ndarray, dict[int, str]]:
     """The labels, and why each NaN among them cannot be scored."""
     labels = np.where(np.abs(numbers.values) <= _LARGEST_LABEL, numbers.values, np.nan)
-    unscored = dict.fromkeys(np.flatnonzero(numbers.blank).tolist(), "The label is blank.")
+    unscored = dict.fromkeys(np.flatnonzero(numbers.blank).tolist(), _BLANK)
     rows = np.flatnonzero(np.isnan(labels) & ~numbers.blank)
     for row, text in zip(rows.tolist(), cells.iloc[rows], strict=True):
         why = "not a usable number" if np.isnan(numbers.values[row]) else _PAST_THE_CAP
-        unscored[row] = f"The label {str(text)[:60]!r} is {why}."
+        unscored[row] = _UNREADABLE.format(text=str(text)[:60], why=why)
     return labels, unscored
 
 

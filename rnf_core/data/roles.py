@@ -67,6 +67,7 @@ class Column:
     is_angle: bool = False  # a label that wraps at 360; a feature that does has the role ANGLE
     is_time: bool = False  # it says when each row was measured
     codes: Sequence[float] = ()  # values of a number column that stand for "unknown"
+    copies_label: bool = False  # it was left out for that
 
     @property
     def used_as(self) -> str:

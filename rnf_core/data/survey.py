@@ -8,8 +8,10 @@ import pandas as pd
 
 from rnf_core.base.errors import InputError, listed
 from rnf_core.data.angles import is_angle
+from rnf_core.data.label_copies import find_copy
 from rnf_core.data.roles import (
     FEATURE_ROLES,
+    MEASURED_ROLES,
     SETTABLE_ROLES,
     TIME,
     Column,
@@ -30,6 +32,7 @@ _CHOSEN = {
     Role.PREDICTIONS: "Your own out-of-fold predictions",
 }
 _YOUR_CHOICE = "Your choice"
+_COPY = "It copies the label, so it would repeat the label's errors and hide them"
 _MOST_NAMED = 8
 
 
@@ -105,7 +108,7 @@ def assign_roles(survey: Survey, plan: Plan, *, has_matrix: bool = False) -> lis
             replace(c, role=Role.NUMBER, reason="The position in the series") if c.name in counters else c
             for c in columns
         ]
-    return _with_proposals(survey, columns, chosen)
+    return _with_proposals(survey, _without_copies(survey, columns, chosen, has_matrix), chosen)
 
 
 def group_notes(survey: Survey, plan: Plan) -> list[str]:
@@ -177,6 +180,26 @@ def _with_angle(column: Column, surveyed: Column, survey: Survey, choice: str | 
     if column.role is Role.LABEL:
         return replace(column, is_angle=True).because(f"{column.reason}: an angle, so 359 is next to 1")
     return column.used_for(Role.ANGLE, "A direction in degrees, so 359 is next to 1")
+
+
+def _without_copies(
+    survey: Survey, columns: Sequence[Column], chosen: Mapping[str, str], has_matrix: bool
+) -> Sequence[Column]:
+    """A copy that differs on some rows still tells of those: `findings/disagreements.py` hears it."""
+    labels = survey.numbers[next(c.name for c in columns if c.role is Role.LABEL)].values
+    features = [column for column in columns if column.role in FEATURE_ROLES]
+    copies = {
+        c.name: copy
+        for c in features
+        if c.name not in chosen and c.role in (*MEASURED_ROLES, Role.CATEGORY)
+        if (copy := find_copy(labels, c.without_codes(survey.numbers[c.name].values)))
+    }
+    if len(copies) == len(features) and not has_matrix:  # with nothing else to go on, such a one is used
+        copies = {name: copy for name, copy in copies.items() if not copy.differs.any()}
+    return [
+        replace(c, role=Role.IGNORED, reason=_COPY, codes=(), copies_label=True) if c.name in copies else c
+        for c in columns
+    ]
 
 
 def _with_proposals(survey: Survey, columns: Sequence[Column], chosen: Mapping[str, str]) -> list[Column]:

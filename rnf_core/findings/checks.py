@@ -1,6 +1,6 @@
 """Can this data be audited? Each check passes, warns, or says that it did not run."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
@@ -8,8 +8,10 @@ from typing import Any
 import numpy as np
 
 from rnf_core.base.errors import listed
-from rnf_core.base.labels import ranked, robust_spread
+from rnf_core.base.labels import bounds, precision, ranked, robust_spread, round_to
 from rnf_core.base.wording import percent, shown
+from rnf_core.data.label_copies import find_copy
+from rnf_core.findings.sight import Sight
 from rnf_core.score.contract import LIKELY, Problem, Scoring
 from rnf_core.score.models.forest import Forest
 from rnf_core.score.models.views import Projection
@@ -17,13 +19,17 @@ from rnf_core.score.models.views import Projection
 _TRUSTWORTHY_ROWS = 50
 _SAMPLE_ROWS, _SAMPLE_CELLS = 2_000, 2_000_000
 _PLANTED_SIZES = np.array([0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.7, 1, 1.3, 1.6, 2, 2.5, 3, 4, 6])
-_CAUGHT = 0.8
+_CAUGHT, _LARGE_MISTAKE = 0.8, 3.2  # a share; and in spreads of the label, allowing for rounding
+_FEWEST_PLANTED, _LEAST_ROOM, _MOST_GRADES = 20, 0.25, 25
+_DOUBTFUL_AGREEMENT = 0.7
+_HIDES = "A column computed from the label repeats its errors and hides them"
 
 
 class CheckName(StrEnum):
     SIZE = "Size"
     PREDICTABILITY = "Predictability"
     LEAK = "Leak"
+    PREDICTIONS = "Your predictions"
     BANDS = "Label bands"
     SENSITIVITY = "Smallest mistake caught"
 
@@ -45,14 +51,17 @@ class Check:
 
 
 def run_checks(
-    problem: Problem, scoring: Scoring, removed: np.ndarray, numbers: Mapping[str, np.ndarray]
+    problem: Problem, scoring: Scoring, sight: Sight | None, left_out: Sequence[str]
 ) -> list[Check]:
+    """`left_out` names the columns that were left out for copying the label."""
     rows = min(_SAMPLE_ROWS, max(500, _SAMPLE_CELLS // (problem.features.values.shape[1] or 1)))
+    removed = scoring.removed
     sample = np.sort(np.random.default_rng(0).permutation(len(removed))[:rows])
+    numbers = {name: values[sample] for name, values in problem.numbers.items()}
     return [
         _size(len(removed)),
-        _predictability(problem, scoring, sample),
-        _leak(problem.labels[sample], {name: values[sample] for name, values in numbers.items()}),
+        _predictability(problem, scoring, sample, sight),
+        _leak(problem.labels[sample], numbers, left_out),
         label_bands(problem.labels, removed, scoring.probability),
         _sensitivity(problem.labels, scoring, removed, sample),
     ]
@@ -72,7 +81,7 @@ def _size(rows: int) -> Check:
     return Check(CheckName.SIZE, Status.PASS, f"{rows:,} labelled rows are enough to learn from.")
 
 
-def _predictability(problem: Problem, scoring: Scoring, sample: np.ndarray) -> Check:
+def _predictability(problem: Problem, scoring: Scoring, sample: np.ndarray, sight: Sight | None) -> Check:
     """On ranks, so that the very errors being hunted do not decide the answer."""
     name, ranks = CheckName.PREDICTABILITY, ranked(problem.labels[sample])
     if len(np.unique(problem.groups[sample])) < 10 or not np.ptp(ranks):
@@ -99,41 +108,42 @@ def _predictability(problem: Problem, scoring: Scoring, sample: np.ndarray) -> C
         return Check(name, Status.WARNING, message, figures)
     share = "over 99%" if explained > 0.99 else f"{explained:.0%}"
     message = f"The features explain {share} of the label's order, on rows they were not fitted to."
-    return Check(
-        name,
-        Status.PASS,
-        message,
-        figures,
-    )
+    if sight is not None and sight.is_blind:
+        message += (
+            f" That is too little to see most errors: of labels swapped in a copy, {sight.seen:.0%} stood "
+            "out. Gross errors still rank first."
+        )
+        return Check(name, Status.WARNING, message, figures)
+    return Check(name, Status.PASS, message, figures)
 
 
-def _leak(labels: np.ndarray, numbers: Mapping[str, np.ndarray]) -> Check:
-    if not numbers or len(labels) < 20:
-        return Check(
-            CheckName.LEAK,
-            Status.NOT_RUN,
-            "There are no number columns, or too few rows, to compare with the label.",
+def _leak(labels: np.ndarray, numbers: Mapping[str, np.ndarray], left_out: Sequence[str]) -> Check:
+    """A copy is in use if the user gave it a role, or if it may as well be a very good predictor."""
+    is_comparable = bool(numbers) and len(labels) >= 20
+    used = [name for name, values in numbers.items() if is_comparable and _may_copy(labels, values)]
+    sentences = []
+    if left_out:
+        sentences.append(
+            f"Left out for copying the label: {listed(map(repr, left_out))}. {_HIDES}. "
+            "To use one all the same, give it the role number (--role)."
         )
-    leaks = [name for name, values in numbers.items() if _copies(labels, values)]
-    if leaks:
-        message = (
-            f"The label leaks through {listed(map(repr, leaks))}. A column computed from the label "
-            "repeats its errors and hides them: if that is so here, ignore the column."
+    if used:
+        sentences.append(
+            f"The label may leak through {listed(map(repr, used))}. {_HIDES}: "
+            "if that is so here, ignore the column."
         )
-        return Check(CheckName.LEAK, Status.WARNING, message, {"columns": leaks})
+    if sentences:
+        return Check(CheckName.LEAK, Status.WARNING, " ".join(sentences), {"columns": used})
+    if not is_comparable:
+        message = "There are no number columns, or too few rows, to compare with the label."
+        return Check(CheckName.LEAK, Status.NOT_RUN, message)
     return Check(CheckName.LEAK, Status.PASS, "No number column is a copy or a multiple of the label.")
 
 
-def _copies(labels: np.ndarray, values: np.ndarray) -> bool:
-    known = ~np.isnan(values) & (labels != 0)
-    if known.sum() < 20:
-        return False
-    labels, values = labels[known], values[known]
-    ratios = values / labels
-    in_proportion = np.isclose(ratios, np.median(ratios), rtol=1e-3, atol=0) & (values != 0)
-    if in_proportion.mean() > 0.7 and len(np.unique(labels[in_proportion])) > 2:
-        return True
-    return abs(_correlation(ranked(labels), ranked(values))) > 0.998
+def _may_copy(labels: np.ndarray, values: np.ndarray) -> bool:
+    known = ~np.isnan(values)
+    in_order = known.sum() >= 20 and abs(_correlation(ranked(labels[known]), ranked(values[known]))) > 0.998
+    return bool(in_order) or find_copy(labels, values, _DOUBTFUL_AGREEMENT) is not None
 
 
 def label_bands(labels: np.ndarray, removed: np.ndarray, probability: np.ndarray | None) -> Check:
@@ -177,32 +187,57 @@ def label_bands(labels: np.ndarray, removed: np.ndarray, probability: np.ndarray
 def _sensitivity(labels: np.ndarray, scoring: Scoring, removed: np.ndarray, sample: np.ndarray) -> Check:
     """Each planted error is judged alone, by the models already fitted."""
     name, rows = CheckName.SENSITIVITY, sample[~removed[sample]][:500]
-    if scoring.rescore is None or len(rows) < 20 or not (scoring.evidence or removed.any()):
+    if scoring.rescore is None or len(rows) < _FEWEST_PLANTED or not (scoring.evidence or removed.any()):
         return Check(name, Status.NOT_RUN, "Errors could not be planted with this method, or on so few rows.")
     cut = -np.log1p(-LIKELY) if scoring.evidence else scoring.score[removed].min()
-    signs = np.where(np.arange(len(rows)) % 2, 1, -1)
+    believed = scoring.evidence.believed if scoring.evidence else labels[~removed]
     as_ratio = bool(scoring.evidence and scoring.evidence.uses_ratios and np.mean(labels[rows] > 0) > 0.95)
-    sizes = 1 + _PLANTED_SIZES if as_ratio else _PLANTED_SIZES * robust_spread(labels[~removed])
-    planted = (labels[rows] * size**signs if as_ratio else labels[rows] + signs * size for size in sizes)
-    caught = [float(np.mean(scoring.rescore(rows, values) >= cut)) for values in planted]
-    figures = {"sizes": sizes.tolist(), "caught": caught, "as_ratio": as_ratio}
-    enough = next((index for index, share in enumerate(caught) if share >= _CAUGHT), None)
-    size = float(f"{sizes[-1 if enough is None else enough]:.{3 if as_ratio else 2}g}")
+    as_ratio &= not _is_graded(believed)
+    caught = {
+        size: float(np.mean(scoring.rescore(rows[allowed], planted[allowed]) >= cut))
+        for size, planted, allowed in _mistakes(labels[rows], believed, as_ratio)
+    }
+    if not caught:
+        return Check(name, Status.NOT_RUN, "The scale leaves no room to plant errors in.")
+    figures = {"sizes": list(caught), "caught": list(caught.values()), "as_ratio": as_ratio}
+    enough = next((size for size, share in caught.items() if share >= _CAUGHT), None)
+    size = max(caught) if enough is None else enough
     mistake = f"a factor of {shown(size)}" if as_ratio else shown(size)
     if enough is None:
-        return Check(
-            name,
-            Status.WARNING,
-            f"Even mistakes of {mistake}, planted in a copy, were caught only {caught[-1]:.0%} of the time.",
-            figures,
+        message = (
+            f"No size of mistake is reliably caught. The largest tried on this scale, {mistake}, "
+            f"was caught {caught[size]:.0%} of the time when planted in a copy."
         )
+        return Check(name, Status.WARNING, message, figures)
     message = (
-        f"Mistakes of {mistake}, planted in a copy, were caught "
-        f"{caught[enough]:.0%} of the time. Smaller ones often pass."
+        f"Mistakes of {mistake}, planted in a copy, were caught {caught[size]:.0%} of the time. "
+        + "Smaller ones often pass." * (size > min(caught))
     )
-    return Check(
-        name, Status.PASS if as_ratio or _PLANTED_SIZES[enough] <= 3 else Status.WARNING, message, figures
-    )
+    is_small = as_ratio or size <= max(_LARGE_MISTAKE * robust_spread(believed), min(caught))
+    return Check(name, Status.PASS if is_small else Status.WARNING, message.strip(), figures)
+
+
+def _mistakes(
+    labels: np.ndarray, believed: np.ndarray, as_ratio: bool
+) -> Iterator[tuple[float, np.ndarray, np.ndarray]]:
+    """Each size, the labels moved by it, and which of those the scale allows. They move by whole steps, up
+    and down in turn, and away from an end that they would pass."""
+    step = precision(believed)
+    least, most = (believed.min(), believed.max()) if _is_graded(believed) else bounds(believed)
+    sizes = 1 + _PLANTED_SIZES if as_ratio else _PLANTED_SIZES * robust_spread(believed)
+    sizes = np.array([float(f"{size:.{3 if as_ratio else 2}g}") for size in sizes])
+    signs = np.where(np.arange(len(labels)) % 2, 1, -1) * np.array([[1], [-1]])
+    for size in np.unique(sizes if as_ratio else round_to(sizes, step)).tolist():
+        moved = round_to(labels * size**signs if as_ratio else labels + size * signs, step)
+        fits = (least <= moved) & (moved <= most) & (moved != labels)
+        # A size that only a few extreme labels have room for says little about the others.
+        if (allowed := fits.any(axis=0)).sum() >= max(_FEWEST_PLANTED, _LEAST_ROOM * len(labels)):
+            yield size, np.where(fits[0], *moved), allowed
+
+
+def _is_graded(labels: np.ndarray) -> bool:
+    """Whether the labels are the few steps of a scale, whose ends nobody can pass."""
+    return 0 < np.ptp(labels) <= _MOST_GRADES * precision(labels)
 
 
 def _correlation(left: np.ndarray, right: np.ndarray) -> float:

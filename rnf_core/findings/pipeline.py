@@ -14,11 +14,16 @@ from rnf_core.base.wording import shown
 from rnf_core.data.dataset import Dataset
 from rnf_core.findings.cause_rows import with_causes
 from rnf_core.findings.causes.stage import Examination, examine
-from rnf_core.findings.checks import run_checks
+from rnf_core.findings.checks import Status, run_checks
+from rnf_core.findings.disagreements import with_column_conflicts, with_picture_conflicts
+from rnf_core.findings.mentions import mentioned
+from rnf_core.findings.predictions import check_predictions
 from rnf_core.findings.ranking import Ranking
 from rnf_core.findings.rows import odd_cell_note, row_table
+from rnf_core.findings.sight import measure_sight
 from rnf_core.findings.subjects.history import forecast
-from rnf_core.score.contract import Problem
+from rnf_core.findings.unreadable import with_unreadable
+from rnf_core.score.contract import Problem, Scoring
 from rnf_core.score.settings import Settings
 from rnf_core.score.tuning import score
 
@@ -45,6 +50,8 @@ def _refuse_unusable(dataset: Dataset, settings: Settings) -> None:
             if features.words.size
             else "Add columns that relate to the label."
         )
+        if copies := [repr(column.name) for column in dataset.columns if column.copies_label]:
+            fix = f"A copy of the label, as {listed(copies)} is, cannot judge it. {fix}"
         raise InputError(
             f"No usable features: the other columns are ignored, constant, identifiers or text. {fix}"
         )
@@ -99,26 +106,37 @@ def rank(
     problem, rows = scored_problem(dataset, settings, trusted, portion(progress, 0.05, 0.93))
     # A model of the user's own gets the user's own columns, and no others.
     is_ours = is_calibrated and settings.used_options.get("model") is None
-    scoring = score(_informed(problem, dataset, rows, examination) if is_ours else problem, settings)
+
+    def scored(problem: Problem) -> tuple[Problem, Scoring]:
+        informed = _informed(problem, dataset, rows, examination) if is_ours else problem
+        return informed, score(informed, settings)
+
+    informed, scoring = scored(problem)
+    of_predictions = [] if problem.predictions is None else [check_predictions(problem, scoring)]
+    if any(check.status == Status.WARNING for check in of_predictions):
+        informed, scoring = scored(problem := replace(problem, predictions=None))
     progress(0.94, "Explaining the suspects")
-    removed = scoring.removed
-    table = row_table(dataset, problem, scoring, rows)
+    table, sight = row_table(dataset, problem, scoring, rows), measure_sight(problem.labels, scoring)
+    left_out = [column.name for column in dataset.columns if column.copies_label]
     ranking = Ranking(
         rows=table,
         method=settings.method,
-        count=int(removed.sum()),
-        checks=[*run_checks(problem, scoring, removed, problem.numbers), *examination.checks],
+        count=int(scoring.removed.sum()),
+        checks=[*run_checks(problem, scoring, sight, left_out), *of_predictions, *examination.checks],
         notes=[
             *dataset.notes,
-            *_unscored_note(dataset),
+            *_unscored_notes(dataset),
             *settings.unused_note(),
             *scoring.notes,
             *odd_cell_note(table),
         ],
-        error_interval=scoring.evidence.error_interval if scoring.evidence else None,
+        error_interval=scoring.evidence and sight and sight.widened(scoring.evidence.error_interval),
         causes=examination.causes,
     )
-    return with_causes(ranking, given, examination)
+    ranking = with_column_conflicts(ranking, dataset, replace(informed, progress=silent), scoring, rows)
+    ranking = with_picture_conflicts(ranking, dataset, trusted)
+    ranking = with_unreadable(with_causes(ranking, given, examination), dataset)
+    return replace(ranking, error_interval=None) if sight and sight.is_blind else ranking
 
 
 def _informed(problem: Problem, dataset: Dataset, rows: np.ndarray, examination: Examination) -> Problem:
@@ -135,8 +153,14 @@ def _informed(problem: Problem, dataset: Dataset, rows: np.ndarray, examination:
     return replace(problem, features=replace(features, values=values, mirrored=None))
 
 
-def _unscored_note(dataset: Dataset) -> list[str]:
-    if not dataset.unscored:
-        return []
-    rows = sorted(dataset.unscored)
-    return [f"Kept but not scored: row {listed(rows)}. Row {rows[0]}: {dataset.unscored[rows[0]]}"]
+def _unscored_notes(dataset: Dataset) -> list[str]:
+    unreadable = dataset.unreadable.tolist()
+    kinds = {
+        "Flagged but not scored, for holding no label": unreadable,
+        "Kept but not scored": sorted(set(dataset.unscored).difference(unreadable)),
+    }
+    return [
+        f"{title}: {mentioned(rows)}. {'In the first: ' * (len(rows) > 1)}{dataset.unscored[rows[0]]}"
+        for title, rows in kinds.items()
+        if rows
+    ]

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from rnf_core.findings.causes.cause import Cause
-from rnf_core.findings.checks import Check
+from rnf_core.findings.checks import Check, CheckName
 from rnf_core.findings.reasons import WITHIN_RANGE, plain_reason
 from rnf_core.read.table import unique_names
 from rnf_core.score.contract import LIKELY
@@ -149,7 +149,10 @@ class Ranking:
 
     @property
     def warnings(self) -> list[str]:
-        return [*self.notes, *(check.message for check in self.checks if check.status == "warning")]
+        """Weak features come first, since they bear on all the rest."""
+        doubts = [check for check in self.checks if check.status == "warning"]
+        first = [check.message for check in doubts if check.name == CheckName.PREDICTABILITY]
+        return [*first, *self.notes, *(check.message for check in doubts if check.message not in first)]
 
     def count_at(self, gamma: float) -> int:
         check_gamma(gamma)

@@ -105,6 +105,7 @@ def encode_encoding(encoding: Encoding) -> Stored:
             "is_angle": column.is_angle,
             "is_time": column.is_time,
             "codes": list(column.codes),
+            "copies_label": column.copies_label,
         }
         for column in encoding.columns
     ]
@@ -129,6 +130,7 @@ def decode_encoding(encoding: str, stored: Stored) -> Encoding:
             is_angle=column.get("is_angle", False),
             is_time=column.get("is_time", False),
             codes=tuple(column.get("codes", ())),
+            copies_label=column.get("copies_label", False),
         )
         for column in stored_columns
     ]
