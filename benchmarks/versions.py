@@ -13,6 +13,12 @@ from rnf_core import Audit, audit
 from rnf_core.audits.scanning import scan
 
 BATCH = 30
+SIZES, CLEAN_DRAWS = (1, 10, 50, 300, 3_000), 3
+# The gate's constants were set on these tables. The others are only ever reported.
+DEVELOPMENT = (
+    *("abalone", "airfoil", "auto_mpg", "california_housing"),
+    *("cps1988_wages", "energy", "protein", "wine_red"),
+)
 TYPOS = ("×10", "÷10", "×100", "swapped digits", "doubled digit", "wrong first digit")
 
 
@@ -38,37 +44,46 @@ def mistyped(value: float, kind: str, rng: np.random.Generator) -> float:
     return float("".join(text))
 
 
-def gate(
-    table: pd.DataFrame, rows: int, batches: int, place: str, rng: np.random.Generator
-) -> dict[str, float]:
-    """In the reference, 2% of the labels are mistyped, and a reviewer has corrected half of those."""
+def gate(table: pd.DataFrame, rows: int, batches: int, place: str, rng: np.random.Generator) -> pd.DataFrame:
+    """A line for each batch. Half of the references have 2% of their labels mistyped, and 1% corrected."""
     rows = min(rows, int(0.6 * len(table)))
     features, labels, found = table.drop(columns="target"), table["target"].to_numpy(float), []
-    wrong, spoilt = rng.permutation(rows)[: int(0.02 * rows)], labels[:rows].copy()
+    wrong, spoilt = rng.permutation(rows)[: int(rng.choice([0, 0.02]) * rows)], labels[:rows].copy()
     spoilt[wrong] = [mistyped(value, rng.choice(TYPOS), rng) for value in spoilt[wrong]]
-    result = audit(features[:rows], spoilt)
-    explained = next(check for check in result.checks if check.name == "Predictability").figures["explained"]
-    saved = result.save("reference", workspace=place)
-    saved.decide(wrong[::2], "correct", labels[wrong[::2]])
-    for _ in range(batches):
-        batch = rows + rng.choice(len(table) - rows, BATCH, replace=False)
-        right = labels[batch]
-        cases = {
-            "clean": right,
-            "thousands": right / 1000,
-            "typos": right * np.r_[rng.choice([10, 0.1], 3), np.ones(BATCH - 3)],
-            "doubled": right * 2,
-            "shifted": right + labels.std(),
-            "shuffled": rng.permutation(right),
-        }
-        checked = {case: saved.check(features.iloc[batch], values) for case, values in cases.items()}
-        named = {"thousands": "unit", "doubled": "unit", "shifted": "shifted", "shuffled": "shuffled"}
-        found.append(
-            {"explained": explained, "clean off": checked["clean"].off is not None}
-            | {f"{case} fails": not each.passed for case, each in checked.items()}
-            | {f"{case} named": checked[case].off == kind for case, kind in named.items()}
-        )
-    return pd.DataFrame(found).mean().to_dict()
+    saved = audit(features[:rows], spoilt).save("reference", workspace=place)
+    if len(wrong):
+        saved.decide(wrong[::2], "correct", labels[wrong[::2]])
+    for size in (size for size in SIZES if size <= len(table) - rows):
+        for draw in range(CLEAN_DRAWS * batches):
+            batch = rows + rng.choice(len(table) - rows, size, replace=False)
+            cells, right = features.iloc[batch], labels[batch]
+            slips = rng.choice([10, 0.1], size)
+            cases = {
+                "clean": right,
+                "one typo": right * np.where(np.arange(size) < 1, slips, 1),
+                "10% typos": right * np.where(np.arange(size) < size / 10, slips, 1),
+                "thousands": right / 1000,
+                "doubled": right * 2,
+                "shifted": right + labels.std(),
+                "shuffled": rng.permutation(right),
+            }
+            checked = {
+                case: saved.check(cells, values)
+                for case, values in cases.items()
+                if case == "clean" or (draw < batches and size > 1) or case == "one typo"
+            }
+            if draw < batches:
+                numbers = cells.select_dtypes("float")
+                if numbers.size:
+                    checked["features ×1000"] = saved.check(cells.assign(**(numbers * 1000)), right)
+            named = {"thousands": "unit", "doubled": "unit", "shifted": "shifted", "shuffled": "shuffled"}
+            found.append(
+                {"size": size}
+                | {f"{case} fails": not each.passed for case, each in checked.items()}
+                | {f"{case} named": checked[case].off == named[case] for case in named if case in checked}
+                | {"shift called a unit": checked["shifted"].off == "unit" if "shifted" in checked else None}
+            )
+    return pd.DataFrame(found).astype(float)
 
 
 def speed(
@@ -155,15 +170,28 @@ def main() -> None:
     arguments.add_argument("--rows", type=int, default=400)
     arguments.add_argument("--batches", type=int, default=8)
     arguments.add_argument("--seed", type=int, default=0)
+    arguments.add_argument("--references", type=int, default=1, help="for the gate: draws from each table")
     options, results = arguments.parse_args(), {}
-    for name, table in tables(options.data, options.table, options.seed):
-        with tempfile.TemporaryDirectory() as place:
-            rng = np.random.default_rng(options.seed)
-            results[name] = parts[options.part](table, options.rows, options.batches, place, rng)
-        print(name, {key: round(value, 2) for key, value in results[name].items()}, flush=True)
-    found = pd.DataFrame(results).T
+    for seed in range(options.seed, options.seed + (options.references if options.part == "gate" else 1)):
+        for name, table in tables(options.data, options.table, seed):
+            with tempfile.TemporaryDirectory() as place:
+                rng = np.random.default_rng([seed, len(table)] if options.part == "gate" else seed)
+                results[name, seed] = parts[options.part](table, options.rows, options.batches, place, rng)
+            print(name, flush=True)
+    if options.part == "gate":
+        show_gate(pd.concat(results, names=["table", "seed"]))
+        return
+    found = pd.DataFrame(results).T.droplevel(1)
     show(options.part, found)
     show("Over all tables", found.sum() if options.part in ("versions", "scan") else found.mean())
+
+
+def show_gate(batches: pd.DataFrame) -> None:
+    is_development = batches.index.get_level_values("table").isin(DEVELOPMENT)
+    for title, part in (("Development", batches[is_development]), ("Held out", batches[~is_development])):
+        sizes = part.groupby(part["size"].astype(int))
+        show(f"{title}, by size", sizes.mean().drop(columns="size").assign(batches=sizes.size()).T)
+    show("Clean batches that fail", batches.pivot_table("clean fails", "table", "size"))
 
 
 if __name__ == "__main__":

@@ -3,22 +3,24 @@
 from dataclasses import replace
 from numbers import Integral
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
 from rnf_core.audits.reopening import reopened
-from rnf_core.audits.result import BatchResult
+from rnf_core.audits.result import BatchResult, Subject
 from rnf_core.base.errors import InputError
 from rnf_core.base.progress import Progress, portion, silent
 from rnf_core.data.batch import batch_dataset
 from rnf_core.data.dataset import Dataset
-from rnf_core.data.frames import Frames
+from rnf_core.data.frames import FRAME, Frames
 from rnf_core.data.inputs import Inputs, PictureOptions
 from rnf_core.data.pictures.album import embed_album, open_album
 from rnf_core.data.roles import Role
+from rnf_core.data.row_names import RowNames
+from rnf_core.findings.checks import CheckName, Status
 from rnf_core.read.formats import read_matrix
 from rnf_core.read.table import Reading, ReadOptions, Table, unique_names
 from rnf_core.review.decisions import Action
@@ -32,6 +34,12 @@ _SAMPLE_ROWS, _SAMPLE_SHARE = 4_000, 0.1
 _last_gate: dict[tuple[object, ...], "Gate"] = {}
 
 
+class Batch(NamedTuple):
+    dataset: Dataset
+    given: pd.DataFrame  # its cells, under the user's own names and index
+    table: Table
+
+
 def check_batch(
     audit: SavedAudit,
     picture_cache: Path,
@@ -42,6 +50,7 @@ def check_batch(
     images: str | Path | None = None,
     features: Any = None,
     reading: ReadOptions | None = None,
+    decimal: str | None = None,
     progress: Progress = silent,
 ) -> BatchResult:
     """`X` is a path, a frame that holds the label, or the features that go with `y`."""
@@ -55,16 +64,24 @@ def check_batch(
             raise InputError("A file holds its own labels. Leave y out.")
         pictures = PictureOptions(None if images is None else str(images))
         inputs = Inputs(str(X), audit.run.inputs.plan, reading or ReadOptions(), pictures)
-        batch, shown = file_batch(audit, inputs, matrix, picture_cache, portion(progress, 0, 0.5))
+        batch = file_batch(audit, inputs, matrix, picture_cache, portion(progress, 0, 0.5), decimal)
     else:
-        batch, shown = frame_batch(audit.dataset, X, y, matrix)
-    verdict = _gate(audit, batch.predictions is not None, portion(progress, 0.5, 1)).judge(batch)
-    return BatchResult(verdict, shown, int(max_errors))
+        batch = frame_batch(audit.dataset, X, y, matrix)
+    dataset, table = batch.dataset, replace(batch.table, cells=batch.dataset.cells)
+    verdict = _gate(audit, dataset.predictions is not None, portion(progress, 0.5, 1)).judge(dataset)
+    file = Path(X).name if isinstance(X, str | Path) else None
+    subject = Subject(dataset.label_name, audit.name, file, table.reading.sheet, dataset.decimal)
+    return BatchResult(verdict, subject, batch.given, RowNames.of(table, dataset.columns), int(max_errors))
+
+
+def reference_state(audit: SavedAudit) -> tuple[object, ...]:
+    """It is another as soon as the audit could give another verdict."""
+    return audit.folder, audit.state.run, audit.team.tolerance, len(audit.log())
 
 
 def _gate(audit: SavedAudit, with_predictions: bool, progress: Progress) -> "Gate":
     """The last one is kept until the audit changes, for those who check many batches."""
-    state = (audit.folder, audit.state.run, audit.team.tolerance, len(audit.log()), with_predictions)
+    state = (*reference_state(audit), with_predictions)
     if (gate := _last_gate.get(state)) is None:
         gate = _fitted(audit, with_predictions, progress)
         _last_gate.clear()
@@ -80,29 +97,33 @@ def _fitted(audit: SavedAudit, with_predictions: bool, progress: Progress) -> "G
     trusted = action.isin([Action.KEEP, Action.CORRECT]).to_numpy()
     labels = outcomes["value"].reindex(action.index).fillna(pd.Series(dataset.labels)).to_numpy(dtype=float)
     # A source that is wrong as a whole would teach the models that its mistake is right.
-    left_out = (action == Action.REMOVE).to_numpy() | (ranking.by_cause & ~trusted)
+    is_removed = (action == Action.REMOVE).to_numpy()
+    left_out = is_removed | (ranking.by_cause & ~trusted)
     rows = np.flatnonzero(~np.isnan(dataset.labels) & ~left_out)
     seed = audit.run.settings.seed
     if len(rows) > (most := max(_SAMPLE_ROWS, int(_SAMPLE_SHARE * len(rows)))):
         rows = np.sort(np.random.default_rng(seed).choice(rows, most, replace=False))
-    if not with_predictions:
+    is_refused = any(c.name == CheckName.PREDICTIONS and c.status == Status.WARNING for c in ranking.checks)
+    if is_refused or not with_predictions:
         if dataset.predictions is not None and not (
             dataset.features.values.size or dataset.features.words.size
         ):
             raise InputError("The audit used only your own predictions, so the batch needs that column too.")
         dataset = replace(dataset, predictions=None)
     trust = None if ranking.probability is None else 1 - np.nan_to_num(ranking.probability[rows])
-    return Gate(replace(dataset, labels=labels).take(rows), trusted[rows], trust, seed, progress)
+    usable = ~np.isnan(labels[~is_removed])
+    return Gate(replace(dataset, labels=labels).take(rows), trusted[rows], trust, usable, seed, progress)
 
 
 def frame_batch(
     reference: Dataset, features: Any, labels: ArrayLike | None, matrix: np.ndarray | None
-) -> tuple[Dataset, pd.DataFrame]:
+) -> Batch:
     if labels is None:
         if not isinstance(features, pd.DataFrame):
             raise InputError("Give the batch's labels as y, or a data frame that holds them.")
         cells = features.reset_index(drop=True).set_axis(unique_names(features.columns), axis=1)
-        return batch_dataset(reference, Table(cells, Reading("frame")), matrix=matrix), features
+        table = Table(cells, Reading(FRAME))
+        return Batch(batch_dataset(reference, table, matrix=matrix), features, table)
     frames = Frames.of(features, labels)
     table, label = frames.table(), reference.label_name
     cells, values = table.cells.iloc[:, :-1], table.cells.iloc[:, -1]
@@ -113,18 +134,25 @@ def frame_batch(
         cells, matrix = cells.iloc[:, :0], frames.features.to_numpy(dtype=float)
     table = replace(table, cells=cells.assign(**{label: values}))
     batch = batch_dataset(reference, table, matrix=frames.matrix if matrix is None else matrix)
-    return replace(batch, notes=[*batch.notes, *frames.warnings]), frames.features
+    return Batch(replace(batch, notes=[*batch.notes, *frames.warnings]), frames.features, table)
 
 
 def file_batch(
-    audit: SavedAudit, inputs: Inputs, matrix: np.ndarray | None, cache: Path, progress: Progress
-) -> tuple[Dataset, pd.DataFrame]:
+    audit: SavedAudit,
+    inputs: Inputs,
+    matrix: np.ndarray | None,
+    cache: Path,
+    progress: Progress,
+    decimal: str | None = None,
+) -> Batch:
+    """`decimal` is the mark that the user chose for this file. The audit's own says nothing about it."""
     reference, model = audit.dataset, audit.origin.image_model
     if inputs.pictures.place:
         inputs = replace(inputs, pictures=replace(inputs.pictures, column=audit.run.inputs.pictures.column))
     source = reopened(audit, inputs)[1]
+    table = source.table
     if matrix is not None or model is None or source.files is None:
-        return batch_dataset(reference, source.table, matrix=matrix), source.table.cells
+        return Batch(batch_dataset(reference, table, decimal=decimal, matrix=matrix), table.cells, table)
     cache.parent.mkdir(parents=True, exist_ok=True)
     album = open_album(source.files, source.pictures, cache, portion(progress, 0, 0.1))
     vectors = embed_album(
@@ -136,5 +164,5 @@ def file_batch(
         progress=portion(progress, 0.1, 1),
         recipe=audit.origin.recipe,
     ).vectors
-    batch = batch_dataset(reference, source.table, matrix=vectors)
-    return batch.without({**source.without_picture, **album.unreadable}), source.table.cells
+    batch = batch_dataset(reference, table, decimal=decimal, matrix=vectors)
+    return Batch(batch.without({**source.without_picture, **album.unreadable}), table.cells, table)

@@ -1,6 +1,8 @@
 """What `audit` and `Audit.check` return."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from html import escape
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -9,14 +11,15 @@ import numpy as np
 import pandas as pd
 
 from rnf_core.base.errors import InputError
-from rnf_core.base.wording import counted
+from rnf_core.data.row_names import RowNames
+from rnf_core.findings.batch.verdict import Verdict
 from rnf_core.findings.checks import Check
+from rnf_core.findings.mentions import with_row_names
 from rnf_core.findings.ranking import Ranking
 from rnf_core.report.notebook import notebook_html
 
 if TYPE_CHECKING:
     from rnf_core.audits.audit import Audit
-    from rnf_core.findings.batch.gate import Verdict
 
 _SHOWN_ROWS = 20
 
@@ -79,42 +82,65 @@ class AuditResult:
         return notebook_html(self._ranking, self._cells)
 
 
+@dataclass(frozen=True)
+class Subject:
+    """What a verdict is about. `decimal` is the mark of the batch's own labels."""
+
+    column: str
+    reference: str
+    file: str | None
+    sheet: str | None
+    decimal: str
+
+    def sentence(self) -> str:
+        place = (f" of {self.file}" if self.file else "") + (f", sheet {self.sheet!r}," if self.sheet else "")
+        return f"The column {self.column!r}{place} was checked against the audit {self.reference!r}."
+
+
 class BatchResult(AuditResult):
     """What `Audit.check` found. `off` says how the batch is off as a whole, or is None."""
 
-    def __init__(self, verdict: "Verdict", cells: pd.DataFrame, max_errors: int) -> None:
+    def __init__(
+        self, verdict: Verdict, subject: Subject, cells: pd.DataFrame, names: RowNames, max_errors: int
+    ) -> None:
         super().__init__(verdict.ranking, cells)
-        self._fault, self._max_errors = verdict.fault, max_errors
+        self._verdict, self._names, self._max_errors = verdict, names, max_errors
+        self.subject = subject
         self.off: str | None = None if verdict.fault is None else str(verdict.fault.kind)
         self.unlike: np.ndarray = verdict.unlike
-        self.passed: bool = verdict.fault is None and verdict.ranking.suspects <= max_errors
+        self.passed: bool = verdict.passes(max_errors)
+        self.warnings = [self._named(warning) for warning in self.warnings]
+        self.checks = [replace(check, message=self._named(check.message)) for check in self.checks]
+        opening = f"The batch {'passes' if self.passed else 'fails'}."
+        self.message: str = self._named(
+            " ".join([opening, subject.sentence(), *verdict.findings(max_errors)])
+        )
 
-    @property
-    def message(self) -> str:
-        """The verdict, in a sentence or two."""
-        ranking = self._ranking
-        text = f"{counted(ranking.suspects, 'likely error')} in {counted(ranking.scored, 'row')}"
-        text += f", with {self._max_errors:,} allowed." if self._max_errors else "."
-        if self._fault is not None:
-            text = f"It is off as a whole. {self._fault.message}"
-        if unlike := int(self.unlike.sum()):
-            text += f" {counted(unlike, 'row is', 'rows are')} unlike the reference."
-        if unscored := len(ranking.rows) - ranking.scored:
-            text += f" {counted(unscored, 'row')} could not be checked."
-        return f"The batch {'passes' if self.passed else 'fails'}. {text}"
+    def _named(self, text: str) -> str:
+        with suppress(IndexError):  # a user's own cell reads like a mention, of a row that is not there
+            return with_row_names(text, self._names.names)
+        return text
 
     def summary(self) -> dict[str, Any]:
         """As `rnf check --json` prints it."""
-        ranking = self._ranking
-        suspects = ranking.table(self._cells.iloc[:, :0], ranking.suspects)
+        ranking, subject = self._ranking, self.subject
         shown = ["row", "label", "probability", "suggested", "low", "high", "reason"]
+        suspects = ranking.table(self._cells.iloc[:, :0], ranking.suspects)[shown]
+        suspects = suspects.assign(row_name=self._names.names(suspects["row"]))
         return {
             "passed": self.passed,
             "message": self.message,
+            "column": subject.column,
+            "reference": subject.reference,
+            "sheet": subject.sheet,
+            "judged": not self._verdict.obstacle,
             "off": self.off,
+            "errors": self._verdict.errors,
             "max_errors": self._max_errors,
             **ranking.summary(),
-            "suspects": suspects[shown].to_dict("records"),
+            "checks": [{"name": c.name, "status": c.status, "message": c.message} for c in self.checks],
+            "warnings": self.warnings,
+            "suspects": suspects.astype(object).where(suspects.notna(), None).to_dict("records"),
             "unlike": np.flatnonzero(self.unlike).tolist(),
         }
 

@@ -24,10 +24,11 @@ def run_check(arguments: Namespace) -> int:
         images=arguments.images,
         features=arguments.features,
         reading=read_options(arguments),
+        decimal=arguments.decimal,
         progress=progress_lines(),
     )
     if out:
-        write_whole(out, table_bytes(result.to_frame(), table_format(out), audit.encoding.decimal))
+        write_whole(out, table_bytes(result.to_frame(), table_format(out), result.subject.decimal))
     summary = result.summary()
     warn(*(f"Warning: {warning}" for warning in result.warnings if warning not in result.message))
     if arguments.json:
@@ -35,7 +36,8 @@ def run_check(arguments: Namespace) -> int:
     else:
         suspects = summary["suspects"]
         say(
-            result.message, *(f"  Row {each['row']}: {each['reason']}" for each in suspects[:_SHOWN_SUSPECTS])
+            result.message,
+            *(f"  {each['row_name']}: {each['reason']}" for each in suspects[:_SHOWN_SUSPECTS]),
         )
         if len(suspects) > _SHOWN_SUSPECTS:
             say(f"  And {len(suspects) - _SHOWN_SUSPECTS:,} more, which --out and --json list.")

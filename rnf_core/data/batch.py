@@ -1,5 +1,6 @@
-"""New rows, read with the roles, decimal marks and encoder of data that was audited."""
+"""New rows, read by their own spelling, with the roles and the encoder of data that was audited."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -21,29 +22,33 @@ def batch_dataset(
     reference: Dataset,
     table: Table,
     *,
+    decimal: str | None = None,
     matrix: np.ndarray | None = None,
     mirrored: np.ndarray | None = None,
     reference_matrix: np.ndarray | None = None,
 ) -> Dataset:
     """The batch, with features that compare with the reference's. Its columns take the reference's names.
 
-    `matrix` and `mirrored` are the batch's embedding, where the reference has one. A reference that did not
-    keep its centring also needs `reference_matrix`: its raw embedding, with any mirror images' below it.
+    `decimal` is the mark that the user chose for it. `matrix` and `mirrored` are the batch's embedding, where
+    the reference has one. A reference that did not keep its centring also needs `reference_matrix`: its raw
+    embedding, with any mirror images' below it.
     """
     if not len(table.cells):
         raise InputError("The batch has no rows.")
     cells = _renamed(reference, table.cells)
     columns = [column for column in reference.columns if column.name in cells]
-    marks = {name: _decimal_mark(reference, name) for name in reference.numbers}
-    marks |= {c.name: reference.decimal for c in columns if c.role in (Role.LABEL, Role.PREDICTIONS)}
+    known = {name: _decimal_mark(reference, name) for name in reference.numbers}
+    known |= {c.name: reference.decimal for c in columns if c.role in (Role.LABEL, Role.PREDICTIONS)}
+    marks, notes = (dict.fromkeys(known, decimal), []) if decimal else _own_marks(reference, cells, known)
     read = {name: read_with_mark(cells[name], mark) for name, mark in marks.items()}
     for column in columns:
         if column.role in MEASURED_ROLES:
             name, measured = column.name, np.empty(0)
             if read[name].unreadable.any():  # only a censored cell needs them
-                measured = read_with_mark(reference.cells[name], marks[name]).values
+                measured = read_with_mark(reference.cells[name], known[name]).values
             read[name] = as_feature(column, cells[name], read[name], marks[name], measured)
-    batch = assemble(replace(table, cells=cells), columns, read, reference.decimal, (), reference.encoder)
+    table, mark = replace(table, cells=cells), marks[reference.label_name]
+    batch = assemble(table, columns, read, mark, notes, reference.encoder)
     return replace(batch, features=_embedded(reference, batch.features, matrix, mirrored, reference_matrix))
 
 
@@ -75,6 +80,38 @@ def _decimal_mark(reference: Dataset, name: str) -> str:
     cells, values = reference.cells[name].iloc[::step], reference.numbers[name][::step]
     likely = read_numbers(cells).decimal or reference.decimal
     return max(likely, OTHER_MARK[likely], key=lambda m: int((read_numbers(cells, m).values == values).sum()))
+
+
+def _own_marks(
+    reference: Dataset, cells: pd.DataFrame, known: Mapping[str, str]
+) -> tuple[dict[str, str], list[str]]:
+    """Each column's decimal mark, and notes on guesses. `known` holds the marks of the reference.
+
+    A column's own cells decide, and then the other columns'. Where `1,446` is all there is, and the reference
+    has no such decimal mark, it is read in the way that comes nearer to the reference's values.
+    """
+    proven = {name: mark for name in known if (mark := read_numbers(cells[name]).decimal)}
+    is_respelt = len(set(proven.values())) == 1 and any(proven[name] != known[name] for name in proven)
+    marks = {**(dict.fromkeys(known, *set(proven.values())) if is_respelt else known), **proven}
+    notes = []
+    for name in () if proven else known:
+        other, texts = OTHER_MARK[known[name]], cells[name]
+        if not pd.api.types.is_string_dtype(texts) or not texts.str.contains(other, regex=False).any():
+            continue
+        usual = _magnitude(reference.numbers.get(name, reference.labels))
+        gaps = {m: abs(_magnitude(read_numbers(texts, m).values) - usual) for m in (known[name], other)}
+        if gaps[other] < gaps[known[name]]:
+            marks[name] = other
+            notes.append(
+                f"The numbers in {name!r} can be read two ways. The decimal mark {other!r} was assumed; "
+                "if that is wrong, set the decimal mark (--decimal)."
+            )
+    return marks, notes
+
+
+def _magnitude(values: np.ndarray) -> float:
+    sizes = np.abs(values[np.abs(values) > 0])
+    return float(np.log(np.median(sizes))) if sizes.size else np.inf
 
 
 def _embedded(

@@ -1,11 +1,14 @@
 import json
+import re
 
 import numpy as np
 import pandas as pd
 import pytest
 from helpers import album, encoded, linear, people, picture, rnf, save, zipped
+from scipy.special import logit
 
 from rnf_core import InputError, audit
+from rnf_core.findings.batch.chance import beyond_chance
 
 
 @pytest.fixture(scope="module")
@@ -62,11 +65,137 @@ def test_a_batch_that_is_off_as_a_whole_fails_however_many_errors_are_allowed(
     assert result.causes[0]["rows"] == 30
 
 
-def test_rows_beyond_the_reference_are_unlike_it_but_not_wrong(reference, batch):
-    older = batch.assign(age=batch["age"] + 60, tenure=batch["tenure"] + 30, pulse=batch["pulse"] - 60)
+def aged(batch, rows):
+    """These rows are 60 years older, in every column."""
+    years = 60 * (batch.index < rows)
+    return batch.assign(
+        age=batch["age"] + years, tenure=batch["tenure"] + years / 2, pulse=batch["pulse"] - years
+    )
+
+
+def test_a_few_rows_beyond_the_reference_are_unlike_it_but_not_wrong(reference, batch):
+    older = aged(batch, 5)
     result = reference.check(older)
-    assert result.passed and result.unlike.all() and "outside the reference" in result.warnings[-1]
-    assert not reference.check(older.assign(age=older["age"] * 1000)).passed
+    assert result.passed and result.unlike[:5].all() and "outside the reference" in result.warnings[-1]
+    assert not reference.check(older.assign(age=older["age"].mask(older.index == 0, 90_000))).passed
+
+
+@pytest.mark.parametrize(("unlike", "rows"), [(30, 30), (12, 30), (1, 1)])
+def test_a_batch_that_cannot_be_judged_never_passes(reference, batch, unlike, rows):
+    result = reference.check(aged(batch, unlike)[:rows], max_errors=30)
+    assert not result.passed and not result.likely_error.any() and not result.summary()["judged"]
+    assert "cannot be judged" in result.message and "outside the reference" in result.message
+
+
+def test_a_new_category_does_not_excuse_a_whole_batch(reference, batch):
+    moved = batch.assign(town="Quito")
+    assert reference.check(moved).passed
+    assert "cannot be judged" in reference.check(moved.assign(age=moved["age"] + 12)).message
+
+
+@pytest.mark.parametrize("label", ["target", "whole_weight"])
+@pytest.mark.parametrize(("in_reference", "in_batch"), [(1, 1000), (1000, 1)])
+def test_abalone_weighed_in_another_unit_fail(real_data, label, in_reference, in_batch):
+    table = pd.read_csv(real_data / "tables" / "abalone.csv.gz").sample(240, random_state=0)
+    old, same, new = (
+        part.assign(**part.filter(like="weight") * unit)
+        for part, unit in ((table[:200], in_reference), (table[200:], in_reference), (table[200:], in_batch))
+    )
+    saved = audit(old.drop(columns=label), old[label], method="regenn").save("abalone")
+    assert saved.check(same).passed and not saved.check(new).passed
+
+
+@pytest.mark.parametrize("cell", ["oops", None])
+def test_unusable_labels_are_errors(reference, batch, cell):
+    def spoilt(rows, **options):
+        return reference.check(
+            batch.assign(age=batch["age"].astype("str").mask(batch.index < rows, cell)), **options
+        )
+
+    assert not spoilt(2).passed and spoilt(2, max_errors=2).passed
+    result = spoilt(29, max_errors=30)
+    assert not result.passed and "29 rows have no label that can be checked" in result.message
+    assert json.loads(json.dumps(result.summary(), allow_nan=False))["errors"] == 29
+
+
+def test_as_many_blanks_as_the_reference_has_are_no_errors(batch):
+    table = people(150, wrong=0)
+    saved = audit(table.drop(columns="age"), table["age"].mask(table.index % 5 == 0), method="regenn").save(
+        "gaps"
+    )
+    assert saved.check(batch.assign(age=batch["age"].mask(batch.index < 8))).passed
+    assert not saved.check(batch.assign(age=batch["age"].mask(batch.index < 16))).passed
+
+
+def test_a_label_must_be_odder_to_fail_a_larger_batch(reference):
+    large = people(2_000, wrong=0, seed=2)
+    large["age"] = large["age"].astype(float)
+    right = large.loc[0, "age"]
+    for mistake in range(4, 30):
+        large.loc[0, "age"] = right + mistake
+        if not reference.check(large[:1]).passed:
+            break
+    result = reference.check(large)
+    assert result.passed and result.likely_error[0] and "by chance among so many" in result.message
+    assert not reference.check(large.assign(age=large["age"].mask(large.index == 0, 10 * right))).passed
+    assert not reference.check(large.assign(age=large["age"] + 2 * mistake * (large.index < 60))).passed
+
+
+@pytest.mark.parametrize("rows", [1, 50, 3_000])
+def test_labels_as_odd_as_the_gate_assumes_fail_few_batches_of_any_size(rows):
+    log_odds = logit(0.4) + 2.5 * np.log(0.002 / np.random.default_rng(0).random((1_000, rows)))
+    assert np.mean([beyond_chance(each, 4_000) > 0 for each in log_odds]) < 0.04
+
+
+@pytest.mark.filterwarnings("ignore:The features")
+def test_clean_batches_of_long_tailed_wages_pass(real_data):
+    table = pd.read_csv(real_data / "tables" / "cps1988_wages.csv.gz").sample(frac=1, random_state=4)
+    saved = audit(table.drop(columns="target")[:400], table["target"][:400]).save("wages")
+    assert (
+        sum(not saved.check(table[start : start + 1_000]).passed for start in range(400, 10_400, 1_000)) <= 1
+    )
+
+
+def test_a_shift_of_labels_far_from_zero_is_not_called_a_unit():
+    features, labels = linear(600, scatter=4)
+    saved = audit(features[:200], labels[:200] + 400, method="regenn").save("plant")
+    shifted = [saved.check(features[at : at + 25], labels[at : at + 25] + 411) for at in range(200, 600, 25)]
+    assert {result.off for result in shifted} == {"shifted"}
+
+
+def test_a_verdict_says_what_it_is_about_and_what_it_covers(reference, batch, tmp_path):
+    batch.to_excel(tmp_path / "new.xlsx", sheet_name="May", index=False, engine="xlsxwriter")
+    result = reference.check(tmp_path / "new.xlsx")
+    assert (
+        "The column 'age' of new.xlsx, sheet 'May', was checked against the audit 'ages'." in result.message
+    )
+    assert [result.summary()[key] for key in ("column", "reference", "sheet")] == ["age", "ages", "May"]
+    size = float(re.search(r"Mistakes of ([\d.]+),", result.message)[1])
+    caught = [
+        not reference.check(batch.assign(age=batch["age"] + size * (-1) ** row * (batch.index == row))).passed
+        for row in range(20)
+    ]
+    assert np.mean(caught) >= 0.7
+
+
+@pytest.mark.parametrize("weight", [1.0, 1.5])
+def test_a_batch_is_read_by_its_own_decimal_mark(tmp_path, weight):
+    """With whole weights, nothing in the batch says what the comma of 1,446 is."""
+    rng = np.random.default_rng(0)
+    size = rng.integers(10, 90, 180)
+    prices = pd.DataFrame(
+        {"size": size * weight, "price": (1 + size / 100 + rng.normal(0, 0.02, 180)).round(3)}
+    )
+    save(tmp_path / "old.csv", prices[:150].to_csv(index=False), label="price", name="fuel")
+    new = prices[150:].assign(
+        size=prices["size"].map("{:g}".format), price=prices["price"].map("{:.3f}".format)
+    )
+    (tmp_path / "new.csv").write_text(new.to_csv(index=False, sep=";").replace(".", ","))
+    assert [rnf("check", "fuel", tmp_path / "new.csv", *mark)[0] for mark in ([], ["--decimal", ","])] == [
+        0,
+        0,
+    ]
+    assert "1000 times too large" in rnf("check", "fuel", tmp_path / "new.csv", "--decimal", ".")[1]
 
 
 def test_the_reference_is_the_reviewed_data():
@@ -89,7 +218,7 @@ def test_the_command_exits_by_its_verdict(reference, batch, tmp_path):
     code, out, _ = run(batch, "--json", "--out", tmp_path / "out.csv")
     assert code == 1 and [each["row"] for each in json.loads(out)["suspects"]] == [7]
     assert pd.read_csv(tmp_path / "out.csv")["row"][0] == 7
-    assert "Row 7: 999" in run(batch)[1] and run(batch, "--max-errors", 1)[0] == 0
+    assert "id 0007: 999" in run(batch)[1] and run(batch, "--max-errors", 1)[0] == 0
     code, _, err = run(batch.drop(columns="pulse"))
     assert code == 2 and "'pulse'" in err
     assert run(batch.assign(age="none"))[0] == run(batch, "--max-errors", -1)[0] == 2

@@ -66,10 +66,19 @@ def test_new_levels_and_blanks_are_unknown(reference):
     assert batch.unscored == {0: "The label is blank."}
 
 
-def test_the_reference_settles_a_decimal_mark(reference):
-    cells = CELLS.iloc[:3].assign(cost=["1,250", "2.5", "3.5"], size=["1,250", "2,5", "3,5"])
-    numbers = batch_dataset(reference, table(cells)).numbers
-    assert (numbers["cost"].tolist(), numbers["size"].tolist()) == ([1.25, 2.5, 3.5], [1250, 2.5, 3.5])
+@pytest.mark.parametrize(
+    ("cost", "size", "read"),
+    [
+        (["1,250", "2.5"], ["1,250", "2,5"], [1250, 1.25]),  # each column's own cells
+        (["1,250", "2"], ["1.250", "2"], [1.25, 1.25]),  # spelt as the reference is
+        (["1,250", "2,5"], ["1.250", "2"], [1.25, 1.25]),
+        (["1.250", "2"], ["1,250", "2,5"], [1250, 1.25]),  # another column shows that the spelling changed
+        (["1.250", "2.500"], ["1,250", "2,500"], [1.25, 1.25]),  # the nearer to the reference's values
+    ],
+)
+def test_a_batch_is_read_by_its_own_spelling(reference, cost, size, read):
+    numbers = batch_dataset(reference, table(CELLS.iloc[:2].assign(cost=cost, size=size))).numbers
+    assert [numbers["cost"][0], numbers["size"][0]] == read
 
 
 def test_a_missing_column_is_named(reference):

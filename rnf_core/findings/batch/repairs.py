@@ -15,8 +15,9 @@ FEWEST_FOR_ORDER = 8  # fewer rows say nothing about their order or their spread
 _ROUND_FACTORS = (2, 10, 100, 1_000, 1e4, 1e5, 1e6, 1e9, 12, 60, 2.54, 2.20462, 1.609344, 3.28084)
 _NEAR, _NEAR_A_LARGE_ONE = 1.15, 2
 _TAILS = 5
-# What each account must gain in log likelihood to beat a round factor, as it has more freedom to fit.
-_SHIFT_COST, _ODD_FACTOR_COST, _SCALE_COST = 2, 3, 8
+_TOLD_APART = 0.3  # of a typical row's standard deviation, or of the labels' step
+# What each account must gain in log likelihood to beat a plain one, as it has more freedom to fit.
+_ODD_FACTOR_COST, _SCALE_COST = 3, 8
 
 
 class Off(StrEnum):
@@ -34,9 +35,11 @@ class Repair:
     labels: np.ndarray
     slope: float  # of the given labels against the repaired ones
     gain: float  # in log likelihood
+    is_plain: bool = True  # a shift, or a factor between known units
 
 
 def likeliest_repair(labels: np.ndarray, expected: Expected) -> Repair:
+    """Some odd factor or scale always mimics a shift, so one competes only where its labels differ."""
     exact = replace(expected, leeway=np.zeros(len(labels)))
 
     def likelihood(values: np.ndarray, slope: float) -> float:
@@ -44,11 +47,17 @@ def likeliest_repair(labels: np.ndarray, expected: Expected) -> Repair:
         return float(np.sum(t.logpdf(exact.misses(values) * norm.ppf(0.95), _TAILS) - np.log(abs(slope))))
 
     unrepaired = likelihood(labels, 1)
-    weighed = (
+    shift, *others = (
         replace(repair, gain=repair.gain + likelihood(repair.labels, repair.slope) - unrepaired)
         for repair in _repairs(labels, expected)
     )
-    return max(weighed, key=lambda repair: repair.gain)
+    scatter = np.maximum((expected.high - expected.low) / (2 * norm.ppf(0.95)), 2 * expected.finest)
+    rivals = [
+        repair
+        for repair in others
+        if repair.is_plain or np.median(np.abs(repair.labels - shift.labels) / scatter) >= _TOLD_APART
+    ]
+    return max([shift, *rivals], key=lambda repair: repair.gain)
 
 
 def rank_agreement(labels: np.ndarray, suggested: np.ndarray) -> float:
@@ -60,7 +69,7 @@ def _repairs(labels: np.ndarray, expected: Expected) -> Iterator[Repair]:
     side = "high" if shift > 0 else "low"
     message = f"The labels look shifted: they are about {_rough(abs(shift))} too {side}."
     shifted = labels - shift if expected.period is None else (labels - shift) % expected.period
-    yield Repair(Off.SHIFTED, message, shifted, 1, -_SHIFT_COST)
+    yield Repair(Off.SHIFTED, message, shifted, 1, 0)
 
     telling = (np.abs(suggested) >= np.quantile(np.abs(suggested), 0.25)) & (suggested != 0)
     if telling.any() and (factor := float(np.median(labels[telling] / suggested[telling]))):
@@ -73,7 +82,7 @@ def _repairs(labels: np.ndarray, expected: Expected) -> Iterator[Repair]:
             f"{'large' if is_larger else 'small'}{', with the wrong sign' * (factor < 0)}."
         )
         slope = np.sign(factor) * (size if is_larger else 1 / size)
-        yield Repair(Off.UNIT, message, labels / slope, slope, 0 if is_round else -_ODD_FACTOR_COST)
+        yield Repair(Off.UNIT, message, labels / slope, slope, 0 if is_round else -_ODD_FACTOR_COST, is_round)
 
     if len(labels) >= FEWEST_FOR_ORDER and abs(agreement := rank_agreement(labels, suggested)) > 0.7:
         slope = np.sign(agreement) * robust_spread(labels) / robust_spread(suggested)
@@ -82,7 +91,7 @@ def _repairs(labels: np.ndarray, expected: Expected) -> Iterator[Repair]:
             f"The labels look like another scale: about {_rough(slope)} times the expected value, "
             f"{'plus' if start > 0 else 'minus'} {_rough(abs(start))}."
         )
-        yield Repair(Off.UNIT, message, (labels - start) / slope, slope, -_SCALE_COST)
+        yield Repair(Off.UNIT, message, (labels - start) / slope, slope, -_SCALE_COST, False)
 
 
 def _rough(value: float) -> str:

@@ -17,15 +17,21 @@ _USUAL_SHARE, _FARTHER = 0.99, 1.5  # a row is unlike the rest from 1.5 times th
 _PAST_THE_RANGE = 0.02  # as a share of the range
 _PAST_THE_LABELS = 0.5  # in label spreads
 _LEEWAY = 1.5  # times what a straight line through the reference would give
+_BLINDING_LEEWAY = 3  # in label spreads: it excuses nearly any label of the reference
+_SMALL_SHARE, _SMALLER = 0.05, 10  # a number is tiny from a tenth of its column's 5th percentile
 _MOST_LEVELS = 50  # with more, a level that the reference lacks is no surprise
 
 
 @dataclass(frozen=True)
 class Unlike:
-    """`leeway` is how far a right label may be from its prediction for that alone, in label spreads."""
+    """`leeway` is how far a right label may be from its prediction for that alone, in label spreads.
+
+    `blind` marks the rows whose features say nothing about their label any more.
+    """
 
     why: dict[int, str]
     leeway: np.ndarray
+    blind: np.ndarray
 
     @property
     def mask(self) -> np.ndarray:
@@ -44,7 +50,7 @@ class Territory:
         self._points = points = reference.features_without(self._expected).values
         ranks = ranked(reference.labels)
         self._ranges = {
-            name: (np.nanmin(values), np.nanmax(values), _slope(values, ranks))
+            name: (np.nanmin(values), np.nanmax(values), _tiny(values), _slope(values, ranks))
             for name, values in reference.numbers.items()
             if name not in self._expected and not np.isnan(values).all()
         }
@@ -63,8 +69,16 @@ class Territory:
 
     def unlike(self, batch: Dataset) -> Unlike:
         why, leeway = dict[int, str](), np.zeros(len(batch.labels))
-        for name, (least, most, slope) in self._ranges.items():
+        shrunk = np.zeros(len(leeway), dtype=bool)
+        for name, (least, most, tiny, slope) in self._ranges.items():
             values = batch.numbers[name]
+            # In too large a unit, numbers crowd at 0, which is hardly past the range.
+            is_tiny = (values != 0) & (np.abs(values) < tiny)
+            shrunk |= is_tiny
+            for row in np.flatnonzero(is_tiny).tolist():
+                why.setdefault(
+                    row, f"its {name!r}, {shown(values[row])}, is far smaller than the reference's"
+                )
             excess = np.nan_to_num(np.maximum(least - values, values - most)).clip(0)
             leeway += excess * slope
             for row in np.flatnonzero(excess > _PAST_THE_RANGE * (most - least)).tolist():
@@ -88,11 +102,18 @@ class Territory:
             leeway = np.maximum(leeway, beyond)
             for row in np.flatnonzero(beyond > _PAST_THE_LABELS).tolist():
                 why.setdefault(row, "its features point to a label beyond those of the reference")
-        return Unlike(why, _LEEWAY * leeway)
+        leeway, is_unlike = _LEEWAY * leeway, np.isin(np.arange(len(leeway)), list(why))
+        return Unlike(why, leeway, shrunk | (is_unlike & (leeway >= _BLINDING_LEEWAY)))
 
 
 def _distances(points: np.ndarray, queries: np.ndarray, found: np.ndarray) -> np.ndarray:
     return np.mean([np.linalg.norm(queries - points[each], axis=1) for each in found.T], axis=0)
+
+
+def _tiny(values: np.ndarray) -> float:
+    """The size below which a number is smaller than any of these but 0, and far smaller than most."""
+    sizes = np.abs(values[np.abs(values) > 0])
+    return float(min(sizes.min(), np.quantile(sizes, _SMALL_SHARE) / _SMALLER)) if sizes.size else 0.0
 
 
 def _slope(values: np.ndarray, ranks: np.ndarray) -> float:
