@@ -7,14 +7,13 @@ import threading
 import time
 import uuid
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
-import psutil
-
+from rnf_core.base.permissions import require_owner
+from rnf_core.base.processes import find_process, kill_with_children
 from rnf_core.store.workspace import Workspace
 
 _DIED = "The worker stopped unexpectedly, perhaps for lack of memory. Nothing saved was lost."
@@ -51,6 +50,8 @@ class Job:
 
 
 def start_job(kind: str, arguments: Mapping[str, Any]) -> str:
+    """The worker acts as an owner."""
+    require_owner("start a job")
     workspace, job_id = Workspace(), uuid.uuid4().hex
     with workspace.transaction(write=True) as db:
         twin = db.execute(
@@ -71,6 +72,7 @@ def start_job(kind: str, arguments: Mapping[str, Any]) -> str:
 
 
 def find_job(job_id: str) -> Job | None:
+    require_owner("see a job")
     workspace = Workspace()
     with workspace.transaction() as db:
         row = db.execute("SELECT * FROM jobs WHERE id = ?", (job_id,)).fetchone()
@@ -79,7 +81,7 @@ def find_job(job_id: str) -> Job | None:
     made, result = json.loads(row["result"]) or (Made.VALUE, None)
     decoded = {"arguments": json.loads(row["arguments"]), "state": JobState(row["state"]), "result": result}
     job = Job(**dict(row) | decoded, made=Made(made))
-    if job.state is JobState.RUNNING and _worker(job) is None:
+    if job.state is JobState.RUNNING and find_process(job.process, job.started) is None:
         update_job(workspace, job_id, JobState.FAILED, _DIED)
         return find_job(job_id)
     return job
@@ -104,18 +106,6 @@ def update_job(
 
 
 def cancel_job(job: Job) -> None:
+    require_owner("cancel a job")
     update_job(Workspace(), job.id, JobState.CANCELLED, "Cancelled.")
-    if worker := _worker(job):
-        with suppress(psutil.NoSuchProcess):
-            for process in (worker, *worker.children(recursive=True)):
-                with suppress(psutil.NoSuchProcess):
-                    process.kill()
-
-
-def _worker(job: Job) -> psutil.Process | None:
-    """Process numbers are reused, so the start time has to match too."""
-    with suppress(psutil.Error):
-        process = psutil.Process(job.process)
-        if process.status() != psutil.STATUS_ZOMBIE and abs(process.create_time() - job.started) < 60:
-            return process
-    return None
+    kill_with_children(job.process, job.started)

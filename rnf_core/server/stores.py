@@ -1,16 +1,27 @@
 """What the dashboard keeps in the workspace beside audits: uploads, and the Benchmark page's results."""
 
 import re
+import threading
+import time
+from contextlib import suppress
 from pathlib import Path
 
+from rnf_core.base.errors import InputError
 from rnf_core.base.files import write_whole
 from rnf_core.base.limits import MEGABYTE, Limit
+from rnf_core.base.permissions import require_owner
 from rnf_core.store.workspace import Workspace
 
+_CLEARING_SECONDS = 3600
 
-def keep_upload(name: str, content: memoryview) -> Path:
+
+def keep_upload(name: str, content: memoryview, audit_id: str | None = None) -> Path:
+    """An upload that belongs to a saved audit is marked, so that it is erased with it."""
     Limit.RNF_MAX_FILE_MB.check(content.nbytes / MEGABYTE, name)
-    return keep_file(name, content, Workspace())
+    path = keep_file(name, content, Workspace())
+    if audit_id:
+        write_whole(path.with_name(f".{audit_id}"), b"")
+    return path
 
 
 def keep_file(name: str, content: bytes | memoryview, workspace: Workspace) -> Path:
@@ -20,6 +31,19 @@ def keep_file(name: str, content: bytes | memoryview, workspace: Workspace) -> P
     return path
 
 
+def keep_clearing() -> None:
+    """Clear the workspace now and every hour, so that things expire on a server that nobody uses."""
+
+    def clear() -> None:
+        while True:
+            with suppress(InputError):  # the workspace may be read-only
+                Workspace().clear_old()
+            time.sleep(_CLEARING_SECONDS)
+
+    threading.Thread(target=clear, daemon=True).start()
+
+
 def benchmark_results(folder: str) -> bytes | None:
+    require_owner("see a benchmark")
     path = Workspace().root / "benchmarks" / folder / "results.csv"
     return path.read_bytes() if re.fullmatch("[0-9a-f]{16}", folder) and path.exists() else None

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import IO
 
 from rnf_core.base.errors import InputError
+from rnf_core.base.permissions import require_owner
 from rnf_core.read.archive import open_zip
 from rnf_core.store import audit_database, codec
 from rnf_core.store.damage import DamageError
@@ -23,6 +24,7 @@ _MEMBER = re.compile(
 
 
 def write_bundle(audit: SavedAudit, file: IO[bytes]) -> None:
+    require_owner("export an audit")
     if damage := audit.damage():
         raise damage[0]
     with (
@@ -38,6 +40,7 @@ def write_bundle(audit: SavedAudit, file: IO[bytes]) -> None:
 
 def read_bundle(workspace: Workspace, file: Path | IO[bytes], name: str | None = None) -> Entry:
     """Without a `name` the audit keeps its own, numbered if that is taken."""
+    require_owner("add an audit")
     with open_zip(file, "The audit file") as bundle:
         if not {"name", audit_database.NAME} <= set(bundle.namelist()):
             raise InputError(

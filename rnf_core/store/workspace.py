@@ -17,10 +17,12 @@ from platformdirs import user_data_path
 from rnf_core.base.database import transaction
 from rnf_core.base.errors import InputError, listed
 from rnf_core.base.files import writing
+from rnf_core.base.permissions import require_owner
 
 _LONGEST_NAME, _ROOM_FOR_A_NUMBER = 120, 6
 KEPT_DAYS = 2  # how long uploads stay, and deletions can be undone
 _KEPT_SECONDS = KEPT_DAYS * 24 * 3600
+_EVERY_FOLDER = "SELECT folder FROM audits UNION SELECT folder FROM deleted"
 _MIGRATIONS = [
     [
         "CREATE TABLE audits (folder TEXT PRIMARY KEY, name TEXT NOT NULL UNIQUE, created TEXT NOT NULL)",
@@ -58,7 +60,8 @@ class Workspace:
 
     def scratch_folder(self) -> Path:
         """For an upload. Old ones go, so a killed job leaves nothing for good."""
-        self._clear_old()
+        require_owner("put files on the server")
+        self.clear_old()
         return self.folder("uploads", uuid.uuid4().hex)
 
     def transaction(self, *, write: bool = False) -> AbstractContextManager[sqlite3.Connection]:
@@ -66,7 +69,8 @@ class Workspace:
 
     def entries(self, *, deleted: bool = False) -> list[Entry]:
         """The audits, or those whose deletion can still be undone, newest first."""
-        query = f"SELECT name, folder, created FROM {'deleted' if deleted else 'audits'} ORDER BY rowid DESC"
+        source = f"deleted WHERE time >= {time.time() - _KEPT_SECONDS}" if deleted else "audits"
+        query = f"SELECT name, folder, created FROM {source} ORDER BY rowid DESC"
         with self.transaction() as db:
             found = [
                 Entry(name, self.root / "audits" / folder, made) for name, folder, made in db.execute(query)
@@ -100,12 +104,13 @@ class Workspace:
     def add(self, name: str, fill: Callable[[Path], None], *, numbered: bool = False) -> Entry:
         """The audit appears only once `fill` has written all of it. If the name is taken, `numbered`
         makes it "name 2" instead of an error."""
+        require_owner("add an audit")
         name = _checked(name[: _LONGEST_NAME - _ROOM_FOR_A_NUMBER] if numbered else name)
         if not numbered:
             self.check_free(name)
         # It is written in its final place, since Windows refuses to rename a folder that a scanner has open.
         # The scratch folder of the same name marks it as unfinished.
-        marker = self.scratch_folder()
+        marker = self.folder("uploads", uuid.uuid4().hex)
         folder = self.folder("audits", marker.name)
         try:
             with writing(folder):
@@ -114,14 +119,17 @@ class Workspace:
             with self.transaction(write=True) as db:
                 if not numbered:
                     self.check_free(name)
-                return self._list(db, Entry(name, folder, now))
+                entry = self._list(db, Entry(name, folder, now))
         except BaseException:
             shutil.rmtree(folder, ignore_errors=True)
             raise
         finally:
             shutil.rmtree(marker, ignore_errors=True)
+        self.clear_old()  # only now, or an expired audit of the same pictures would take them along
+        return entry
 
     def rename(self, audit_id: str, name: str) -> str:
+        require_owner("rename an audit")
         if (name := _checked(name)) != self.with_id(audit_id).name:
             with self.transaction(write=True) as db:
                 self.check_free(name)
@@ -129,21 +137,21 @@ class Workspace:
         return name
 
     def delete(self, audit_id: str, *, undoable: bool = False) -> None:
-        """None of the audit's files is read, so a damaged one can go too."""
+        """A damaged audit can go too. One that is deleted for good is listed as long expired until it is
+        erased, so that an erasure that is interrupted is finished later."""
+        require_owner("delete an audit")
         entry = self.with_id(audit_id)
         with self.transaction(write=True) as db:
             db.execute("DELETE FROM audits WHERE folder = ?", (audit_id,))
-            if undoable:
-                db.execute(
-                    "REPLACE INTO deleted VALUES (?, ?, ?, ?)",
-                    (audit_id, entry.name, entry.created, time.time()),
-                )
+            values = (audit_id, entry.name, entry.created, time.time() if undoable else 0)
+            db.execute("REPLACE INTO deleted VALUES (?, ?, ?, ?)", values)
         if not undoable:
-            shutil.rmtree(entry.folder, ignore_errors=True)
-        self._clear_old()
+            self._erase(audit_id)
+        self.clear_old()
 
     def restore(self, audit_id: str) -> Entry:
         """It is numbered if its name has been taken meanwhile."""
+        require_owner("bring an audit back")
         with self.transaction(write=True) as db:
             entry = self.with_id(audit_id, deleted=True)
             db.execute("DELETE FROM deleted WHERE folder = ?", (audit_id,))
@@ -157,21 +165,35 @@ class Workspace:
         db.execute("INSERT INTO audits VALUES (?, ?, ?)", (entry.folder.name, name, entry.created))
         return entry._replace(name=name)
 
-    def _clear_old(self) -> None:
+    def clear_old(self) -> None:
+        """Erase expired deletions and old uploads. What cannot be erased now is tried again next time."""
         oldest = time.time() - _KEPT_SECONDS
-        with self.transaction(write=True) as db:
-            old = [row[0] for row in db.execute("SELECT folder FROM deleted WHERE time < ?", (oldest,))]
-            db.execute("DELETE FROM deleted WHERE time < ?", (oldest,))
-            kept = {
-                row[0] for row in db.execute("SELECT folder FROM audits UNION SELECT folder FROM deleted")
-            }
+        with self.transaction() as db:
+            expired = [row[0] for row in db.execute("SELECT folder FROM deleted WHERE time < ?", (oldest,))]
+            kept = {row[0] for row in db.execute(_EVERY_FOLDER)}
+        for audit_id in expired:
+            with suppress(InputError):
+                self._erase(audit_id)
         for folder in self.folder("uploads").iterdir():
             with suppress(OSError):  # another process may be clearing them too
                 if folder.stat().st_mtime < oldest:
                     shutil.rmtree(folder)
-                    old.append(folder.name)
-        for name in set(old) - kept:
-            shutil.rmtree(self.root / "audits" / name, ignore_errors=True)
+                    if folder.name not in kept:
+                        shutil.rmtree(self.root / "audits" / folder.name, ignore_errors=True)
+
+    def _erase(self, audit_id: str) -> None:
+        from rnf_core.store import erasing  # it loads pandas, which `rnf app` need not wait for
+
+        folder = self.root / "audits" / audit_id
+        with self.transaction(write=True) as db:
+            others = [folder.with_name(name) for (name,) in db.execute(_EVERY_FOLDER) if name != audit_id]
+            erasing.erase_work(self.root, db, folder, others)
+        if folder.exists():  # it goes last, since it says what else must
+            erasing.erase_pictures(self.picture_cache, folder, others)
+            erasing.remove_folder(folder)
+        with self.transaction(write=True) as db:
+            db.execute("DELETE FROM deleted WHERE folder = ?", (audit_id,))
+        erasing.scrub(self.root / "workspace.sqlite")
 
 
 def _checked(name: str) -> str:
