@@ -3,8 +3,9 @@
 import streamlit as st
 from starlette.middleware import Middleware
 
-from pages.shell import main, show_error
-from pages.widgets.sign_in import GuardFiles
+from pages.shell import main, show_error, start
+from pages.widgets.guard import Guard
 
+start()
 # With a plain script, Streamlit would serve the files in pages/ directly, around the sign-in.
-app = st.App(main, middleware=[Middleware(GuardFiles)], on_script_error=show_error)
+app = st.App(main, middleware=[Middleware(Guard)], on_script_error=show_error)

@@ -15,7 +15,7 @@ SHOWN = 20
 
 
 def close_box() -> None:
-    st.session_state.pop("audit box", None)
+    session.this_visit().pop("box", None)
 
 
 @st.dialog("Rename this audit", on_dismiss=close_box)
@@ -37,7 +37,7 @@ def delete(audit: Audit) -> None:
     reviewed = Listing.of(audit).reviewed
     decisions = f" and its {counted(reviewed, 'reviewed row')}" if reviewed else ""
     st.markdown(f"This deletes {literal(repr(audit.name))}{decisions}, for everyone.")
-    st.caption(f"You can bring it back for {counted(KEPT_DAYS, 'day')}.")
+    st.caption(f"You can bring it back for {counted(KEPT_DAYS, 'day')}. Then it is erased.")
     with st.container(horizontal=True):
         is_sure = st.button("Delete it", f"confirm {audit.id}", type="primary")
         if st.button("Keep it") or is_sure:
@@ -73,7 +73,7 @@ def show_audit(audit: Audit) -> None:
             session.open_audit(audit, "export" if listing.damage else "tune")
         for label in BOXES:
             if st.button(label, f"{label} {audit.id}"):
-                st.session_state["audit box"] = (label, audit.id)
+                session.this_visit()["box"] = (label, audit.id)
 
 
 def add_bundle() -> None:
@@ -127,6 +127,6 @@ if (latest := st.session_state.get("just deleted")) in deleted:
     with session.notice("deleted"):
         offer_undo(latest, deleted[latest], "Undo")
         st.button("Dismiss", "dismiss deletion", on_click=st.session_state.pop, args=("just deleted", None))
-box, about = st.session_state.get("audit box", (None, None))
+box, about = session.this_visit().get("box", (None, None))
 if about in audits:
     BOXES[box](audits[about])

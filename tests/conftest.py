@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from rnf_core.base.permissions import identify_callers_with
 from rnf_core.store.workspace import Workspace
 
 settings.register_profile(
@@ -24,6 +25,7 @@ def real_data():
 def workspace(tmp_path, monkeypatch):
     """No test may touch the user's own workspace, or inherit their sign-in settings."""
     monkeypatch.setenv("RNF_WORKSPACE", str(tmp_path / "workspace"))
-    for name in ("RNF_PASSWORD", "RNF_NO_AUTH", "RNF_DATA_ROOT"):
+    for name in ("RNF_PASSWORD", "RNF_REVIEWER_PASSWORD", "RNF_NO_AUTH", "RNF_DATA_ROOT"):
         monkeypatch.delenv(name, raising=False)
-    return Workspace()
+    yield Workspace()
+    identify_callers_with(None)  # a dashboard that ran in this process has set it

@@ -20,12 +20,16 @@ def find_chromium():
     return os.environ.get("RNF_CHROMIUM") or next(filter(None, found), None)
 
 
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
 class Server:
     """RNF_COMMAND names another installation's `rnf` to test in place of this checkout."""
 
     def __init__(self, folder, **environment):
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            self.port = probe.getsockname()[1]
+        self.port = free_port()
         self.folder, self.environment, self.workspace = folder, environment, Workspace(folder / "workspace")
 
     def __enter__(self):
@@ -51,6 +55,18 @@ class Server:
 
     def url(self, page="", **query):
         return f"http://127.0.0.1:{self.port}/{page}" + (f"?{urlencode(query)}" if query else "")
+
+
+def sign_in(page, password, name=None):
+    if name is not None:
+        page.get_by_label("Your name").fill(name)
+    page.get_by_label("Password", exact=True).fill(password)
+    page.keyboard.press("Enter")
+
+
+def sign_out(page):
+    go_to(page, "Sign out")
+    page.get_by_role("button", name="Sign out of every tab").click()
 
 
 def open_review(page, server, audit="people", reviewer="ann"):

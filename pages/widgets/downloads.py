@@ -14,6 +14,7 @@ from streamlit.delta_generator import DeltaGenerator
 from pages.widgets import session
 from pages.widgets.text import literal, message
 from rnf_core.base.errors import InputError
+from rnf_core.base.permissions import require_owner
 
 _PRESS_WHEN_DRAWN = """<script>(function press(key, tries) {
   const [button, pressed] = [document.querySelector(`.st-key-${key} button:enabled`), `pressed ${key}`];
@@ -46,6 +47,7 @@ def deliver(
     key = key or uuid.uuid4().hex  # so that each file is a new element, whose script runs
     with place or nullcontext(), session.notice(f"download-{key}"):
         try:
+            require_owner("download a file")
             with st.spinner(f"Making {literal(name)}", show_time=True):
                 content = make()
         except InputError as error:

@@ -72,7 +72,7 @@ def _current() -> Job | None:
 
 
 def _finished() -> list[Job]:
-    found = map(find_job, (session.recall("results") or "").split("."))
+    found = map(find_job, results.split(".")) if (results := session.recall("results")) else ()
     return [job for job in found if job and job.state is JobState.DONE]
 
 

@@ -1,13 +1,11 @@
 """The reviewer's name, and when one is needed."""
 
-import os
-
 import streamlit as st
 
-from pages.widgets import session
+from pages.widgets import session, visitor
 from rnf_core.audits.audit import Audit
 from rnf_core.audits.queue import release
-from rnf_core.server.access import NO_AUTH, PASSWORD
+from rnf_core.server.policy import SignIn
 
 
 def given_name() -> str:
@@ -19,7 +17,7 @@ def given_name() -> str:
 
 def needs_name(audit: Audit) -> bool:
     """Alone on one's own machine, "me" will do. Anywhere else, two of those would overwrite each other."""
-    is_shared = any(map(os.environ.get, (PASSWORD, NO_AUTH))) or audit.team.overlap is not None
+    is_shared = visitor.policy().sign_in is not SignIn.LOCAL or audit.team.overlap is not None
     return is_shared and not given_name()
 
 

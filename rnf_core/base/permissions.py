@@ -23,4 +23,4 @@ def is_owner() -> bool:
 def require_owner(deed: str) -> None:
     """`deed` completes the sentence "Only an owner can ...", as "delete an audit" does."""
     if not is_owner():
-        raise InputError(f"Only an owner can {deed}. You are signed in as a reviewer.")
+        raise InputError(f"Only an owner can {deed}. Ask one, or sign in as one.")

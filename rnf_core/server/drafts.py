@@ -8,12 +8,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from rnf_core.base.files import write_whole
+from rnf_core.base.permissions import require_owner
 from rnf_core.data.inputs import Inputs
 from rnf_core.score.settings import Settings
 from rnf_core.server.tasks import as_request, from_request
 from rnf_core.store.workspace import Workspace
 
-_FILE = "draft.json"
+_FILE, _AUTHOR = "draft.json", "author"
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,21 @@ def load_draft(draft_id: str | None) -> Draft:
     return Draft()
 
 
+def sign_draft(draft_id: str, author: str) -> None:
+    if folder := _folder(draft_id):
+        write_whole(folder / _AUTHOR, author.encode())
+
+
+def copy_draft(draft_id: str, author: str) -> str | None:
+    """The id of a new draft that starts as this one, or None unless this author signed it."""
+    with suppress(OSError):
+        if (folder := _folder(draft_id)) and (folder / _AUTHOR).read_bytes() == author.encode():
+            return save_draft(None, load_draft(draft_id))
+    return None
+
+
 def _folder(draft_id: str | None) -> Path | None:
+    require_owner("prepare an audit")
     if draft_id is None or not re.fullmatch("[0-9a-f]{32}", draft_id):
         return None
     folder = Workspace().root / "uploads" / draft_id

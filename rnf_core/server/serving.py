@@ -10,10 +10,11 @@ from pathlib import Path
 
 from rnf_core.base.errors import InputError
 from rnf_core.base.limits import Limit
-from rnf_core.server.access import DATA_ROOT, NEEDS_SIGN_IN, NO_AUTH, PASSWORD, is_loopback
+from rnf_core.server.access import DATA_ROOT
+from rnf_core.server.policy import NO_AUTH, is_loopback, read_policy
 from rnf_core.store.workspace import Workspace
 
-_LOCAL_NAMES = ("localhost", "127.0.0.1", "[::1]")
+_LOCAL_NAMES = ("localhost", "127.0.0.1", "::1")
 _EVERY_ADDRESS = ("0.0.0.0", "::")
 
 
@@ -27,11 +28,6 @@ def serve(arguments: Namespace) -> int:
         os.environ[DATA_ROOT] = str(Path(arguments.data_root).resolve())
     if arguments.no_auth:
         os.environ[NO_AUTH] = "1"
-    is_shared = not is_loopback(arguments.host) or bool(arguments.allowed_host)
-    if is_shared and not (os.environ.get(PASSWORD) or os.environ.get(NO_AUTH) or _mentions_oidc()):
-        raise InputError(NEEDS_SIGN_IN)
-    _check_port(arguments.host, arguments.port)
-
     package = Path(__file__).parents[1]
     app = next(path for path in (package / "_app" / "app.py", package.parent / "app.py") if path.exists())
     flags = {
@@ -43,10 +39,14 @@ def serve(arguments: Namespace) -> int:
     # Streamlit compares names only, so one given with a port would never match.
     names = [re.sub(r":\d+$", "", name) for name in arguments.allowed_host]
     hosts = [*_LOCAL_NAMES, arguments.host, *names] if is_loopback(arguments.host) or names else ["*"]
+    # The server checks this too, but only after it has taken the port.
+    folders = (Path.home(), Path.cwd(), app.parent)
+    read_policy([folder / ".streamlit" / "secrets.toml" for folder in folders], arguments.host, hosts)
+    _check_port(arguments.host, arguments.port)
     options = [
         f"--server.{name}={value}" for name, value in [*flags.items(), *(("allowedHosts", h) for h in hosts)]
     ]
-    if arguments.host in _EVERY_ADDRESS:  # without a name to print, Streamlit asks another host for ours
+    if arguments.host in _EVERY_ADDRESS:  # Streamlit then trusts our name without asking another host for it
         options.append(f"--browser.serverAddress={socket.gethostname()}")
     return _hand_over([sys.executable, "-P", "-m", "streamlit", "run", str(app), *options])
 
@@ -56,12 +56,6 @@ def _hand_over(command: list[str]) -> int:
     if sys.platform == "win32":  # it has no true exec
         return subprocess.run(command, check=False).returncode
     return os.execv(sys.executable, command)
-
-
-def _mentions_oidc() -> bool:
-    """Only to fail early: the pages check Streamlit's own view of its secrets."""
-    files = (folder / ".streamlit" / "secrets.toml" for folder in (Path.home(), Path.cwd()))
-    return any(b"[auth" in file.read_bytes() for file in files if file.is_file())
 
 
 def _check_port(host: str, port: int) -> None:

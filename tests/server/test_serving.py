@@ -4,7 +4,8 @@ import sys
 from unittest.mock import Mock
 
 import pytest
-from helpers import rnf
+from dashboard import free_port
+from helpers import ROOT, rnf
 
 from rnf_core.server import serving
 
@@ -27,3 +28,24 @@ def test_on_windows_the_servers_exit_code_is_passed_on(monkeypatch):
     monkeypatch.setattr(serving, "sys", Mock(platform="win32", executable=sys.executable))
     monkeypatch.setattr(subprocess, "run", lambda *_, **__: Mock(returncode=3))
     assert rnf("app")[0] == 3
+
+
+@pytest.mark.parametrize(
+    "secrets", [b"[auth]\nclient_id = 'a", b"\xef\xbb\xbf[auth]", b"# [auth]\nclient_id = 'a'", b"[auth]"]
+)
+def test_rnf_app_does_not_start_with_broken_secrets(secrets, tmp_path, monkeypatch):
+    monkeypatch.setattr(serving, "_hand_over", started := Mock(return_value=0))
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / ".streamlit").mkdir()
+    (tmp_path / ".streamlit" / "secrets.toml").write_bytes(secrets)
+    assert (rnf("app", "--allowed-host", "audit.example.org")[0], started.called) == (2, False)
+
+
+def test_streamlit_run_does_not_start_with_broken_secrets_either(tmp_path):
+    (tmp_path / ".streamlit").mkdir()
+    (tmp_path / ".streamlit" / "secrets.toml").write_text("[auth")
+    command = [sys.executable, "-m", "streamlit", "run", ROOT / "app.py", f"--server.port={free_port()}"]
+    ended = subprocess.run(command, cwd=tmp_path, env=os.environ, capture_output=True, text=True, timeout=120)
+    assert (ended.returncode, ended.stdout.strip()) == (2, "")
+    assert "secrets.toml" in ended.stderr
+    assert "Traceback" not in ended.stderr
