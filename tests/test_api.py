@@ -171,6 +171,34 @@ def test_a_pipeline_may_pick_columns_by_name(method):
     assert set(result.to_frame()["row"][:10]) == set(range(10))
 
 
+def test_the_filter_takes_predictions_with_the_rows():
+    features, truth = linear(100)
+    labels, predictions = truth + 30 * (np.arange(100) < 3), features @ [8, 5, -3] + 50
+    kept_features, kept = NoiseFilter().fit_resample(None, labels, predictions=predictions)
+    assert (kept_features, kept.tolist()) == (None, labels[3:].tolist())
+    with config_context(enable_metadata_routing=True):
+        pipeline = make_pipeline(NoiseFilter(), LinearRegression()).fit(
+            features, labels, predictions=predictions
+        )
+    assert "Your predictions" in {check.name for check in pipeline[0].result_.checks}
+
+
+def test_weights_that_a_pipeline_cannot_filter_are_refused_with_the_way_round():
+    features, labels = linear(100)
+    with config_context(enable_metadata_routing=True), pytest.raises(InputError, match="sample_indices_"):
+        model = LinearRegression().set_fit_request(sample_weight=True)
+        make_pipeline(NoiseFilter("rnf"), model).fit(features, labels, sample_weight=np.ones(100))
+
+
+@pytest.mark.parametrize("generator", [np.random.RandomState, np.random.default_rng])
+def test_a_generator_seeds_the_audit(generator):
+    first, again, other = (
+        audit(*linear(60), method="rnf", random_state=generator(seed)).scores for seed in (1, 1, 2)
+    )
+    assert np.array_equal(first, again)
+    assert not np.array_equal(first, other)
+
+
 def test_metadata_routing_passes_groups_to_the_filter():
     features, labels = linear(100)
     groups, pipeline = np.arange(100) // 10, make_pipeline(NoiseFilter("rnf"), LinearRegression())

@@ -56,6 +56,14 @@ class Features:
             mirrored=None if self.mirrored is None else self.mirrored[rows],
         )
 
+    def blanking(self, columns: Sequence[int]) -> "Features":
+        """With these columns of `values` set to 0, where no model can use them."""
+        if not columns:
+            return self
+        kept = ~np.isin(np.arange(self.values.shape[1]), columns)
+        mirrored = None if self.mirrored is None else self.mirrored * kept
+        return replace(self, values=self.values * kept, mirrored=mirrored)
+
 
 class _Part(NamedTuple):
     name: str

@@ -8,6 +8,7 @@ import numpy as np
 from rnf_core.base.labels import precision, ranked, robust_spread
 
 _FEWEST_ROWS, _SAMPLE_ROWS, _LINES_TRIED = 20, 1_000, 24
+_SCREENED_ROWS, _SCREENED_COLUMNS = 300, 5
 _LEAST_CORRELATION = 0.3  # of the ranks. It only saves time
 _AGREEMENT = 0.85  # the share of the rows that agree, beyond those that would by chance
 _EXACT = 1e-3  # in spreads of the column
@@ -44,6 +45,15 @@ def find_copy(labels: np.ndarray, values: np.ndarray, agreement: float = _AGREEM
                 agrees = np.abs(slope * curved + intercept - values) <= _JUST_PAST * tolerance
                 return Copy(back((values - intercept) / slope), ~agrees & ~np.isnan(labels + values))
     return None
+
+
+def copies_in(matrix: np.ndarray, labels: np.ndarray) -> list[int]:
+    """The columns that copy the label, among those few of a wide matrix that follow it most closely."""
+    rows = slice(None, None, max(1, len(labels) // _SCREENED_ROWS))
+    order = np.argsort(labels[rows])
+    rising = np.abs(np.sign(np.diff(matrix[rows][order], axis=0)).T @ (np.diff(labels[rows][order]) > 0))
+    closest = np.argsort(-rising, kind="stable")[:_SCREENED_COLUMNS].tolist()
+    return sorted(column for column in closest if find_copy(labels, matrix[:, column].astype(float)))
 
 
 def _line(

@@ -63,7 +63,7 @@ def run_checks(
         _predictability(problem, scoring, sample, sight),
         _leak(problem.labels[sample], numbers, left_out),
         label_bands(problem.labels, removed, scoring.probability),
-        _sensitivity(problem.labels, scoring, removed, sample),
+        sensitivity(problem.labels, scoring, removed, sample),
     ]
 
 
@@ -124,8 +124,8 @@ def _leak(labels: np.ndarray, numbers: Mapping[str, np.ndarray], left_out: Seque
     sentences = []
     if left_out:
         sentences.append(
-            f"Left out for copying the label: {listed(map(repr, left_out))}. {_HIDES}. "
-            "To use one all the same, give it the role number (--role)."
+            f"Left out for copying the label: {listed(left_out)}. {_HIDES}. "
+            "To use a table's column all the same, give it the role number (--role)."
         )
     if used:
         sentences.append(
@@ -184,7 +184,7 @@ def label_bands(labels: np.ndarray, removed: np.ndarray, probability: np.ndarray
     return Check(name, Status.PASS, message, {"bands": bands})
 
 
-def _sensitivity(labels: np.ndarray, scoring: Scoring, removed: np.ndarray, sample: np.ndarray) -> Check:
+def sensitivity(labels: np.ndarray, scoring: Scoring, removed: np.ndarray, sample: np.ndarray) -> Check:
     """Each planted error is judged alone, by the models already fitted."""
     name, rows = CheckName.SENSITIVITY, sample[~removed[sample]][:500]
     if scoring.rescore is None or len(rows) < _FEWEST_PLANTED or not (scoring.evidence or removed.any()):

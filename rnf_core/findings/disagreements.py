@@ -16,10 +16,11 @@ from rnf_core.findings.similar import copy_groups
 from rnf_core.findings.slips import SlipKind
 from rnf_core.read.numbers import read_numbers
 from rnf_core.score.calibrated.totals import expected_noise, removal_count
-from rnf_core.score.contract import LIKELY, Problem, Scoring
+from rnf_core.score.contract import Problem, Scoring
 from rnf_core.score.methods import scorer
 
 _OUTVOTED = 0.9  # the probability of a label that most copies of its picture contradict
+_EITHER = 0.5  # and the least of one that its copy contradicts, since one of the two is wrong
 _MOST_LABELS = 6  # a picture with more stands in for missing ones
 _LABEL_FITS_BETTER = np.log(20)  # by this much in log density, the copy's cell is the mistake
 
@@ -65,26 +66,30 @@ def with_column_conflicts(
     labels, lines, density = problem.labels, {}, scoring.evidence.log_density_right
     for name in (column.name for column in dataset.columns if column.copies_label):
         copy = find_copy(labels, read_numbers(dataset.cells[name], fallback=dataset.decimal).values[rows])
-        if copy is None or not (differing := np.flatnonzero(copy.differs & np.isfinite(copy.implied))).size:
+        if copy is None:
+            continue
+        is_open = True if problem.trusted is None else ~problem.trusted
+        if not (differing := np.flatnonzero(copy.differs & np.isfinite(copy.implied) & is_open)).size:
             continue
         implied = round_to(copy.implied, precision(scoring.evidence.believed))
-        chance = _scored_with(problem, implied)
+        again = _scored_with(problem, implied)
+        assert again.probability is not None
+        chance = np.maximum(again.probability, _EITHER)
+        # Other columns may foresee the difference, as they do a discount.
+        is_unforeseen = np.abs(again.suggested - implied) < np.abs(again.suggested - labels)
         fits = density(differing, labels[differing]) - density(differing, implied[differing])
-        for at in differing[(chance[differing] >= LIKELY) & (fits < _LABEL_FITS_BETTER)].tolist():
+        for at in differing[is_unforeseen[differing] & (fits < _LABEL_FITS_BETTER)].tolist():
             remark = f"{shown(labels[at])} disagrees with {name!r}, which makes it {shown(implied[at])}."
             lines[rows[at]] = (chance[at], implied[at], SlipKind.OTHER_COLUMN.value, remark, False)
     return _flagging(ranking, lines)
 
 
-def _scored_with(problem: Problem, implied: np.ndarray) -> np.ndarray:
-    """Each label's probability with this feature added. A discount that others explain is then no error."""
+def _scored_with(problem: Problem, implied: np.ndarray) -> Scoring:
     known = np.where(np.isfinite(implied), implied, problem.labels)
     column = np.arcsinh((known - np.median(known)) / robust_spread(known))
     values = np.hstack([column[:, None], problem.features.values], dtype=np.float32)
     features = replace(problem.features, values=values, mirrored=None)
-    probability = scorer("auto")(replace(problem, features=features, predictions=None)).probability
-    assert probability is not None
-    return probability
+    return scorer("auto")(replace(problem, features=features, predictions=None))
 
 
 def _conflicts(dataset: Dataset) -> list[np.ndarray]:

@@ -12,6 +12,7 @@ from rnf_core.base.labels import ranked
 from rnf_core.base.progress import Progress, portion, silent
 from rnf_core.base.wording import shown
 from rnf_core.data.dataset import Dataset
+from rnf_core.data.label_copies import copies_in
 from rnf_core.findings.cause_rows import with_causes
 from rnf_core.findings.causes.stage import Examination, examine
 from rnf_core.findings.checks import Status, run_checks
@@ -68,8 +69,12 @@ def scored_problem(
     groups = np.arange(len(rows)) if dataset.groups is None else pd.factorize(dataset.groups[rows])[0]
     trusted = None if trusted is None else trusted[rows]
     has_model = "model" in settings.used_options
+    # A matrix's columns have no roles, so a copy of the label is left out here.
+    first = features.values.shape[1] - features.embedded
+    copies = copies_in(features.values[:, first:], labels) if features.embedded > 1 else []
+    blanked = [first + column for column in copies]
     problem = Problem(
-        features,
+        features.blanking(blanked),
         labels,
         groups,
         seed=settings.seed,
@@ -83,6 +88,7 @@ def scored_problem(
         },
         period=dataset.period,
         cells=dataset.cells.iloc[rows].drop(columns=dataset.label_name) if has_model else None,
+        blanked=blanked,
     )
     return problem, rows
 
@@ -117,12 +123,15 @@ def rank(
         informed, scoring = scored(problem := replace(problem, predictions=None))
     progress(0.94, "Explaining the suspects")
     table, sight = row_table(dataset, problem, scoring, rows), measure_sight(problem.labels, scoring)
-    left_out = [column.name for column in dataset.columns if column.copies_label]
     ranking = Ranking(
         rows=table,
         method=settings.method,
         count=int(scoring.removed.sum()),
-        checks=[*run_checks(problem, scoring, sight, left_out), *of_predictions, *examination.checks],
+        checks=[
+            *run_checks(problem, scoring, sight, _left_out(dataset, problem)),
+            *of_predictions,
+            *examination.checks,
+        ],
         notes=[
             *dataset.notes,
             *_unscored_notes(dataset),
@@ -151,6 +160,15 @@ def _informed(problem: Problem, dataset: Dataset, rows: np.ndarray, examination:
     features = problem.features
     values = np.hstack([np.column_stack(columns), features.values], dtype=np.float32)
     return replace(problem, features=replace(features, values=values, mirrored=None))
+
+
+def _left_out(dataset: Dataset, problem: Problem) -> list[str]:
+    """The columns that copy the label."""
+    first = dataset.features.values.shape[1] - dataset.features.embedded
+    return [
+        *(repr(column.name) for column in dataset.columns if column.copies_label),
+        *(f"column {column - first} (counted from 0) of the matrix" for column in problem.blanked),
+    ]
 
 
 def _unscored_notes(dataset: Dataset) -> list[str]:

@@ -16,7 +16,7 @@ def new_problem(fitted: Problem, rows: Dataset) -> Problem:
     """Other rows, all labelled, to be judged by a detector that was fitted to this problem."""
     return replace(
         fitted,
-        features=rows.features,
+        features=rows.features.blanking(fitted.blanked),
         labels=rows.labels,
         groups=np.arange(len(rows.labels)),
         predictions=rows.predictions,

@@ -58,10 +58,10 @@ def scope_sentence(ranking: Ranking) -> str:
     if ranking.error_interval is None:
         return ""
     reach = float(np.nanmedian(ranking.column("high") - ranking.column("low"))) / 2
-    slips = f"slips smaller than about {shown(float(f'{reach:.2g}'))}" if reach else "small slips"
+    slips = f"slips under about {shown(float(f'{reach:.2g}'))}" if reach else "small slips"
     return (
-        "That counts the errors which the features can see. Its 90% interval allows for others that happen "
-        f"to fit their row, but not for a habit of {slips}, which only a spot check can count."
+        "That is what the features can see, and the 90% interval allows for errors that happen to fit their "
+        f"row. Only a spot check can count {slips}, or errors that the features share."
     )
 
 

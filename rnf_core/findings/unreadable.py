@@ -44,7 +44,7 @@ _UNITS = {
         ("length", "cm", 0.01),
         ("length", "mm", 1e-3),
         ("length", "km kms", 1e3),
-        ("length", "in inch inches", 0.0254),
+        ("length", "inches inch in", 0.0254),
         ("length", "ft foot feet", 0.3048),
         ("length", "mi mile miles", 1609.344),
         ("volume", "l litre litres liter liters", 1.0),

@@ -16,6 +16,7 @@ _RECENT = 100  # the queue's latest verdicts, which say most about the rows that
 _PRIOR_ERRORS = 2  # the score's own say, against those verdicts
 _FEWEST_CHECKS, _FEWEST_FINDS = 10, 2  # either makes a spot check worth reporting
 _DRAWS = 4_000
+_TAIL = 0.03  # 30 answers are coarse: with 0.05, the interval would fall well short at some rates of errors
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,7 @@ def errors_among(
         chance[~is_suspect] *= min(1.0, most / (seen or 1))
         chance[~is_suspect] += max(0.0, rate - seen / (others or 1))
     expected = max(chance.sum(), low)
-    return Estimate.of(expected, low, high), round(min(1.0 * NEXT_REVIEWS, chance[:NEXT_REVIEWS].sum()))
+    return Estimate.of(expected, low, high), round(chance[:NEXT_REVIEWS].sum())
 
 
 def _by_the_score(ranking: Ranking, rows: np.ndarray, recent: Sample) -> tuple[np.ndarray, float]:
@@ -79,10 +80,8 @@ def _by_the_score(ranking: Ranking, rows: np.ndarray, recent: Sample) -> tuple[n
 
 
 def _among(rows: int, sample: np.ndarray) -> tuple[float, float]:
-    """The 90% interval for the errors among so many rows like the sample's. Clopper and Pearson's limits on
-    their rate hold whatever it is."""
+    """The 90% interval for the errors among so many rows like the sample's, with Jeffreys' prior."""
     rng, found, cleared = np.random.default_rng(0), sample.sum(), np.sum(~sample)
-    least = rng.beta(found, cleared + 1, _DRAWS) if found else 0.0
-    most = rng.beta(found + 1, cleared, _DRAWS) if cleared else 1.0
-    low, high = (rng.binomial(rows, rate, _DRAWS) for rate in (least, most))
-    return float(np.quantile(low, 0.05)), float(np.quantile(high, 0.95))
+    counts = rng.binomial(rows, rng.beta(found + 0.5, cleared + 0.5, _DRAWS))
+    low, high = np.quantile(counts, [_TAIL, 1 - _TAIL])
+    return float(low) if found else 0.0, float(high) if cleared else float(rows)

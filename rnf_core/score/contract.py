@@ -30,6 +30,7 @@ class Problem:
     numbers: Mapping[str, np.ndarray] = field(default_factory=dict)  # number columns, NaN where unknown
     period: float | None = None  # where the label wraps round, as an angle does at 360
     cells: pd.DataFrame | None = None  # the features as the user gave them, where they brought a model
+    blanked: Sequence[int] = ()  # columns of an embedding that copied the label, and are 0 in `features`
 
     @cached_property
     def search(self) -> NeighbourSearch:

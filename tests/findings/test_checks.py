@@ -36,6 +36,16 @@ def test_a_leaking_column_is_named(errors):
     assert "'with_tax'" in leak.message
 
 
+@pytest.mark.parametrize(("least", "most"), [(-4, 4), (1, 5), (0, 1)])
+def test_only_mistakes_that_the_scale_allows_are_planted(least, most):
+    rng = np.random.default_rng(0)
+    signal = rng.normal(size=300)
+    labels = ((least + most) / 2 + (most - least) / 4 * (signal + rng.normal(0, 1.5, 300))).round()
+    check = checks(signal, labels.clip(least, most))["Smallest mistake caught"]
+    assert set(check.figures["sizes"]) <= set(range(1, most - least + 1))
+    assert (check.status, check.message.split(".")[0]) == ("warning", "No size of mistake is reliably caught")
+
+
 @pytest.mark.parametrize("method", ["auto", "rnf"])
 def test_shuffled_labels_claim_no_gain(method):
     features, labels = linear()

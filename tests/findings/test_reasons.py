@@ -234,3 +234,13 @@ def test_only_a_sure_suggestion_is_earned():
     assert np.flatnonzero(table["earned"]).tolist() == [0]
     assert table["remark"][0].startswith("4400 looks ten times too large (×10): 440")
     assert "row 2" in odd_cell_note(table)[0]
+
+
+def test_no_label_is_both_too_high_and_within_its_range():
+    rng = np.random.default_rng(0)
+    signal = rng.normal(size=300)
+    ranking = audit(signal, (3 + signal + rng.normal(0, 1, 300)).round().clip(1, 5))._ranking
+    said = set(zip(ranking.directions(ranking.listing), ranking.reasons(ranking.listing), strict=True))
+    assert {direction for direction, _ in said} == {"", "too high", "too low"}
+    for direction, reason in said:
+        assert f" is {direction}:" in reason if direction else reason.startswith("Within the range")

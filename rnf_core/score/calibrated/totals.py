@@ -5,7 +5,7 @@ import numpy as np
 from rnf_core.score.selection import noise_levels, objective
 
 _NINETY_PERCENT = 1.645
-# Set on the hard suite, so that the interval holds in about nine trials of ten.
+# Set on the hard suite. `findings/sight.py` widens the interval further.
 _ALLOWANCE_PER_VARIANCE, _ALLOWANCE_PER_ERROR = 0.5, 0.3
 _LARGEST_SIZE = 3.0  # in label standard deviations: one wild label must not hide all the other noise
 _LEAST_NOISE = 0.5  # of the right labels' variance
