@@ -5,7 +5,7 @@ from argparse import Namespace
 
 from rnf_core.audits.audit import Audit
 from rnf_core.audits.versions import Version, first_version, later_file
-from rnf_core.base.errors import InputError
+from rnf_core.base.errors import InputError, listed
 from rnf_core.base.files import check_output, write_whole
 from rnf_core.base.parallel import on_cluster
 from rnf_core.cli.console import progress_lines, say, warn
@@ -13,7 +13,9 @@ from rnf_core.cli.options import check_table_output, pairs, read_options
 from rnf_core.cli.summary import summary, summary_lines
 from rnf_core.data.dataset import Plan
 from rnf_core.data.inputs import Inputs, PictureOptions
+from rnf_core.data.row_names import RowNames
 from rnf_core.export.tables import table_bytes, table_format
+from rnf_core.findings.mentions import with_row_names
 from rnf_core.score.methods import OPTIONS
 from rnf_core.score.selection import check_gamma
 from rnf_core.score.settings import Settings
@@ -40,7 +42,12 @@ def run_audit(arguments: Namespace) -> None:
                 out, table_bytes(scored.ranking.table(dataset.cells), table_format(out), dataset.decimal)
             )
 
-    warn(*(f"Warning: {warning}" for warning in scored.chosen.warnings))
+    prepared = scored.prepared
+
+    def names(rows: list[int]) -> list[str]:
+        return RowNames.of(prepared.source.table, prepared.dataset.columns).names(rows)
+
+    warn(*(f"Warning: {with_row_names(warning, names)}" for warning in scored.chosen.warnings))
     if arguments.json:
         print(json.dumps(summary(version)))
     else:
@@ -59,16 +66,20 @@ def _version(arguments: Namespace, inputs: Inputs, workspace: Workspace) -> Vers
         )
 
 
-def _inputs(arguments: Namespace) -> Inputs:
-    if len(set(arguments.label)) > 1:
-        warn(
-            f"Warning: an audit has one label, so only the last --label, {arguments.label[-1]!r}, was used. "
-            "`rnf scan` looks at several columns."
+def only_label(arguments: Namespace) -> str | None:
+    if len(labels := list(dict.fromkeys(arguments.label))) > 1:
+        raise InputError(
+            f"An audit has one label, but --label names {listed(map(repr, labels))}. Audit each in turn, "
+            "or look at several columns at once with `rnf scan`."
         )
+    return labels[0] if labels else None
+
+
+def _inputs(arguments: Namespace) -> Inputs:
     return Inputs(
         data=arguments.data,
         plan=Plan(
-            label=arguments.label[-1] if arguments.label else "",
+            label=only_label(arguments) or "",
             ignore=tuple(arguments.ignore),
             group=arguments.group,
             roles=pairs(arguments.role, "--role"),

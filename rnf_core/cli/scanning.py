@@ -29,5 +29,5 @@ def run_scan(arguments: Namespace) -> None:
     say(
         found.sentence(),
         *(f"Column {name!r}: {count:,}" for name, count in found.counts().items() if count),
-        *(f"  Row {cell['row']}, {cell['column']!r}: {cell['reason']}" for cell in top),
+        *(f"  {cell['row_name']}, {cell['column']!r}: {cell['reason']}" for cell in top),
     )

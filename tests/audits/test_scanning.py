@@ -19,11 +19,27 @@ def test_a_bad_cell_is_reported_once_under_its_own_column(tmp_path):
     code, out, err = rnf("scan", tmp_path / "people.csv", "--out", tmp_path / "cells.csv", "--json")
     cells = pd.read_csv(tmp_path / "cells.csv")
     assert code == 0 and "'member'" in err
-    assert list(cells) == ["row", "column", "value", "probability", "suggested", "reason"]
+    assert list(cells) == ["row", "column", "value", "probability", "suggested", "reason", "row_name"]
+    assert cells["row_name"].tolist() == [f"id {row:04}" for row in cells["row"]]
     found = cells.set_index(["row", "column"])
     assert sorted(found.index) == [(10, "age"), (20, "pulse"), (30, "tenure"), (40, "age"), (40, "pulse")]
     assert found.loc[(20, "pulse"), "suggested"] == right and cells["probability"].is_monotonic_decreasing
     assert json.loads(out)["columns"] == {"pulse": 2, "age": 2, "tenure": 1}
+
+
+def test_a_second_label_is_refused_in_favour_of_the_scan(tmp_path):
+    people(30).to_csv(tmp_path / "in.csv", index=False)
+    code, _, err = rnf("audit", tmp_path / "in.csv", "--label", "age", "--label", "pulse")
+    assert code == 2 and "rnf scan" in err
+    assert rnf("audit", tmp_path / "in.csv", "--label", "age", "--label", "age", "--method", "regenn")[0] == 0
+
+
+def test_the_commands_name_a_row_by_its_line(tmp_path):
+    table = people(40, wrong=0)[["tenure", "age"]].astype({"age": object})
+    table.loc[7, "age"] = "4O"
+    table.to_csv(tmp_path / "in.csv", index=False)
+    assert "line 9, 'age'" in rnf("scan", tmp_path / "in.csv", "--column", "age")[1]
+    assert "line 9" in rnf("audit", tmp_path / "in.csv", "--label", "age", "--method", "regenn")[2]
 
 
 def test_a_column_is_not_blamed_for_one_that_was_not_asked_for():
