@@ -1,7 +1,8 @@
 """Compare the filters, on the open audit's data or a demo, or from a results.csv."""
 
 import hashlib
-from collections.abc import Callable, Mapping
+import time
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -14,21 +15,29 @@ from pages.widgets.downloads import deliver, download_asked
 from pages.widgets.fields import starting_at
 from pages.widgets.text import literal
 from rnf_core.audits.audit import Audit
+from rnf_core.audits.batches import reference_state
 from rnf_core.base.errors import listed
+from rnf_core.base.wording import counted
 from rnf_core.bench import report, statistics
 from rnf_core.bench.runner import Protocol
 from rnf_core.bench.titles import title, titled
 from rnf_core.demos.catalogue import DEMOS
+from rnf_core.server.benchmarks import benchmark_runs
+from rnf_core.server.jobs import Job, JobState
 from rnf_core.server.stores import benchmark_results
 
 FULL = Protocol()
 USUAL = Protocol(("uniform-1.5", "normal-1"), (0.1, 0.3), 2, FULL.methods, ("knn", "forest"), 500)
 
 
-def offer_run(last: Mapping[str, Any]) -> None:
-    """The form starts from `last`, the arguments of the run whose results are shown."""
+def data_titles() -> dict[str, str]:
     audits = {audit.id: f"Audit: {audit.name}" for audit in Audit.all()}
-    sources = audits | {name: f"Demo: {demo.title}" for name, demo in reversed(DEMOS.items())}
+    return audits | {name: f"Demo: {demo.title}" for name, demo in reversed(DEMOS.items())}
+
+
+def offer_run(last: Mapping[str, Any]) -> None:
+    """The form starts from `last`, the arguments of the latest run, however it ended."""
+    sources = data_titles()
     likely = (last.get("audit"), last.get("demo"), session.recall("audit"), next(iter(sources)))
     start = Protocol(**last["protocol"]) if last else USUAL
 
@@ -39,7 +48,8 @@ def offer_run(last: Mapping[str, Any]) -> None:
     left, right = st.columns(2)
     with left:
         key = starting_at("bench data", next(each for each in likely if each in sources))
-        source = st.selectbox("Data", list(sources), 0, sources.__getitem__, key)
+        hint = "An audit's labels are taken as reviewed: corrected, and without the rows that were removed."
+        source = st.selectbox("Data", list(sources), 0, sources.__getitem__, key, hint)
         noises = several("Noises", "noises", title, "Added to labels that are scaled to [−1, 1].")
         rates = several("Noise rates", "rates", "{:.0%}".format)
     with right:
@@ -58,12 +68,23 @@ def offer_run(last: Mapping[str, Any]) -> None:
         if not is_complete:
             st.caption("Choose at least one of each.")
     if is_asked:
-        audit, demo = (source, None) if source in audits else (None, source)
+        audit, demo = (None, source) if source in DEMOS else (source, None)
         protocol = asdict(Protocol(noises, rates, repeats, methods, models, rows, sweep_noises=()))
         # The same choices lead to the same folder, so a cancelled run resumes.
-        scoring = audit and Audit.with_id(audit).run.encoding
+        scoring = audit and reference_state(Audit.with_id(audit))
         folder = hashlib.sha256(repr((protocol, source, scoring)).encode()).hexdigest()[:16]
         jobs.start("benchmark", protocol=protocol, audit=audit, demo=demo, folder=folder)
+
+
+def chosen_run(finished: Sequence[Job]) -> str:
+    """The folder of the results to show: the newest, unless the user picks others."""
+    sources, titles = data_titles(), {}
+    for job in finished:
+        protocol, data = job.arguments["protocol"], job.arguments["audit"] or job.arguments["demo"]
+        counts = [counted(len(protocol[f"{name}s"]), name) for name in ("method", "noise", "rate", "model")]
+        started = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(job.started))
+        titles[job.result] = " · ".join([started, sources.get(data, "A deleted audit"), ", ".join(counts)])
+    return st.selectbox("Finished runs", list(titles), 0, titles.__getitem__, f"run after {finished[0].id}")
 
 
 @st.cache_data(max_entries=4, show_spinner="Reading the results")
@@ -105,8 +126,7 @@ def show_comparison(results: pd.DataFrame, key: str) -> None:
         else:
             st.caption("Ranks need at least two filters.")
     with right:
-        share = ", as a share of the unfiltered" if "nof" in set(results["method"]) else ""
-        st.markdown(f"**Test MSE**{share}")
+        st.markdown(f"**{report.errors_heading(results)}**")
         show_table(statistics.relative_errors(results))
     left, right = st.columns([4, 5], gap="medium")
     with left:
@@ -146,13 +166,17 @@ with st.container(key="narrow"):
     )
     run_tab, open_tab = st.tabs(["Run one", "Open a results.csv"])
     with run_tab:
-        job = jobs.finished("benchmark")
+        runs = benchmark_runs()
+        finished = [job for job in runs if job.state is JobState.DONE]
+        is_last_done = bool(finished) and finished[0] is runs[0]
+        with st.expander("Run another", expanded=not is_last_done) if finished else st.container():
+            offer_run(runs[0].arguments if runs else {})
+            if runs and runs[0].state in (JobState.CANCELLED, JobState.FAILED):
+                st.caption("The last run did not finish. With the same choices, it goes on where it stopped.")
         # An address may also name a folder of results directly.
-        latest = benchmark_results(job.result if job else session.recall("results") or "")
-        with st.container() if latest is None else st.expander("Run another"):
-            offer_run(job.arguments if job else {})
-        if latest is not None:
-            show_results(latest, "run")
+        named = benchmark_results(session.recall("results") or "")
+        if content := named or (benchmark_results(chosen_run(finished)) if finished else None):
+            show_results(content, "run")
     with open_tab:
         if uploaded := st.file_uploader("A results.csv written by `rnf bench`"):
             show_results(uploaded.getvalue(), "opened")

@@ -5,6 +5,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from rnf_core.base.errors import listed
+from rnf_core.base.wording import counted
 from rnf_core.bench import statistics
 from rnf_core.bench.models import GP_ROWS
 from rnf_core.bench.simulation import peak, simulate
@@ -12,6 +13,8 @@ from rnf_core.bench.titles import title, titled
 from rnf_core.report.html import render
 from rnf_core.report.peak_figure import curves_with_peak
 from rnf_core.report.style import CHOSEN, NEUTRAL, SERIES, chart, plain
+
+_MOST_NAMED = 20
 
 
 def difference_diagram(ranks: statistics.Ranks) -> go.Figure:
@@ -21,7 +24,7 @@ def difference_diagram(ranks: statistics.Ranks) -> go.Figure:
     cliques = [
         (first, last)
         for first, last in enumerate(reaches)
-        if last > max(first, reaches[:first].max(initial=0))
+        if ranks.is_tested and last > max(first, reaches[:first].max(initial=0))
     ]
     for number, (first, last) in enumerate(cliques):
         height = -1 - 0.35 * number
@@ -87,9 +90,16 @@ def sweep_figure(sweep: pd.DataFrame) -> go.Figure:
 
 
 def scope(results: pd.DataFrame) -> str:
-    counts = ", ".join(f"{name}s: {results[name].nunique()}" for name in statistics.TRIAL)
+    counts = ", ".join(counted(results[name].nunique(), name) for name in statistics.TRIAL)
     rows = results["train_rows"].max()
-    return f"{counts.capitalize()}." + (f" At most {rows:,.0f} training rows a table." if rows > 0 else "")
+    size = f" At most {rows:,.0f} training rows a table." if rows > 0 else ""
+    return f"Data: {listed(results['table'].unique(), _MOST_NAMED)}. {counts}.{size}"
+
+
+def errors_heading(results: pd.DataFrame) -> str:
+    """What the figures of `statistics.relative_errors` are."""
+    is_relative = "nof" in set(results["method"])
+    return "Test MSE, " + ("as a share of the unfiltered" if is_relative else "on labels scaled to [−1, 1]")
 
 
 def finding(results: pd.DataFrame) -> str:
@@ -103,6 +113,8 @@ def finding(results: pd.DataFrame) -> str:
     gain = f", {1 - errors[best]:.0%} below no filtering" if "nof" in errors else ""
     sentence = f"{title(best)} gives the lowest mean test error{gain}."
     if (ranks := statistics.ranks(results)) and best in ranks.mean:
+        if not ranks.is_tested:
+            return f"{sentence} There are too few {ranks.unit}s to rule out chance."
         rivals = ranks.mean.drop(best)
         if close := [*rivals.index[rivals < ranks.mean[best] + ranks.critical_difference]]:
             sentence += f" By rank, it is not significantly ahead of {listed(map(title, close))}."
@@ -120,6 +132,7 @@ def report_bytes(results: pd.DataFrame, sweep: pd.DataFrame | None) -> bytes:
         "bench.html",
         scope=scope(results),
         gp_rows=GP_ROWS,
+        errors_heading=errors_heading(results),
         finding=finding(results),
         errors=titled(statistics.relative_errors(results)),
         detection=titled(statistics.detection(results)),

@@ -14,6 +14,7 @@ from joblib import Parallel, delayed
 
 from rnf_core.base.database import transaction
 from rnf_core.base.errors import InputError
+from rnf_core.base.file_names import file_stem
 from rnf_core.base.files import write_whole, writing
 from rnf_core.base.parallel import cluster, cores
 from rnf_core.base.progress import Progress, silent
@@ -78,7 +79,7 @@ def load_tables(folder: Path, label: str | None = None) -> Tables:
     paths = sorted(p for p in folder.glob("[!.]*") if p.suffix.lower() in TABLE_SUFFIXES and p.is_file())
     if not paths:
         raise InputError(f"There are no tables in {folder}. Give a folder of CSV, Excel or Parquet files.")
-    stems = [Path(path.name.removesuffix(".gz")).stem for path in paths]
+    stems = [file_stem(path) for path in paths]
     tables = {}
     for path, stem in zip(paths, stems, strict=True):
         try:

@@ -23,6 +23,7 @@ _OPTIONAL = [
     "p_s",
     "train_rows",
 ]
+_FEWEST_BLOCKS = 6  # with fewer, a filter that beats another every time does so by chance over 5% of the time
 
 
 @dataclass(frozen=True)
@@ -31,12 +32,22 @@ class Ranks:
     critical_difference: float
     p_value: float
     blocks: int
+    unit: str  # what a block is
+
+    @property
+    def is_tested(self) -> bool:
+        return self.blocks >= _FEWEST_BLOCKS
 
     @property
     def verdict(self) -> str:
+        if not self.is_tested:
+            return (
+                f"No test of significance: that needs {_FEWEST_BLOCKS} {self.unit}s, and there "
+                f"{'is' if self.blocks == 1 else 'are'} {self.blocks}."
+            )
         return (
             f"Friedman p = {self.p_value:.2g}; critical difference "
-            f"{self.critical_difference:.2f}; N = {self.blocks}."
+            f"{self.critical_difference:.2f}; N = {self.blocks} {self.unit}s."
         )
 
 
@@ -97,9 +108,8 @@ def ranks(results: pd.DataFrame) -> Ranks | None:
     if errors.shape[1] < 2 or errors.empty:
         return None
     placed = errors.rank(axis=1)
-    blocks = (
-        placed.groupby(["table"] if results["table"].nunique() > 1 else ["noise", "rate"]).mean().rank(axis=1)
-    )
+    by_table = results["table"].nunique() > 1
+    blocks = placed.groupby(["table"] if by_table else ["noise", "rate"]).mean().rank(axis=1)
     count, methods = blocks.shape
     centred = blocks - (methods + 1) / 2
     spread = np.square(centred.to_numpy()).sum()
@@ -109,6 +119,7 @@ def ranks(results: pd.DataFrame) -> Ranks | None:
         critical_difference(methods, count),
         float(chi2.sf(statistic, methods - 1)),
         count,
+        "table" if by_table else "noise setting",
     )
 
 

@@ -9,6 +9,7 @@ from rnf_core.base.errors import InputError
 from rnf_core.base.files import write_whole
 from rnf_core.base.parallel import on_cluster
 from rnf_core.bench import report, runner, statistics
+from rnf_core.cli.auditing import only_label
 from rnf_core.cli.console import progress_lines
 
 
@@ -24,13 +25,13 @@ def run_benchmark(arguments: Namespace) -> None:
         raise InputError("The results would land among the tables. Choose another folder for --out.")
     with on_cluster(arguments.scheduler):
         runner.run_bench(
-            runner.load_tables(arguments.tables, arguments.label), protocol, out, progress_lines()
+            runner.load_tables(arguments.tables, only_label(arguments)), protocol, out, progress_lines()
         )
     results = statistics.read_results((out / "results.csv").read_bytes())
     write_whole(out / "report.html", report.report_bytes(results, pd.read_csv(out / "gamma_sweep.csv")))
     print(
         report.scope(results),
-        "Test MSE as a share of the unfiltered:",
+        f"{report.errors_heading(results)}:",
         statistics.relative_errors(results).round(3).to_string(),
         sep="\n",
     )

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from rnf_core.audits.audit import Audit
+from rnf_core.audits.reviewed import reviewed
 from rnf_core.audits.scored import Scored
 from rnf_core.base.progress import Progress
 from rnf_core.data.inputs import Inputs, prepare
@@ -73,7 +74,8 @@ def benchmark(
 
     if audit is not None:
         opened = Audit.with_id(audit, workspace=workspace)
-        name, dataset = opened.name, opened.dataset
+        name, (dataset, rows, _, _) = opened.name, reviewed(opened)
+        dataset = dataset.take(rows)
     else:
         with tempfile.TemporaryDirectory(dir=workspace.folder("uploads")) as scratch:
             inputs, planted = DEMOS[str(demo)].make(Path(scratch), np.random.default_rng(0))

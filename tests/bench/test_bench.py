@@ -13,11 +13,13 @@ from scipy.stats import friedmanchisquare
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RBF, WhiteKernel
 
-from rnf_core.bench import statistics
+from rnf_core.base.progress import silent
+from rnf_core.bench import report, runner, statistics
 from rnf_core.bench.models import GP_NOISES, GP_WIDTHS, predict
 from rnf_core.bench.noise import PAPER_NOISES, corrupt
 from rnf_core.bench.runner import bench_table
 from rnf_core.bench.trial import compare_filters, paper_trial
+from rnf_core.server import tasks
 
 
 @pytest.mark.parametrize(
@@ -66,6 +68,34 @@ def test_statistics_match_scipy_and_the_published_q():
     )
     assert statistics.ranks(results).p_value == pytest.approx(friedmanchisquare(*errors.T).pvalue)
     assert statistics.critical_difference(6, 15) == pytest.approx(2.850 * np.sqrt(42 / 90), rel=1e-3)
+
+
+def results_of(methods, settings):
+    lines = [
+        f"wages,n,{rate / 10},0,{method},knn,{7 + place}\n"
+        for place, method in enumerate(methods)
+        for rate in range(settings)
+    ]
+    return statistics.read_results("".join(["table,noise,rate,repeat,method,model,mse\n", *lines]).encode())
+
+
+@pytest.mark.parametrize("methods", [("rnf", "nof"), ("rnf", "cdf")])
+@pytest.mark.parametrize("settings", [1, 5, 6])
+def test_a_report_names_its_data_and_claims_only_what_was_run(methods, settings):
+    page = report.report_bytes(results_of(methods, settings), None).decode()
+    assert "Data: wages." in page
+    assert ("as a share of the unfiltered" in page) == ("nof" in methods)
+    assert ("Friedman p" in page) == (settings == 6) == ("to rule out chance" not in page)
+
+
+def test_an_audit_is_benchmarked_as_reviewed(tmp_path, workspace, monkeypatch):
+    audit = save(tmp_path / "in.csv", people(60).to_csv(index=False))
+    audit.decide(range(8), "correct", people(60, wrong=0)["age"][:8])
+    audit.decide([8, 9], "remove")
+    monkeypatch.setattr(runner, "run_bench", lambda tables, *_: given.update(tables))
+    given = {}
+    tasks.benchmark(workspace, silent, {}, audit.id, None, "folder")
+    assert given["people"][1].tolist() == people(60, wrong=0)["age"].drop([8, 9]).tolist()
 
 
 def trials_done(folder):
