@@ -9,14 +9,14 @@ from pages.widgets.uploads import upload
 from rnf_core.audits.audit import Audit
 from rnf_core.audits.causes import open_causes
 from rnf_core.audits.gain import MOST_ROWS
-from rnf_core.audits.studies import STUDY_ROWS, Question
+from rnf_core.audits.studies import STUDY_ROWS, Question, compared_methods
 from rnf_core.report import figures
 from rnf_core.report.gain import Gain
 
 _SHARES = {
-    "gamma": "Rows it removes",
-    "caught": "Planted errors removed",
-    "average_precision": "Ranking of planted errors (average precision)",
+    "gamma": "The γ that it chooses",
+    "caught": "Added errors removed",
+    "average_precision": "Ranking of added errors (average precision)",
 }
 
 
@@ -34,7 +34,7 @@ def show_gain(audit: Audit) -> None:
             st.caption(literal(gain.method))
             if outdated := gain.outdated(audit):
                 st.markdown(f":orange-badge[:material/history: Outdated] {outdated}")
-        if open_causes(audit):
+        if any(cause.is_question for cause in open_causes(audit)):
             st.caption(
                 "Decide the shared causes first: in held-out labels, they reward learning the mistake."
             )
@@ -55,10 +55,10 @@ def show_gain(audit: Audit) -> None:
 
 def show_methods(audit: Audit) -> None:
     st.caption(
-        f"Every method runs on up to {STUDY_ROWS:,} of your rows, and again on a copy with 5% more errors "
-        "planted in it. This audit's method keeps its options."
+        f"Every method runs on up to {STUDY_ROWS:,} of your rows, and again on a copy in which 5% of the "
+        "labels get an added error, large or small. This audit's method keeps its options and its chosen γ."
     )
-    if (table := audit.study(Question.METHODS)) is not None:
+    if (table := compared_methods(audit)) is not None:
         bars = {
             name: st.column_config.ProgressColumn(title, format="percent", min_value=0, max_value=1)
             for name, title in _SHARES.items()

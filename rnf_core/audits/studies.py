@@ -14,9 +14,8 @@ from rnf_core.base.progress import Progress
 from rnf_core.bench.noise import corrupt
 from rnf_core.data.dataset import Dataset
 from rnf_core.findings.feature_map import map_points
-from rnf_core.findings.pipeline import scored_problem
+from rnf_core.findings.pipeline import rank, scored_problem
 from rnf_core.report.audit_report import described_options
-from rnf_core.score.contract import Problem
 from rnf_core.score.methods import METHODS
 from rnf_core.score.selection import curve_frame, select_ratio
 from rnf_core.score.settings import Settings
@@ -61,43 +60,51 @@ def rnf_curve(dataset: Dataset, settings: Settings, progress: Progress) -> pd.Da
     return curve.assign(chosen=curve.index == selection.count)
 
 
-def compare_methods(dataset: Dataset, settings: Settings, progress: Progress) -> pd.DataFrame:
-    """Each method on the labels as they are, and on a copy with 5% more errors planted in it.
+def compared_methods(audit: Audit) -> pd.DataFrame | None:
+    """The stored comparison. The audit's own method shows the γ that it chose on all the rows."""
+    if (table := audit.study(Question.METHODS)) is None:
+        return None
+    is_own = table["method"] == METHODS[audit.run.settings.method].title
+    return table.assign(gamma=table["gamma"].mask(is_own, audit.chosen_ranking().gamma))
 
-    The audit's own method runs with the audit's options, and the others with their defaults.
+
+def compare_methods(dataset: Dataset, settings: Settings, progress: Progress) -> pd.DataFrame:
+    """Each method on the labels as they are, and on a copy with errors added to 5% of them.
+
+    Each runs as it would in an audit, shared causes and all. The audit's own method has the audit's options.
     """
     from sklearn.metrics import average_precision_score  # the pages import this file, and must start quickly
 
-    problem = _sample(dataset, Settings(seed=settings.seed))
-    labels, rng = problem.labels, np.random.default_rng(settings.seed)
-    planted = corrupt(labels, "normal-1.5", 0.05, rng, robust_spread(labels))
-    planted = np.where(planted == labels, labels, round_to(planted, precision(labels)))
+    sample = _sample(dataset, settings.seed)
+    labels, rng = sample.labels, np.random.default_rng(settings.seed)
+    noisy = corrupt(labels, "normal-1.5", 0.05, rng, robust_spread(labels))
+    noisy = np.where(noisy == labels, labels, round_to(noisy, precision(labels)))
     lines = []
     for done, method in enumerate(METHODS):
         progress(done / len(METHODS), f"Running {METHODS[method].title}")
         own = settings if method == settings.method else Settings(method, settings.seed)
         start = time.perf_counter()
-        removed = score(problem, own).removed
+        gamma = rank(sample, own).gamma
         seconds = time.perf_counter() - start
-        scoring, is_planted = score(replace(problem, labels=planted), own), planted != labels
+        ranking, is_added = rank(replace(sample, labels=noisy), own), noisy != labels
         lines.append(
             {
                 "method": METHODS[method].title,
                 "options": described_options(own) or "defaults",
-                "gamma": removed.mean(),
-                "caught": scoring.removed[is_planted].mean(),
-                "average_precision": average_precision_score(is_planted, scoring.score),
+                "gamma": gamma,
+                "caught": ranking.removed[is_added].mean(),
+                "average_precision": average_precision_score(is_added, -ranking.column("place")),
                 "seconds": seconds,
             }
         )
     return pd.DataFrame(lines)
 
 
-def _sample(dataset: Dataset, settings: Settings) -> Problem:
-    problem, rows = scored_problem(replace(dataset, predictions=None), settings)
+def _sample(dataset: Dataset, seed: int) -> Dataset:
+    dataset = replace(dataset, predictions=None)
+    problem, rows = scored_problem(dataset, Settings(seed=seed))
     if len(np.unique(problem.groups)) < _FEWEST_ROWS or not problem.features.values.size:
         raise InputError(
             f"This needs at least {_FEWEST_ROWS} rows or groups, and features other than free text."
         )
-    sample = np.sort(np.random.default_rng(settings.seed).permutation(len(rows))[:STUDY_ROWS])
-    return scored_problem(replace(dataset, predictions=None).take(rows[sample]), settings)[0]
+    return dataset.take(np.sort(np.random.default_rng(seed).permutation(rows)[:STUDY_ROWS]))

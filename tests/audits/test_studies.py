@@ -1,13 +1,13 @@
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import people, save
+from helpers import ROOT, people, save
 from sklearn.linear_model import Ridge
 from sklearn.neighbors import KNeighborsRegressor
 
 from rnf_core import InputError
 from rnf_core.audits.gain import measure_gain
-from rnf_core.audits.studies import compare_methods
+from rnf_core.audits.studies import compare_methods, compared_methods, run_study
 from rnf_core.base.progress import silent
 from rnf_core.report.gain import Finding, Gain
 
@@ -20,6 +20,15 @@ def test_the_audits_own_method_is_compared_with_its_own_options(tmp_path):
     assert methods.loc["RNF", "gamma"] == audit.ranking.gamma
     assert "parts = 8" in methods.loc["RNF", "options"]
     assert methods.loc["Calibrated detector", "gamma"] == pytest.approx(0.15, abs=0.02)
+
+
+def test_the_comparison_counts_a_shared_cause_as_tune_does(tmp_path):
+    table = pd.read_csv(ROOT / "docs" / "clinics.csv").sample(300, random_state=0)
+    audit = save(tmp_path / "in.csv", table.to_csv(index=False), label="weight", method="auto")
+    run_study(audit, "methods", silent)
+    assert audit.ranking.causes and audit.ranking.gamma > 0.1
+    for methods in (audit.study("methods"), compared_methods(audit)):
+        assert methods.set_index("method").loc["Calibrated detector", "gamma"] == audit.ranking.gamma
 
 
 def test_the_gain_is_found_on_held_out_rows_that_keep_their_errors(tmp_path):
