@@ -22,13 +22,13 @@ def walk_through() -> None:
     st.session_state.setdefault("step", NAMES[0])
     step = st.pills("Step", NAMES, key="step", required=True, label_visibility="collapsed") or NAMES[0]
     words, forward = st.columns([5, 1], vertical_alignment="center")
-    words.markdown(f"**{NAMES.index(step) + 1}.** {STEPS[step]}")
     forward.button(
         "Start again" if step == NAMES[-1] else "Next step", type="primary", on_click=advance, width="stretch"
     )
     left, right = st.columns(2)
     share = left.slider("Share of labels corrupted", 0, 40, 15, format="%d%%")
     walk = Walkthrough.of(share / 100, right.slider("Size of the corruption", 0.1, 2.0, 1.0, 0.1))
+    words.markdown(f"**{NAMES.index(step) + 1}.** {walk.words(step)}")
     if step == "Choosing γ":
         figure = curves_with_peak(walk.curve, walk.selection.gamma)
     else:

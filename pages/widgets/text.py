@@ -4,10 +4,16 @@ import re
 
 from rnf_core.score.methods import OPTIONS
 
-_HARMLESS = re.compile(
-    r"""(?!.*www\.)[('"“]*[−±]?[^\W_](?:[^\W_]|[-_.,'’/](?=[^\W_]))*[%)'"”]*[.,;:!?]?|\(?[=×÷−→·]""",
-    re.IGNORECASE,
+# What could mean something to Markdown or to Streamlit, in one word.
+_ACTIVE = re.compile(
+    r"""[][`*<>$#@\\~|&{}^]       # markup
+      | (?<![^\W_])_ | _(?![^\W_])  # emphasis, which an underscore inside a word is not
+      | :(?![)'"”]*[.,;]?$)         # an emoji, a directive or an address
+      | www\. | --                  # a link, or a dash
+    """,
+    re.IGNORECASE | re.VERBOSE,
 )
+_OPENS_A_BLOCK = re.compile(r"\d+[.)]|[-+]|=+")  # a list, or the line under a heading
 _READING, _BESIDE = "under “How the file is read”", "under “Add pictures or a feature matrix”"
 _WHERE_ON_A_PAGE = {
     **dict.fromkeys(("encoding", "separator", "decimal", "header-row", "sheet"), _READING),
@@ -43,9 +49,10 @@ def literal(text: object) -> str:
     """Markdown that shows the text as it is. Escaping would still leave links and arrows, so any word
     that could mean something goes into a code span."""
     words = str(text).split()
-    opens_a_list = bool(words and re.fullmatch(r"\d+[.)]", words[0]))
     return " ".join(
-        word if _HARMLESS.fullmatch(word) and not (opens_a_list and place == 0) else _code(word)
+        _code(word)
+        if _ACTIVE.search(word) or not word.isprintable() or (not place and _OPENS_A_BLOCK.fullmatch(word))
+        else word
         for place, word in enumerate(words)
     )
 

@@ -31,16 +31,13 @@ STEPS = {
         "the interval's width: how much the models disagree there."
     ),
     "A ranking": (
-        "Each row's noise is estimated as **d · √s**. Sorted by it, the corrupted rows gather at the front."
+        "Each row's noise is estimated as **d · √s**. Sorted by it, large corruptions gather at the front."
     ),
     "Choosing γ": (
         "Removing rows from the front lowers the noise quickly at first, and the sample "
         "size steadily. **γ** is where the gap between them is widest."
     ),
-    "The result": (
-        "The first γ of the ranking is dropped. Most corrupted rows go, and "
-        "some right ones too: γ is not a count of errors."
-    ),
+    "The result": "The first γ of the ranking is dropped.",
 }
 
 
@@ -68,6 +65,18 @@ class Walkthrough:
     @property
     def curve(self) -> pd.DataFrame:
         return curve_frame(self.selection.noise_level)
+
+    def words(self, step: str) -> str:
+        """The last step tells what became of these very rows."""
+        if step != "The result":
+            return STEPS[step]
+        removed = self.selection.removed
+        right = "Some right ones go" if (removed & ~self.corrupted).any() else "No right one goes"
+        if not self.corrupted.any():
+            return f"{STEPS[step]} No row is corrupted, so all that go are right: γ is not a count of errors."
+        caught = removed[self.corrupted].mean()
+        share = "All" if caught == 1 else "Most" if caught > 0.5 else "Only some" if caught else "None"
+        return f"{STEPS[step]} {share} of the corrupted rows go. {right}. γ is not a count of errors."
 
     def ranking_figure(self) -> go.Figure:
         figure, order = chart("Rank", "d · √s", 400, bargap=0.1, barmode="overlay"), self.selection.order
