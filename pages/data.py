@@ -8,6 +8,7 @@ from pathlib import Path
 import streamlit as st
 
 from pages.widgets import jobs, session
+from pages.widgets.beside import BESIDE, choose_beside
 from pages.widgets.columns import ColumnForm, Surveyed
 from pages.widgets.contents import show_candidates, show_unused
 from pages.widgets.fields import starting_at
@@ -18,11 +19,16 @@ from pages.widgets.reading import ReadingForm, describe_reading
 from pages.widgets.scan import offer_scan
 from pages.widgets.text import literal, message
 from pages.widgets.uploads import upload
+from rnf_core.audits.audit import Audit
+from rnf_core.audits.reopening import continued_by
 from rnf_core.base.errors import InputError
+from rnf_core.base.file_names import file_stem
 from rnf_core.data.inputs import Inputs, PictureOptions
 from rnf_core.data.pictures import network
+from rnf_core.data.pictures.damaged import damaged_note
 from rnf_core.data.roles import Role
 from rnf_core.data.survey import Plan, survey_columns
+from rnf_core.read.matrix import flat_arrays
 from rnf_core.read.source import Source
 from rnf_core.read.table import ReadOptions
 from rnf_core.server.access import DATA_ROOT, server_path
@@ -47,24 +53,12 @@ def choose_files(draft: Draft) -> Draft:
     if os.environ.get(DATA_ROOT):
         key = starting_at("typed path", draft.typed_path)
         typed = st.text_input("Or a file or folder in the server's data folder", key=key)
-    with st.expander(
-        "Add pictures or a feature matrix",
-        key=starting_at("beside", bool(old.features or old.pictures.place)),
-        on_change="rerun",
-    ):
-        left, right = st.columns(2)
-        with left:
-            images = upload(
-                "A zip of the pictures that the table names", "images file", kept=old.pictures.place
-            )
-        with right:
-            features = upload(
-                "Your own features, row for row, or their labels", "features file", kept=old.features
-            )
-    new = replace(old, data=data, features=features, pictures=replace(old.pictures, place=images))
+    is_another = (data, typed) != (old.data, draft.typed_path)
+    is_replaced = is_another and bool(old.data or draft.typed_path)
+    new = replace(choose_beside(old, is_replaced=is_replaced), data=data)
     if new != old or typed != draft.typed_path:
         jobs.forget_failure()
-    if (data, typed) != (old.data, draft.typed_path):  # how to read the old file says nothing of this one
+    if is_another:  # how to read the old file says nothing of this one
         return replace(draft, inputs=as_detected(new), name=None, typed_path=typed)
     return replace(draft, inputs=new)
 
@@ -85,7 +79,8 @@ def inspect(inputs: Inputs) -> Surveyed:
 def inspect_once(stamp: str, _inputs: Inputs) -> Surveyed:
     source = _inputs.open()
     has_matrix = source.files is not None or _inputs.features is not None
-    table = Surveyed(source, survey_columns(source.table, _inputs.plan.decimal), has_matrix, stamp)
+    notes = damaged_note(source.files, source.pictures) if source.files else []
+    table = Surveyed(source, survey_columns(source.table, _inputs.plan.decimal), has_matrix, stamp, notes)
     table.likely_label()
     return table
 
@@ -112,8 +107,28 @@ def label_in_paths(source: Source, earlier: str) -> str | None:
     return label
 
 
+def label_in_matrix(table: Surveyed, earlier: str) -> str | None:
+    """Stops the page while it has a feature matrix, and nothing to say what its labels are."""
+    cells, source = table.source.table, table.source
+    if cells.reading.format != "numpy" or flat_arrays(cells) or source.matrix is not None:
+        return None
+    notice, names = st.container(), table.numeric()
+    key = starting_at(f"label in {table.stamp}", earlier if earlier in names else None)
+    label = st.selectbox("Column of the matrix that holds the labels", names, None, key=key, width=320)
+    if label is None:
+        rows, columns = cells.cells.shape
+        notice.warning(
+            f"This is a matrix of {rows:,} by {columns:,} numbers, with no labels. Upload them under "
+            f"“{BESIDE}”, or say which column holds them.",
+            icon=":material/warning:",
+        )
+        st.button(RUN, disabled=True, help="First give the labels.")
+        st.stop()
+    return label
+
+
 def choose_name(draft: Draft, data: str) -> str:
-    usual = Path(data).name.partition(".")[0][:LONGEST_NAME] or "audit"
+    usual = file_stem(data)[:LONGEST_NAME] or "audit"
     key = starting_at(f"name {data}", draft.name or usual)
     return st.text_input("Save as", key=key, max_chars=LONGEST_NAME).strip() or usual
 
@@ -121,21 +136,27 @@ def choose_name(draft: Draft, data: str) -> str:
 def prepare_audit(draft: Draft, reading: ReadingForm, table: Surveyed, data: str) -> None:
     inputs, source = replace(draft.inputs, data=data), table.source
     is_embedded = source.files is not None and inputs.features is None
+    with st.container():
+        label = label_in_matrix(table, inputs.plan.label)
     with st.container(gap="xsmall"):
-        describe_reading(source, table.survey)
+        describe_reading(table)
         if is_embedded and not network.is_installed():
             st.warning(literal(NO_NETWORK))
         show_unused(source)
     with st.container():
-        offer_later(inputs, source)
-        label = label_in_paths(source, inputs.plan.label)
-    form = ColumnForm(table, inputs.plan, "columns", label=label)
+        label = label or label_in_paths(source, inputs.plan.label)
+    earlier = continued_by(source.table.cells, Audit.all())
+    form = ColumnForm(table, inputs.plan, "columns", label=label, audited=[a.origin.label for a in earlier])
     with st.container(horizontal=True, vertical_alignment="bottom"):
         reading.choose_sheet(source)
         if label is None:
             form.choose_label()
         name = choose_name(draft, data)
         is_asked = st.button(RUN, type="primary", icon=":material/play_arrow:", disabled=jobs.is_running())
+    with st.container():
+        form.mention_guess()
+    with st.container():
+        offer_later(inputs, table, earlier, form.plan.label, name)
     form.choose_main_roles()
 
     roles_tab, preview_tab, reading_tab, method_tab, scan_tab = st.tabs(TABS, key="data tab")
@@ -163,7 +184,8 @@ def prepare_audit(draft: Draft, reading: ReadingForm, table: Surveyed, data: str
     if is_asked:
         jobs.start("new_audit", request=as_request(inputs, settings), name=name)
     with scan_tab:
-        offer_scan(inputs, settings, name, [c.name for c in table.survey.columns if c.role is Role.NUMBER])
+        numbers = [column.name for column in table.survey.columns if column.role is Role.NUMBER]
+        offer_scan(inputs, settings, name, numbers, table.stamp)
 
 
 def read_file(draft: Draft) -> None:

@@ -8,15 +8,18 @@ import pandas as pd
 import streamlit as st
 
 from pages.widgets.fields import showing
-from pages.widgets.text import message
+from pages.widgets.text import literal, message
 from rnf_core.base.errors import InputError, listed
+from rnf_core.base.wording import counted
+from rnf_core.data.column_titles import column_title
 from rnf_core.data.inputs import Inputs
 from rnf_core.data.plan_edits import applicable, chosen_roles, with_role
 from rnf_core.data.roles import MEASURED_ROLES, SETTABLE_ROLES, TIME, Column, Role
 from rnf_core.data.survey import Plan, Survey, assign_roles, group_notes
 from rnf_core.read.source import Source
+from rnf_core.read.table import folded
 
-_USUAL_LABELS = ("target", "label", "labels", "y", "age", "price", "rating")
+_USUAL_LABELS = ("target", "label", "labels", "age", "price", "rating", "y")  # a y may be a coordinate
 _SET_ELSEWHERE = (Role.LABEL, Role.GROUP, Role.IMAGE, Role.PREDICTIONS)
 _FIELDS = {
     Role.IGNORED: ("Columns to ignore", "Ignore what was computed from the label: it repeats its errors."),
@@ -39,17 +42,19 @@ class Surveyed:
     survey: Survey
     has_matrix: bool
     stamp: str
+    notes: Sequence[str] = ()
 
     def numeric(self) -> list[str]:
         numbers, image = self.survey.numbers, self.source.image_column
         return [name for name in numbers if name != image and not np.isnan(numbers[name].values).all()]
 
-    def likely_label(self) -> str:
+    def likely_label(self, audited: Sequence[str] = ()) -> str:
+        """`audited` are the labels of saved audits that have these columns, newest first."""
         if not (numeric := self.numeric()):
             raise InputError("No column holds numbers, so there is no label to audit. Check the separator.")
-        by_name = {name.lower(): name for name in numeric}
+        by_name = {folded(name): name for name in numeric}
         proper = [c.name for c in self.survey.columns if c.role is Role.NUMBER and c.name in numeric]
-        usual = [by_name[name] for name in _USUAL_LABELS if name in by_name]
+        usual = [by_name[name] for name in (*map(folded, audited), *_USUAL_LABELS) if name in by_name]
         likely = [self.source.likely_label, *usual, (proper or numeric)[-1]]
         return next(name for name in likely if name in numeric)
 
@@ -58,16 +63,18 @@ class ColumnForm:
     """`choices` is all that the user chose, also for other sheets; `plan` is what applies to this table.
 
     The choices start from `start`, and are then held in the session under `key`. `label` is one that was
-    picked outside the form.
+    picked outside the form. While the user has picked none, the plan's is a guess, helped by `audited`.
     """
 
-    def __init__(self, table: Surveyed, start: Plan, key: str, *, label: str | None = None) -> None:
+    def __init__(
+        self, table: Surveyed, start: Plan, key: str, *, label: str | None = None, audited: Sequence[str] = ()
+    ) -> None:
         self._table, self._key, self._numeric = table, key, table.numeric()
         wanted = st.session_state.setdefault(key, start)
         wanted, refusal = replace(wanted, label=label or wanted.label), None
         # A choice that cannot be met is taken back, since an error alone would leave no way to change it.
         for choices in (wanted, st.session_state.get(f"{key} met", wanted), bare := Plan(wanted.label)):
-            label = choices.label if choices.label in self._numeric else table.likely_label()
+            label = choices.label if choices.label in self._numeric else table.likely_label(audited)
             self.plan: Plan = applicable(replace(choices, label=label), list(table.survey.cells))
             try:
                 self._columns, self._notes = _resolved(table.stamp, repr(self.plan), table, self.plan)
@@ -85,9 +92,21 @@ class ColumnForm:
         st.selectbox(
             "Label to audit",
             self._numeric,
+            format_func=self._title,
             key=key,
             on_change=lambda: self._keep(replace(self._held(), label=st.session_state[key])),
         )
+
+    def mention_guess(self) -> None:
+        if self.choices.label != self.plan.label and len(self._numeric) > 1:
+            label = literal(repr(self._title(self.plan.label)))
+            st.markdown(
+                f":orange-badge[:material/help: A guess] Is {label} the column whose mistakes you want "
+                "to find? If not, choose another label."
+            )
+
+    def _title(self, name: str) -> str:
+        return column_title(name, self._table.source.table.reading)
 
     def choose_main_roles(self) -> None:
         for place, role in zip(st.columns(list(_MAIN_WIDTHS.values())), _MAIN_WIDTHS, strict=True):
@@ -136,11 +155,13 @@ class ColumnForm:
             st.warning(message(note), icon=":material/warning:")
         if strays := self._strays(self._label()):
             st.info(message(f"Labels that are not numbers, and so are not scored: {strays}"))
+        if blanks := int(self._table.survey.numbers[self.plan.label].blank.sum()):
+            st.info(f"{counted(blanks, 'row has', 'rows have')} a blank label, and will not be scored.")
 
     def choose_roles(self) -> None:
         columns = [column for column in self._columns if column.role not in _SET_ELSEWHERE]
         table = pd.DataFrame(
-            [(c.name, c.used_as, c.reason, self._strays(c)) for c in columns],
+            [(self._title(c.name), c.used_as, c.reason, self._strays(c)) for c in columns],
             columns=["Column", "Used as", "Why", "Cells that are not numbers"],
         )
         # The editor lays its edits over the table. A new key clears them once they are in the plan.

@@ -6,6 +6,7 @@ import streamlit as st
 
 from pages.widgets.text import literal
 from rnf_core.base.wording import shown
+from rnf_core.data.column_titles import column_title
 from rnf_core.read.path_labels import Candidate
 from rnf_core.read.source import Source
 
@@ -19,13 +20,16 @@ def show_candidates(source: Source, key: str) -> str | None:
         return source.likely_label
     names = [candidate.name for candidate in candidates]
     likely = names.index(source.likely_label) if source.likely_label in names else None
+    titles = {name: column_title(name, source.table.reading) for name in names}
     with st.expander(f"The pictures' paths hold {len(names)} numbers", expanded=likely is None):
         st.dataframe(
-            pd.DataFrame(map(_described, candidates)),
+            pd.DataFrame({"Place": titles[each.name]} | _described(each) for each in candidates),
             hide_index=True,
             column_config={"Values": st.column_config.BarChartColumn(y_min=0)},
         )
-        return st.radio("Which is the label?", names, likely, literal, key=key, horizontal=True)
+        return st.radio(
+            "Which is the label?", names, likely, lambda name: literal(titles[name]), key=key, horizontal=True
+        )
 
 
 def show_unused(source: Source) -> None:
@@ -38,7 +42,6 @@ def show_unused(source: Source) -> None:
 def _described(candidate: Candidate) -> dict[str, object]:
     known = candidate.known
     return {
-        "Name": candidate.name,
         "Examples": ";  ".join(f"{path} → {value}" for path, value in candidate.examples[:2]),
         "Range": f"{shown(known.min())} to {shown(known.max())}",
         "Values": np.histogram(known, np.linspace(known.min(), known.max(), _BARS + 1))[0].tolist(),

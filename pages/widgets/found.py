@@ -1,5 +1,6 @@
 """What a check or a scan found: its notes, its lines, and the file that holds them all."""
 
+import hashlib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from pages.widgets import jobs
 from pages.widgets.downloads import deliver, download_asked
 from pages.widgets.text import message
 
@@ -16,10 +18,22 @@ _FORMATS = {
 }
 
 
+def stamp_of(*subject: object) -> str:
+    """All that an answer depends on, in a word."""
+    return hashlib.sha256(repr(subject).encode()).hexdigest()
+
+
+def answer(kind: str, stamp: str) -> Mapping[str, Any] | None:
+    """The last result of this kind of job, for as long as it is about what is on the page."""
+    job = jobs.finished(kind)
+    return job.result if job and job.result.get("stamp") == stamp else None
+
+
 def show_found(lines: Sequence[Mapping[str, Any]], notes: Sequence[str], file: str, label: str) -> None:
     for note in notes:
         st.caption(message(note))
     if lines:
-        st.dataframe(pd.DataFrame(lines), hide_index=True, column_config=_FORMATS, placeholder="")
+        table = pd.DataFrame(lines).drop(columns="row").set_index("row_name").rename_axis("row")
+        st.dataframe(table, column_config=_FORMATS, placeholder="")
     if (path := Path(file)).exists() and download_asked(label):  # old files are cleared from the server
         deliver(path.name, path.read_bytes, st.container())

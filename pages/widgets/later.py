@@ -1,63 +1,74 @@
 """A file that continues a saved audit: audited as a later version, or checked as a new batch."""
 
+from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 
 import streamlit as st
 
 from pages.widgets import jobs
-from pages.widgets.found import show_found
+from pages.widgets.columns import Surveyed
+from pages.widgets.found import answer, show_found, stamp_of
 from pages.widgets.text import literal, message
 from rnf_core.audits.audit import Audit
-from rnf_core.audits.reopening import continued_by
+from rnf_core.audits.batches import reference_state
+from rnf_core.base.errors import listed
 from rnf_core.data.dataset import Plan
 from rnf_core.data.inputs import Inputs, PictureOptions
 from rnf_core.read.source import Source
+from rnf_core.read.table import folded
 from rnf_core.score.settings import Settings
 from rnf_core.server.tasks import Request, as_request
 
 
-def offer_later(inputs: Inputs, source: Source) -> None:
-    """Nothing, unless a saved audit has this file's columns."""
-    if not (earlier := {audit.id: audit for audit in continued_by(source.table.cells, Audit.all())}):
+def offer_later(inputs: Inputs, table: Surveyed, earlier: Sequence[Audit], label: str, name: str) -> None:
+    """`earlier` are the saved audits with this file's columns; `label` and `name` are those on the page."""
+    audits = {audit.id: audit for audit in earlier if folded(audit.origin.label) == folded(label)}
+    if not audits:
+        if labels := dict.fromkeys(repr(audit.origin.label) for audit in earlier):
+            st.caption(
+                f"Saved audits of these columns have another label: {literal(listed(labels))}. "
+                "Choose it to treat this file as a later version or a new batch."
+            )
         return
     pictures = PictureOptions(inputs.pictures.place, inputs.pictures.column)
     plan = Plan("", decimal=inputs.plan.decimal)  # all else is as in the saved audit
-    request = as_request(replace(inputs, plan=plan, pictures=pictures), Settings())
-    checked = jobs.finished("later.check")
-    if checked is not None and checked.arguments["request"]["data"] != request["data"]:
-        checked = None
+    # The sheet on the page holds even if nobody chose it, or the audit's own sheet would be looked for.
+    reading = replace(inputs.reading, sheet=table.source.table.reading.sheet)
+    request = as_request(replace(inputs, plan=plan, reading=reading, pictures=pictures), Settings())
+    stamps = {key: stamp_of(table.stamp, each.name, reference_state(each)) for key, each in audits.items()}
+    verdicts = {key: found for key in audits if (found := answer("later.check", stamps[key]))}
     with st.expander(
         "A saved audit has these columns. Is this a later version of its data, or a new batch?",
-        expanded=checked is not None,
+        expanded=jobs.finished("later.check") is not None,
         icon=":material/history:",
     ):
-        ids = list(earlier)
-        last = checked and checked.arguments["reference"]
-        first = ids.index(last) if last in ids else 0
-        audit = earlier[st.selectbox("Saved audit", ids, first, lambda each: earlier[each].name)]
+        ids = list(audits)
+        first = ids.index(next(iter(verdicts), ids[0]))
+        audit = audits[st.selectbox("Saved audit", ids, first, lambda each: audits[each].name)]
         left, right = st.columns(2)
         with left:
-            _offer_version(audit, source, request, Path(inputs.data).name.partition(".")[0])
+            _offer_version(audit, table.source, request, name)
         with right:
-            st.caption("New rows only: judge them by the reviewed data. Nothing is saved.")
+            st.caption(f"New rows only: judge {literal(repr(label))} by the reviewed data. Nothing is saved.")
             if st.button("Check as a new batch", disabled=jobs.is_running()):
-                jobs.start("later.check", reference=audit.id, request=request)
-        if checked is not None and last == audit.id:
-            verdict = checked.result
+                jobs.start("later.check", reference=audit.id, request=request, stamp=stamps[audit.id])
+        if verdict := verdicts.get(audit.id):
             (st.success if verdict["passed"] else st.error)(message(verdict["message"]))
             notes = [note for note in verdict["warnings"] if note not in verdict["message"]]
             show_found(verdict["suspects"], notes, verdict["file"], "The batch, ranked")
 
 
-def _offer_version(audit: Audit, source: Source, request: Request, stem: str) -> None:
-    st.caption("The same rows, changed or added to: keep the settings and decisions.")
+def _offer_version(audit: Audit, source: Source, request: Request, saved_as: str) -> None:
+    st.caption(
+        "The same rows, changed or added to: keep the settings and decisions, "
+        f"and save it as {literal(repr(saved_as))}."
+    )
     names = [name for name in source.table.cells if name in audit.cells and name != audit.origin.label]
     usual = "" if audit.has_pictures else f": {audit.key or 'their contents'}"
     with st.container(horizontal=True, vertical_alignment="bottom"):
         key = st.selectbox("Match rows by", names, None, placeholder=f"Automatic{usual}")
         if st.button("Audit as a later version", disabled=jobs.is_running()):
-            jobs.start("later.version", previous=audit.id, request=request, key=key, name=stem or audit.name)
+            jobs.start("later.version", previous=audit.id, request=request, key=key, name=saved_as)
 
 
 def show_comparison(audit: Audit) -> None:

@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import streamlit as st
 
+from pages.widgets.columns import Surveyed
 from pages.widgets.fields import starting_at
 from pages.widgets.text import literal, message
 from rnf_core.base.errors import listed
 from rnf_core.base.wording import counted
-from rnf_core.data.dataset import Survey
 from rnf_core.data.inputs import Inputs
 from rnf_core.read.source import Source
 from rnf_core.read.table import SEPARATORS
@@ -64,12 +64,14 @@ class ReadingForm:
                 st.selectbox("Picture column", names, None, key=keys["image_column"], placeholder="Detect")
 
 
-def describe_reading(source: Source, survey: Survey) -> None:
+def describe_reading(table: Surveyed) -> None:
+    source, survey = table.source, table.survey
     reading, (rows, columns) = source.table.reading, source.table.cells.shape
     separators = {mark: name for name, mark in SEPARATORS.items()}
     facts = [
         f"{counted(rows, 'row')} and {counted(columns, 'column')}",
         source.files and f"{counted(len(source.files.images), 'picture')}, named in {source.image_column!r}",
+        source.matrix is not None and f"{counted(source.matrix.shape[1], 'feature')} from {reading.matrix}",
         reading.sheet and f"sheet {reading.sheet!r}",
         reading.encoding,
         reading.separator and f"{separators.get(reading.separator, reading.separator)}-separated",
@@ -78,7 +80,7 @@ def describe_reading(source: Source, survey: Survey) -> None:
         reading.format == "text" and f"decimal {_MARKS[survey.decimal]}",
     ]
     st.success(literal(" · ".join(fact for fact in facts if isinstance(fact, str))), icon=":material/check:")
-    notes = [*reading.notes, *survey.notes]
+    notes = [*table.notes, *reading.notes, *survey.notes]
     if missing := source.without_picture:
         notes.append(f"Rows with no picture ({len(missing):,}): {listed(missing.values(), 3)}")
     shown, rest = notes[:_NOTES_SHOWN], notes[_NOTES_SHOWN:]

@@ -5,7 +5,7 @@ from dataclasses import replace
 import streamlit as st
 
 from pages.widgets import jobs
-from pages.widgets.found import show_found
+from pages.widgets.found import answer, show_found, stamp_of
 from pages.widgets.text import literal
 from rnf_core.data.inputs import Inputs
 from rnf_core.score.settings import Settings
@@ -14,19 +14,18 @@ from rnf_core.server.tasks import as_request
 _MOST_BUTTONS = 12
 
 
-def offer_scan(inputs: Inputs, settings: Settings, name: str, numbers: list[str]) -> None:
+def offer_scan(inputs: Inputs, settings: Settings, name: str, numbers: list[str], table_stamp: str) -> None:
     """`inputs` are as they would be for an audit, and `numbers` names the number columns."""
     st.caption("Not sure which column is wrong? Each number column is judged by the others.")
     plan = inputs.plan
     unlabelled = replace(inputs, plan=replace(plan, label=""))
+    stamp = stamp_of(table_stamp, unlabelled.plan)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         columns = st.multiselect("Columns to scan", numbers, placeholder="Every number column")
         if st.button("Scan", icon=":material/search:", disabled=jobs.is_running()):
-            jobs.start("later.scan", request=as_request(unlabelled, settings), columns=columns)
-    job = jobs.finished("later.scan")
-    if job is None or job.arguments["request"]["data"] != inputs.data:
+            jobs.start("later.scan", request=as_request(unlabelled, settings), columns=columns, stamp=stamp)
+    if (found := answer("later.scan", stamp)) is None:
         return
-    found = job.result
     st.write(found["message"])
     with st.container(horizontal=True):
         for place, (column, count) in enumerate(list(found["columns"].items())[:_MOST_BUTTONS]):

@@ -54,7 +54,11 @@ def _change(audit: Audit) -> None:
         form.choose_roles()
     with st.container(horizontal=True, vertical_alignment="center"):
         is_asked = st.button("Score again", type="primary")
-        st.caption("Every decision is kept, and so is a γ that you set. Another label needs a new audit.")
+        st.caption(
+            "Scoring again learns from the verdicts so far: it reorders the undecided rows and revises their "
+            "suggestions. Every decision is kept, and so is a γ that you set. Another label needs a new "
+            "audit."
+        )
     if is_asked:
         _close()
         inputs = run.inputs if form.plan == start else replace(run.inputs, plan=form.plan)

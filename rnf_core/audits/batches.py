@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from rnf_core.audits.reopening import reopened
 from rnf_core.audits.result import BatchResult, Subject
+from rnf_core.audits.reviewed import reviewed
 from rnf_core.base.errors import InputError
 from rnf_core.base.progress import Progress, portion, silent
 from rnf_core.data.batch import batch_dataset
@@ -23,7 +24,6 @@ from rnf_core.data.row_names import RowNames
 from rnf_core.findings.checks import CheckName, Status
 from rnf_core.read.formats import read_matrix
 from rnf_core.read.table import Reading, ReadOptions, Table, unique_names
-from rnf_core.review.decisions import Action
 from rnf_core.store.saved import SavedAudit
 
 if TYPE_CHECKING:
@@ -92,14 +92,7 @@ def _gate(audit: SavedAudit, with_predictions: bool, progress: Progress) -> "Gat
 def _fitted(audit: SavedAudit, with_predictions: bool, progress: Progress) -> "Gate":
     from rnf_core.findings.batch.gate import Gate  # it brings in the detector, which takes seconds
 
-    dataset, outcomes, ranking = audit.dataset, audit.outcomes(), audit.chosen_ranking()
-    action = outcomes["action"].reindex(range(len(dataset.labels)))
-    trusted = action.isin([Action.KEEP, Action.CORRECT]).to_numpy()
-    labels = outcomes["value"].reindex(action.index).fillna(pd.Series(dataset.labels)).to_numpy(dtype=float)
-    # A source that is wrong as a whole would teach the models that its mistake is right.
-    is_removed = (action == Action.REMOVE).to_numpy()
-    left_out = is_removed | (ranking.by_cause & ~trusted)
-    rows = np.flatnonzero(~np.isnan(dataset.labels) & ~left_out)
+    (dataset, rows, trusted, usable), ranking = reviewed(audit), audit.chosen_ranking()
     seed = audit.run.settings.seed
     if len(rows) > (most := max(_SAMPLE_ROWS, int(_SAMPLE_SHARE * len(rows)))):
         rows = np.sort(np.random.default_rng(seed).choice(rows, most, replace=False))
@@ -111,8 +104,7 @@ def _fitted(audit: SavedAudit, with_predictions: bool, progress: Progress) -> "G
             raise InputError("The audit used only your own predictions, so the batch needs that column too.")
         dataset = replace(dataset, predictions=None)
     trust = None if ranking.probability is None else 1 - np.nan_to_num(ranking.probability[rows])
-    usable = ~np.isnan(labels[~is_removed])
-    return Gate(replace(dataset, labels=labels).take(rows), trusted[rows], trust, usable, seed, progress)
+    return Gate(dataset.take(rows), trusted[rows], trust, usable, seed, progress)
 
 
 def frame_batch(

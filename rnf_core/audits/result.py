@@ -16,6 +16,7 @@ from rnf_core.findings.batch.verdict import Verdict
 from rnf_core.findings.checks import Check
 from rnf_core.findings.mentions import with_row_names
 from rnf_core.findings.ranking import Ranking
+from rnf_core.findings.summary import scope_sentence
 from rnf_core.report.notebook import notebook_html
 
 if TYPE_CHECKING:
@@ -51,6 +52,7 @@ class AuditResult:
         self.likely_error: np.ndarray | None = ranking.likely_error
         self.estimated_errors: float | None = ranking.estimated_errors
         self.error_interval: Sequence[float] | None = ranking.error_interval
+        self.count_scope: str = scope_sentence(ranking)
         self.causes: Sequence[CauseSummary] = [CauseSummary(cause.summary()) for cause in ranking.causes]
         self.checks: Sequence[Check] = ranking.checks
         self.warnings: Sequence[str] = ranking.warnings

@@ -16,6 +16,7 @@ from rnf_core.data.dataset import Dataset, Plan, build_dataset
 from rnf_core.data.frames import FRAME
 from rnf_core.data.inputs import Inputs
 from rnf_core.data.roles import MEASURED_ROLES, Role
+from rnf_core.data.row_names import RowNames
 from rnf_core.findings.cells.scan import suspect_cells
 from rnf_core.findings.pipeline import FEWEST_ROWS
 from rnf_core.read.numbers import read_numbers
@@ -54,7 +55,8 @@ class Scan:
 def scan(data: Any, columns: Sequence[Any] | None = None) -> pd.DataFrame:
     """The suspect cells of a data frame's or a file's number columns, most suspect first.
 
-    The result has `row` (a position), `column`, `value`, `probability`, `suggested` and `reason`.
+    The result has `row` (a position), `column`, `value`, `probability`, `suggested`, `reason` and
+    `row_name`, which is the row's key or its line in the file.
     """
     asked = (
         [columns]
@@ -101,6 +103,7 @@ def scan_table(table: Table, plan: Plan, columns: Sequence[str] = (), progress: 
     cells = cells.astype(kinds).sort_values(
         ["probability", "row"], ascending=[False, True], ignore_index=True
     )
+    cells["row_name"] = pd.array(RowNames.of(table, dataset.columns[:-1]).names(cells["row"]), dtype="str")
     return Scan(cells, names, len(table.cells), [*dataset.notes, *_skipped_note(dataset, usable, asked)])
 
 

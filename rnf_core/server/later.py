@@ -24,7 +24,10 @@ def version(
     return Audit(workspace, later.save(workspace, name, numbered=True))
 
 
-def check(workspace: Workspace, progress: Progress, reference: str, request: Request) -> dict[str, Any]:
+def check(
+    workspace: Workspace, progress: Progress, reference: str, request: Request, stamp: str
+) -> dict[str, Any]:
+    """Here and in `scan`, the result keeps `stamp`, by which a page knows what it was asked about."""
     inputs = from_request(request)[0]
     result = check_batch(
         Audit.with_id(reference, workspace=workspace),
@@ -33,15 +36,19 @@ def check(workspace: Workspace, progress: Progress, reference: str, request: Req
         images=inputs.pictures.place,
         features=inputs.features,
         reading=inputs.reading,
+        decimal=inputs.plan.decimal,
         progress=progress,
     )
     summary = result.summary()
     file = keep_file("batch-checked.csv", table_bytes(result.to_frame(), "csv"), workspace)
-    return summary | {"suspects": summary["suspects"][:_SHOWN_LINES], "unlike": [], "file": str(file)}
+    suspects = summary["suspects"][:_SHOWN_LINES]
+    return summary | {"suspects": suspects, "unlike": [], "file": str(file), "stamp": stamp}
 
 
-def scan(workspace: Workspace, progress: Progress, request: Request, columns: list[str]) -> dict[str, Any]:
+def scan(
+    workspace: Workspace, progress: Progress, request: Request, columns: list[str], stamp: str
+) -> dict[str, Any]:
     found = scan_file(from_request(request)[0], columns, progress)
     summary = found.summary()
     file = keep_file("suspect-cells.csv", table_bytes(found.cells, "csv"), workspace)
-    return summary | {"cells": summary["cells"][:_SHOWN_LINES], "file": str(file)}
+    return summary | {"cells": summary["cells"][:_SHOWN_LINES], "file": str(file), "stamp": stamp}

@@ -7,10 +7,18 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import streamlit as st
 from helpers import encoded, people, picture, save, zipped
 from in_process import job_ended, press, visit
 
+from rnf_core import Audit
 from rnf_core.server.drafts import load_draft
+
+
+@pytest.fixture(autouse=True)
+def in_one_browser(monkeypatch):
+    """AppTest makes up new cookies for each visit, and a draft opens only in its own browser."""
+    monkeypatch.setattr(type(st.context), "cookies", {})
 
 
 def uploaded(name, content, app=None, box="data file"):
@@ -112,12 +120,105 @@ def test_nothing_runs_until_the_label_is_picked_among_the_numbers_in_paths():
     assert (app.radio[0].value, named(app.button, "Run the audit").disabled) == (picked, False)
 
 
+def workbook(**sheets):
+    with pd.ExcelWriter(buffer := io.BytesIO(), engine="xlsxwriter") as book:
+        for name, table in sheets.items():
+            table.to_excel(book, sheet_name=name, index=False)
+    return buffer.getvalue()
+
+
+def said(app):
+    kinds = (app.markdown, app.caption, app.info, app.success, app.warning, app.error)
+    return " ".join(each.value for kind in kinds for each in kind)
+
+
+def finish(app, button):
+    press(app, button)
+    assert job_ended(app).state == "done"
+    app.run().run()
+
+
+def test_a_guessed_label_is_shown_as_a_guess_until_one_is_chosen():
+    stones = people().drop(columns="age").assign(price=np.arange(200) * 3.5, y=people()["tenure"] ** 2)
+    app = uploaded("stones.csv", stones.assign(price=stones["price"].mask(stones.index < 3)))
+    assert "A guess] Is 'price' the column" in said(app) and "3 rows have a blank label" in said(app)
+    named(app.selectbox, "Label to audit").set_value("y").run()
+    assert "A guess" not in said(refreshed(app))
+
+
+def test_a_bare_matrix_asks_for_its_labels():
+    np.save(matrix := io.BytesIO(), np.random.default_rng(0).normal(size=(50, 128)))
+    app = uploaded("x.npy", matrix.getvalue())
+    assert not app.success and "with no labels" in app.warning[0].value
+    assert named(app.button, "Run the audit").disabled
+    app.selectbox[0].set_value("x127").run()
+    assert not named(refreshed(app).button, "Run the audit").disabled
+
+
+def test_a_matrix_is_named_and_does_not_pass_to_another_table():
+    np.save(matrix := io.BytesIO(), np.random.default_rng(0).normal(size=(200, 16)))
+    app = uploaded("x.npy", matrix.getvalue(), uploaded("first.csv", people()), "features file")
+    assert "16 features from x.npy" in app.success[0].value
+    app = uploaded("second.csv", people(seed=1), app).run()
+    assert "x.npy" not in app.success[0].value and "No longer used" in said(app)
+    assert load_draft(app.session_state["address draft"]).inputs.features is None
+    press(app, "Use with this table")
+    assert "16 features from x.npy" in app.run().success[0].value
+
+
+def test_damaged_pictures_are_mentioned_and_a_place_in_the_names_is_put_in_words():
+    files = {f"{20 + 3 * n}_anna.jpg": encoded(picture(n)) for n in range(15)}
+    app = uploaded("photos.zip", zipped(files | {"23_anna.jpg": files["23_anna.jpg"][:900]}))
+    assert "1 picture cannot be read, and will not be scored. 23_anna.jpg" in said(app)
+    assert named(app.selectbox, "Label to audit").options == ["first number in the file name"]
+
+
+def test_a_later_version_is_saved_under_the_name_on_the_page(tmp_path):
+    save(tmp_path / "in.csv", people(40).to_csv(index=False), method="regenn")
+    app = uploaded("preise.2026.01.csv", people(50))
+    assert named(app.text_input, "Save as").value == "preise.2026.01"
+    named(app.text_input, "Save as").set_value("January").run()
+    press(app, "Audit as a later version")
+    assert Audit.with_id(job_ended(app).result).name == "January"
+
+
+def test_a_verdict_is_about_the_label_sheet_and_reference_on_the_page(tmp_path):
+    ages, pulses = (
+        save(tmp_path / "in.csv", people(80, wrong=0).to_csv(index=False), label=name, name=f"{name}s")
+        for name in ("age", "pulse")
+    )
+    app = uploaded("new.xlsx", workbook(May=people(30, 0, 1), June=people(30, 9, 2)))
+    label, verdict = "Label to audit", "'age' of new.xlsx, sheet 'May', was checked against the audit 'ages'"
+    assert named(app.selectbox, label).value == "pulse"
+    named(app.selectbox, label).set_value("age").run()
+    finish(app, "Check as a new batch")
+    assert verdict in said(app)
+    for field, other, back in ((label, "pulse", "age"), (label, "tenure", "age"), ("Sheet", "June", None)):
+        assert "The batch" not in said(named(app.selectbox, field).set_value(other).run())
+        assert verdict in said(named(app.selectbox, field).set_value(back).run())
+    pulses.decide(0, "remove")
+    assert verdict in said(app.run())
+    ages.decide(0, "remove")
+    assert "The batch" not in said(app.run())
+
+
+def test_a_scan_names_its_rows_and_goes_with_its_sheet():
+    table = people(40, wrong=0)[["id", "tenure", "age"]]
+    app = uploaded(
+        "book.xlsx", workbook(May=table.assign(age=table["age"].mask(table.index == 7, 470)), June=table)
+    )
+    finish(app, "Scan")
+    assert app.dataframe[-1].value.index[0] == "id 0007" and "Scanned" in said(app)
+    assert "Scanned" not in said(named(app.selectbox, "Sheet").set_value("June").run())
+
+
 def test_a_commands_settings_are_shown_and_open_filled_in(tmp_path):
     options = ("--parts", 8, "--neighbours", 7, "--rounds", 4, "--ignore", "TOWN")
     save(tmp_path / "in.csv", None, *options)
     app = visit("tune", "people")
     assert any("J = 8; Neighbours, k = 7; Rounds = 4" in caption.value for caption in app.caption)
     press(app, "Change settings")
+    assert "learns from the verdicts" in said(app)
     ignored = named(app.multiselect, "Columns to ignore")
     assert ignored.value == ["town"]
     assert [named(app.number_input, title).value for title in ("Models, J", "Neighbours, k", "Rounds")] == [

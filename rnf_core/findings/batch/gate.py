@@ -18,8 +18,7 @@ from rnf_core.findings.batch.unlike import Territory, Unlike
 from rnf_core.findings.batch.verdict import Verdict
 from rnf_core.findings.batch.whole import FEWEST_ROWS, WholeFault, Yardstick
 from rnf_core.findings.causes.cause import Cause, CauseKind
-from rnf_core.findings.checks import Check, Status
-from rnf_core.findings.checks import _sensitivity as sensitivity
+from rnf_core.findings.checks import Check, Status, sensitivity
 from rnf_core.findings.mentions import mentioned
 from rnf_core.findings.pipeline import scored_problem
 from rnf_core.findings.ranking import Ranking
@@ -181,13 +180,15 @@ def _whole_check(fault: WholeFault | None, rows: int) -> Check:
 def _unlike_check(unlike: Unlike, rows: np.ndarray) -> Check:
     if not unlike.why:
         return Check(UNLIKE, Status.PASS, "The reference has rows like all of these.")
+    count, first = len(unlike.why), unlike.why[min(unlike.why)]
     message = (
-        f"{counted(len(unlike.why), 'row is', 'rows are')} unlike the reference, so only gross mistakes show "
-        f"there: {mentioned(rows[unlike.mask])}. In the first, {unlike.why[min(unlike.why)]}."
+        f"{counted(count, 'row is', 'rows are')} unlike the reference, so only gross mistakes show there: "
+        f"{mentioned(rows[unlike.mask])}. In {'the first' if count > 1 else 'it'}, {first}."
     )
     return Check(UNLIKE, Status.WARNING, message)
 
 
 def _unscored_note(batch: Dataset) -> list[str]:
-    rows = sorted(batch.unscored)
-    return [f"Not checked: {mentioned(rows)}. In the first: {batch.unscored[rows[0]]}"] if rows else []
+    if not (rows := sorted(batch.unscored)):
+        return []
+    return [f"Not checked: {mentioned(rows)}. {'In the first: ' * (len(rows) > 1)}{batch.unscored[rows[0]]}"]
