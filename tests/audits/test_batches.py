@@ -198,6 +198,14 @@ def test_a_batch_is_read_by_its_own_decimal_mark(tmp_path, weight):
     assert "1000 times too large" in rnf("check", "fuel", tmp_path / "new.csv", "--decimal", ".")[1]
 
 
+def test_a_copy_of_the_label_vouches_for_no_batch(tmp_path, batch):
+    table = people(150, wrong=0)
+    saved = save(tmp_path / "in.csv", table.assign(months=table["age"] * 12).to_csv(index=False))
+    assert saved.check(batch).passed
+    batch.loc[3, "age"] += 40
+    assert not saved.check(batch.assign(months=batch["age"] * 12)).passed
+
+
 def test_the_reference_is_the_reviewed_data():
     features, labels = linear(150)
     high = np.flatnonzero(features[:, 0] > 0)

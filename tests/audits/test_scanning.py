@@ -27,6 +27,13 @@ def test_a_bad_cell_is_reported_once_under_its_own_column(tmp_path):
     assert json.loads(out)["columns"] == {"pulse": 2, "age": 2, "tenure": 1}
 
 
+def test_a_copy_of_a_column_does_not_hide_its_errors():
+    table = people(150, wrong=0)[["tenure", "pulse", "age"]]
+    table.loc[5, "age"] += 45
+    found = scan(table.assign(months=table["age"] * 12), ["age", "months"])
+    assert sorted(found[["row", "column"]].itertuples(index=False)) == [(5, "age"), (5, "months")]
+
+
 def test_a_second_label_is_refused_in_favour_of_the_scan(tmp_path):
     people(30).to_csv(tmp_path / "in.csv", index=False)
     code, _, err = rnf("audit", tmp_path / "in.csv", "--label", "age", "--label", "pulse")

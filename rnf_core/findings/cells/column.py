@@ -1,11 +1,13 @@
 """One number column, judged as a label by all the others."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from rnf_core.data.dataset import Dataset
+from rnf_core.data.label_copies import find_copy
 from rnf_core.data.roles import Role
 from rnf_core.findings.pipeline import scored_problem
 from rnf_core.findings.rescoring import log_odds_of, new_problem, with_log_odds
@@ -19,8 +21,8 @@ _UNUSUAL_SHARE = 0.02  # at each end
 _SETTING_SHARE, _SETTING_ROWS = 0.1, 10
 
 
-def as_label(table: Dataset, name: str) -> Dataset:
-    """`table` has every number column among its features."""
+def as_label(table: Dataset, name: str, copies: Sequence[str]) -> Dataset:
+    """`table` has every number column among its features. The `copies` of this one are left out."""
     columns = [
         replace(column, role=Role.LABEL, is_angle=column.role is Role.ANGLE)
         if column.name == name
@@ -28,7 +30,7 @@ def as_label(table: Dataset, name: str) -> Dataset:
         for column in table.columns
         if column.role is not Role.LABEL
     ]
-    features = table.features_without([name])
+    features = table.features_without([name, *copies])
     if not (features.values.size or features.words.size):  # alone, it can still hold wild values
         features = replace(features, values=np.zeros((len(table.labels), 1), np.float32))
     return replace(
@@ -46,7 +48,8 @@ class ColumnModel:
     """`log_odds` and `expected` have an entry for each row: -inf and NaN where the cell is blank."""
 
     def __init__(self, table: Dataset, name: str, seed: int) -> None:
-        self.name, self._dataset = name, as_label(table, name)
+        self.name, self._copies = name, _copies_of(table, name)
+        self._dataset = as_label(table, name, self._copies)
         rows = np.random.default_rng(seed).permutation(np.flatnonzero(~np.isnan(self._dataset.labels)))
         own, rest = np.sort(rows[:_FITTED_ROWS]), np.sort(rows[_FITTED_ROWS:])
         self._problem = scored_problem(self._dataset.take(own), Settings(seed=seed))[0]
@@ -73,7 +76,8 @@ class ColumnModel:
 
     def log_odds_in(self, table: Dataset) -> np.ndarray:
         """Of this column's cells in other rows."""
-        return log_odds_of(self._detector.score_new(new_problem(self._problem, as_label(table, self.name))))
+        rows = as_label(table, self.name, self._copies)
+        return log_odds_of(self._detector.score_new(new_problem(self._problem, rows)))
 
     def explained(self, rows: np.ndarray) -> pd.DataFrame:
         """These rows of a `Ranking` in which they are the only suspects."""
@@ -87,6 +91,13 @@ class ColumnModel:
             )
             tables.append(table.loc[part[is_suspect]])
         return pd.concat(tables).loc[rows]
+
+
+def _copies_of(table: Dataset, name: str) -> list[str]:
+    """The columns that repeat this one on every row, and so would vouch for its errors."""
+    own = table.numbers[name]
+    copies = {other: find_copy(own, values) for other, values in table.numbers.items() if other != name}
+    return [other for other, copy in copies.items() if copy and not copy.differs.any()]
 
 
 def _alone(scoring: Scoring) -> Scoring:
