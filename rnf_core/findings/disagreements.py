@@ -10,6 +10,7 @@ from rnf_core.base.labels import precision, robust_spread, round_to
 from rnf_core.base.wording import counted, shown
 from rnf_core.data.dataset import Dataset
 from rnf_core.data.label_copies import find_copy
+from rnf_core.findings.checks import label_bands
 from rnf_core.findings.mentions import mentioned
 from rnf_core.findings.ranking import Ranking
 from rnf_core.findings.similar import copy_groups
@@ -138,9 +139,13 @@ def _flagging(ranking: Ranking, lines: dict[int, tuple[float, float, str, str, b
     ties[rows] = np.arange(-len(rows), 0)
     table["place"] = np.argsort(np.lexsort((ties, -table["score"].fillna(-1))))
     scored, added = table.dropna(subset="score"), float((chance - before["probability"]).sum())
+    count = removal_count(scored["score"].to_numpy(), scored["noise"].to_numpy())
+    removed = scored["place"].to_numpy() < count
+    bands = label_bands(scored["label"].to_numpy(), removed, scored["probability"].to_numpy())
     return replace(
         ranking,
         rows=table,
-        count=removal_count(scored["score"].to_numpy(), scored["noise"].to_numpy()),
+        count=count,
+        checks=[bands if check.name == bands.name else check for check in ranking.checks],
         error_interval=[min(end + added, len(scored)) for end in ranking.error_interval],
     )
