@@ -40,9 +40,9 @@ def model_revision(model: str) -> str:
                 digest.update(hashlib.file_digest(file, "sha256").digest())
         return digest.hexdigest()
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
-
     try:
+        from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
         # A model that is already here is used as it is, with no request to the hub.
         cached = try_to_load_from_cache(model, "config.json")
         return Path(cached if isinstance(cached, str) else hf_hub_download(model, "config.json")).parent.name
@@ -61,9 +61,9 @@ def embed(model: str, revision: str, images: Sequence[Image.Image], recipe: Reci
 
 
 def outputs(model: str, revision: str, images: Sequence[Image.Image], recipe: Recipe, **options: bool) -> Any:
-    import torch
-
     processor, network = _load(model, revision, recipe.layers, os.environ.get(DEVICE))
+    import torch  # only now, since loading explains a broken installation
+
     framing = {}
     if not recipe.cropped:
         side = recipe.side or processor(images=images[0], return_tensors="pt")["pixel_values"].shape[-1]
@@ -78,13 +78,13 @@ def outputs(model: str, revision: str, images: Sequence[Image.Image], recipe: Re
 
 @lru_cache(maxsize=1)
 def _load(model: str, revision: str, layers: int | None, device: str | None) -> tuple[Any, Any]:
-    import torch
-    import transformers
-
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
     settings = {"revision": revision, "trust_remote_code": False}
     try:
+        import torch
+        import transformers
+
+        transformers.logging.set_verbosity_error()
+        transformers.logging.disable_progress_bar()
         processor = transformers.AutoImageProcessor.from_pretrained(model, **settings)
         # Only safetensors: the other weight format is a pickle.
         network, loading = transformers.AutoModel.from_pretrained(
@@ -111,7 +111,7 @@ def _load(model: str, revision: str, layers: int | None, device: str | None) -> 
 
 def _unavailable(model: str, error: BaseException) -> UnavailableError:
     """The libraries wrap a failure in general advice, so the reason is that of the first one."""
-    if Path(model).is_absolute() and not Path(model).is_dir():
+    if (Path(model).is_absolute() or model.startswith(".")) and not Path(model).is_dir():
         return UnavailableError(
             f"There is no model folder {model} on {socket.gethostname()}. "
             "On a cluster, every worker needs it under that path."
