@@ -1,69 +1,74 @@
 """One page about an audit, fit to send to someone who will never open the dashboard."""
 
 import datetime
+from functools import partial
 from importlib.metadata import version
-from typing import Any
 
 import numpy as np
 import pandas as pd
+import plotly.graph_objects as go
 
-from rnf_core.base.wording import counted
 from rnf_core.data.roles import Role
-from rnf_core.export.cleaned import plan_cleaning
+from rnf_core.export.cleaned import Cleaning
+from rnf_core.export.row_names import in_file_terms, row_names
+from rnf_core.findings.causes.cause import Cause
+from rnf_core.findings.ranking import Ranking
 from rnf_core.report import figures
 from rnf_core.report.cause_figures import cause_figure
-from rnf_core.report.gain import Gain, change, decided_by_cause, edits
+from rnf_core.report.gain import Gain, decided_by_cause
 from rnf_core.report.html import render
 from rnf_core.report.overview import Overview, current_checks
 from rnf_core.report.samples import samples
-from rnf_core.review.decisions import Action, cause_answers
+from rnf_core.review.decisions import Action
+from rnf_core.review.tally import undecided_suspects
 from rnf_core.score.methods import METHODS
 from rnf_core.score.settings import Settings
 from rnf_core.store.saved import SavedAudit
 
-_MOST_SUSPECTS, _FEWEST_SUSPECTS, _MOST_CORRECTIONS, _EXAMPLES = 24, 8, 200, 5
-_ANSWERS = {
-    Action.CORRECT: "{rows} repaired by {reviewer}.",
-    Action.REMOVE: "{rows} removed by {reviewer}.",
-    Action.REAL: "Called real by {reviewer}, and left as it is.",
-    Action.MISTAKE: "Called a mistake by {reviewer}, to be reviewed row by row.",
-}
+_MOST_SUSPECTS, _MOST_CORRECTIONS, _MOST_NOTES, _EXAMPLES = 24, 200, 100, 5
 
 
-def report_bytes(audit: SavedAudit) -> bytes:
-    chosen, ranking, tally, gain = audit.chosen_ranking(), audit.ranking, audit.tally, Gain.of(audit)
-    overview, label, outcomes = Overview.of(chosen), audit.origin.label, audit.outcomes()
-    order, changed = ranking.order[: ranking.scored], edits(outcomes).index.to_numpy(int)
+def report_bytes(audit: SavedAudit, cleaning: Cleaning) -> bytes:
+    """`cleaning` is what the cleaned file gets, so the two tell of the same changes."""
+    chosen, ranking, tally, gain = audit.chosen_ranking(), audit.current_ranking, audit.tally, Gain.of(audit)
+    overview, label, outcomes, log = Overview.of(chosen), audit.origin.label, audit.outcomes(), audit.log()
+    changed = np.array([*{*cleaning.changes.corrections, *cleaning.changes.dropped}], dtype=int)
+    changed = changed[np.argsort(ranking.ranks[changed])]
     # Each shared cause has its own section, so its rows do not crowd out the single ones.
-    changed = changed[np.argsort(ranking.column("place")[changed])]
-    in_bulk = np.isin(changed, decided_by_cause(audit.log()))
-    corrections = np.r_[changed[~in_bulk], changed[in_bulk][:_EXAMPLES]][:_MOST_CORRECTIONS]
-    top = order[: max(tally.suspects, _FEWEST_SUSPECTS)]
-    undecided = outcomes.index[outcomes["action"].isin([Action.UNSURE, Action.DISPUTED])]
-    is_open = ~np.isin(top, outcomes.index.difference(undecided)) & ~ranking.by_cause[top]
-    suspects = top[is_open][:_MOST_SUSPECTS]
+    in_bulk = np.isin(changed, decided_by_cause(log))
+    listed = np.r_[changed[~in_bulk], changed[in_bulk][:_EXAMPLES]][:_MOST_CORRECTIONS]
+    unsettled = outcomes.index[outcomes["action"].isin([Action.UNSURE, Action.DISPUTED])]
+    waiting = np.r_[undecided_suspects(ranking, log), unsettled].astype(int)
+    suspects = waiting[~ranking.by_cause[waiting]][:_MOST_SUSPECTS]
+    noted = log[(log["note"] != "") & ~log["undone"]].drop_duplicates(["row", "reviewer", "note"])
     return render(
         "audit.html",
         audit=audit,
         label=label,
         ranking=ranking,
         tally=tally,
+        outlook=tally.outlook,
         today=datetime.date.today(),
-        cleaning=plan_cleaning(audit),
-        causes=_causes(audit),
-        slips=_slips(audit, order[: tally.suspects], outcomes),
-        corrections=samples(audit, corrections),
-        more_corrections=len(changed) - len(corrections),
+        named=partial(in_file_terms, audit),
+        cleaning=cleaning,
+        causes=[(state, state.cause and _figure(state.cause, label)) for state in audit.causes],
+        slips=_slips(ranking, outcomes),
+        changed=len(changed),
+        corrections=[(sample, _written(audit, cleaning, sample.row)) for sample in samples(audit, listed)],
+        waiting=len(waiting),
         suspects=samples(audit, suspects),
+        noted=len(noted),
+        notes=noted[:_MOST_NOTES]
+        .assign(name=row_names(audit, noted["row"][:_MOST_NOTES]))
+        .to_dict("records"),
         gain=gain,
-        change=change,
         gains=figures.gains(gain) if gain and len(gain.table) > 1 else None,
         as_good=np.array(overview.as_good) / overview.rows,
         has_band="low" in overview.curve,
         curves=figures.curves(overview, ranking.count, gain),
         histogram=figures.histogram(overview, ranking.count, label),
         scatter=figures.label_against_prediction(overview, ranking.count, label),
-        checks=current_checks(chosen, ranking.count),
+        checks=current_checks(ranking, chosen.count),
         settings={name: value for name, value in _settings(audit).items() if value},
     )
 
@@ -74,27 +79,19 @@ def described_options(settings: Settings) -> str:
     return "; ".join([*options, *grid])
 
 
-def _causes(audit: SavedAudit) -> list[dict[str, Any]]:
-    """Those of the current scoring, and those that it no longer finds because they were mended."""
-    log, answers = audit.log(), {}
-    for name, line in cause_answers(log).iterrows():
-        rows = counted(int((log["id"] == line["id"]).sum()), "row")
-        answers[name] = _ANSWERS[line["action"]].format(rows=rows, reviewer=line["reviewer"])
-    found = [
-        {
-            "message": cause.message,
-            "answer": answers.pop(cause.id, ""),
-            "figure": cause_figure(cause, audit.origin.label).update_layout(height=300),
-        }
-        for cause in audit.chosen_ranking().causes
-    ]
-    return found + [{"message": name, "answer": answer, "figure": None} for name, answer in answers.items()]
+def _figure(cause: Cause, label: str) -> go.Figure:
+    return cause_figure(cause, label).update_layout(height=300)
 
 
-def _slips(audit: SavedAudit, suspects: np.ndarray, outcomes: pd.DataFrame) -> pd.Series:
+def _written(audit: SavedAudit, cleaning: Cleaning, row: int) -> str:
+    changes = cleaning.changes
+    return "removed" if row in changes.dropped else audit.style.show(changes.corrections[row])
+
+
+def _slips(ranking: Ranking, outcomes: pd.DataFrame) -> pd.Series:
     """How many suspects have each named kind of mistake. One that a reviewer kept was no mistake."""
-    rows = np.setdiff1d(suspects, outcomes.index[outcomes["action"] == Action.KEEP])
-    return audit.chosen_ranking().rows["slip"].iloc[rows].value_counts().drop("", errors="ignore")
+    rows = np.setdiff1d(ranking.suspect_rows, outcomes.index[outcomes["action"] == Action.KEEP])
+    return ranking.rows["slip"].iloc[rows].value_counts().drop("", errors="ignore")
 
 
 def _settings(audit: SavedAudit) -> dict[str, str | None]:

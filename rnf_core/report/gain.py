@@ -6,8 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-from rnf_core.base.wording import percent
-from rnf_core.review.decisions import Action, Via, standing
+from rnf_core.base.wording import counted, percent
+from rnf_core.review.decisions import Via, edits, standing
 from rnf_core.store.saved import SavedAudit
 
 QUESTION = "gain"
@@ -68,11 +68,22 @@ class Gain:
         return None if gains.empty else gains.loc[gains["gain"].idxmax()]
 
     @property
+    def headline(self) -> str:
+        """The answer in a few words."""
+        if (best := self.best) is not None:
+            return f"{change(best['gain'])} test error"
+        return (
+            "Cleaning did harm"
+            if (self._cleanings["finding"] == Finding.HARM).any()
+            else "No measurable gain"
+        )
+
+    @property
     def verdict(self) -> str:
         if self._cleanings.empty:
             return "No measurable gain: no label was changed, and γ drops no row of the study."
         sentences = [self._sentence(Arm(arm), line) for arm, line in self._cleanings.iterrows()]
-        return " ".join(sentences if self.helped else ["No measurable gain.", *sentences])
+        return " ".join(sentences if self.helped else [f"{self.headline}.", *sentences])
 
     @property
     def method(self) -> str:
@@ -81,6 +92,11 @@ class Gain:
             if self._fact("test")
             else "held-out rows. Those were never filtered, so their own wrong labels stay in every error"
         )
+        if by_cause := "by_cause" in self.lines and self._fact("by_cause"):
+            tested += (
+                f". The exception is {counted(by_cause, 'row')} of a shared cause: such a row is tested "
+                "with its repair, or left out until it has one"
+            )
         return (
             f"{self._fact('model')} was trained on {self._fact('trained'):,} rows and tested on "
             f"{self._fact('tested'):,} {tested}. Intervals are paired, at 95%."
@@ -131,11 +147,6 @@ class Gain:
 def change(gain: float) -> str:
     """A gain as a change in the error, such as −12.0%."""
     return f"{-gain:+z.1%}".replace("-", "−")
-
-
-def edits(outcomes: pd.DataFrame) -> pd.DataFrame:
-    """The outcomes that change the data."""
-    return outcomes.loc[outcomes["action"].isin([Action.CORRECT, Action.REMOVE]), ["action", "value"]]
 
 
 def decided_by_cause(log: pd.DataFrame) -> pd.Series:

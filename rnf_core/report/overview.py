@@ -81,14 +81,14 @@ def gamma_span(gamma: float) -> float:
     return min(1.0, max(0.05, min(0.5, 4 * gamma), 1.5 * gamma))
 
 
-def current_checks(chosen: Ranking, count: int) -> list[Check]:
-    """The checks, with the one that depends on γ made again for this cut."""
-    if count == chosen.count:
-        return list(chosen.checks)
-    order = chosen.order[: chosen.scored]
-    probability = None if chosen.probability is None else chosen.probability[order]
-    bands = label_bands(chosen.column("label")[order], np.arange(len(order)) < count, probability)
-    return [bands if check.name == CheckName.BANDS else check for check in chosen.checks]
+def current_checks(ranking: Ranking, chosen: int) -> list[Check]:
+    """The checks, with the one that depends on γ made again if the cut is not the `chosen` one."""
+    if ranking.count == chosen:
+        return list(ranking.checks)
+    order = ranking.order[: ranking.scored]
+    probability = None if ranking.probability is None else ranking.probability[order]
+    bands = label_bands(ranking.column("label")[order], ranking.removed[order], probability)
+    return [bands if check.name == CheckName.BANDS else check for check in ranking.checks]
 
 
 def _round_step(least: float) -> int:

@@ -1,14 +1,20 @@
 """A row in a few words, for the strip on Tune, the report and the contact sheet."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from rnf_core.export.row_names import row_names
+from rnf_core.base.wording import shown
+from rnf_core.export.row_names import in_file_terms, row_names
 from rnf_core.review.decisions import Action
 from rnf_core.store.saved import SavedAudit
 
+# A mention of rows is matched only to be passed over.
+_NUMBER = re.compile(
+    r"(\brow \d+(?:(?:, | to )\d+)*|from 0\))|(?<![\w.,])-?\d+(?:,\d{3})*(?:\.\d+)?(?!\w|[.,]\d)"
+)
 _DECIDED: dict[str, str] = {
     Action.KEEP: "Kept",
     Action.REMOVE: "Removed",
@@ -23,10 +29,11 @@ class Sample:
 
     row: int
     rank: int
+    place: int  # among the rows that γ can remove, from 0
     name: str  # by which the user can find it
     label: str
     suggested: str
-    too_high: bool
+    direction: str  # too high, too low, or nothing
     probability: float | None
     reason: str
     action: str
@@ -36,6 +43,25 @@ class Sample:
     @property
     def decision(self) -> str:
         return f"Set to {self.value}" if self.action == Action.CORRECT else _DECIDED.get(self.action, "")
+
+
+def shown_reason(audit: SavedAudit, reason: str, own: Iterable[float]) -> str:
+    """A stored reason writes numbers and rows in one way for all files. This follows the audit's file.
+
+    `own` are the row's label, suggestion and range.
+    """
+    style, values = audit.style, list(own)
+    texts = {shown(value): style.show(value) for value in values if not np.isnan(value)}
+
+    def restyle(found: re.Match[str]) -> str:
+        # Any other number may be a year or a count, so it changes only if its marks could be misread.
+        if found[1] or found[0] in texts or style.clock_parts or found[0].lstrip("-").isdecimal():
+            return texts.get(found[0], found[0])
+        is_in_a_name = any(found[0] in name for name in audit.cells.columns)
+        return found[0] if is_in_a_name else style.show(float(found[0].replace(",", "")))
+
+    # The reason for a cell that is no label quotes that cell.
+    return in_file_terms(audit, reason if np.isnan(values[0]) else _NUMBER.sub(restyle, reason))
 
 
 def samples(audit: SavedAudit, rows: Sequence[int] | np.ndarray) -> list[Sample]:
@@ -49,25 +75,30 @@ def samples(audit: SavedAudit, rows: Sequence[int] | np.ndarray) -> list[Sample]
     return [
         Sample(
             row=row,
-            rank=fact["place"] + 1,
+            rank=int(ranking.ranks[row]),
+            place=fact["place"],
             name=name,
-            label=show(fact["label"]),
+            label=show(fact["label"]) or written,
             suggested=show(fact["suggested"]),
-            too_high=fact["too_high"],
+            direction=direction,
             probability=fact.get("probability"),
-            reason=reason,
+            reason=shown_reason(
+                audit, reason, (fact[each] for each in ("label", "suggested", "low", "high"))
+            ),
             action=action if isinstance(action, str) else "",
             value=show(value),
             picture=picture,
         )
-        for row, name, fact, reason, action, value, picture in zip(
+        for row, name, fact, reason, direction, action, value, picture, written in zip(
             positions,
             row_names(audit, positions),
             facts.to_dict("records"),
             ranking.reasons(np.array(positions, dtype=int)),
+            ranking.directions(np.array(positions, dtype=int)),
             decided["action"],
             decided["value"].astype(float),
             audit.pictures(positions),
+            audit.cells[audit.origin.label].iloc[positions].astype("str").fillna(""),
             strict=True,
         )
     ]

@@ -26,10 +26,10 @@ def test_the_report_states_the_tally_and_the_corrections_also_after_scoring_agai
     audit.rescore()
     report, tally = sections(audit), audit.tally
     assert list(report)[:4] == ["What was wrong", "What was done", "What remains", "What it gained"]
-    assert tally.total.expected >= 10
-    assert tally.total_sentence() in report["What was wrong"]
+    assert tally.outlook.total.expected >= 10
+    assert tally.outlook.total_sentence() in report["What was wrong"]
     assert "7 errors found in 7 reviewed rows. Labels changed: 6. Rows removed: 1." in report["What was done"]
-    assert tally.remaining_sentence() in report["What remains"]
+    assert tally.outlook.remaining_sentence() in report["What remains"]
     assert report["What it gained"].startswith("Not measured")
     for row in range(6):
         assert f"id {row:04} {labels[row]} {labels[row] - 30} " in report["Corrections"]
