@@ -87,7 +87,7 @@ def save(path, content=None, *options, label="age", name="people", method="rnf")
 
 def decide(audit, row, action, value=None, reviewer="ann", **more):
     decision = Decision(uuid.uuid4().hex, row, reviewer, action, value, **more)
-    audit.record([decision])
+    audit.record([decision], confirm=True)
     return decision
 
 

@@ -1,6 +1,7 @@
 """A saved audit and its verbs. Pages, commands and notebooks all come through here."""
 
 import uuid
+import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -11,23 +12,25 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from rnf_core.audits import intake
 from rnf_core.audits.batches import check_batch
-from rnf_core.audits.causes import Answer, called_real, cause_decisions, find_cause
+from rnf_core.audits.causes import Answer, answer_cause, called_real, changes_the_ranking
 from rnf_core.audits.gain import measure_gain
-from rnf_core.audits.importing import Imported, import_decisions
+from rnf_core.audits.importing import IMPORT, Imported, import_id, preview_import, record_import
 from rnf_core.audits.outputs import output_bytes
 from rnf_core.audits.result import BatchResult
 from rnf_core.audits.scored import Scored
-from rnf_core.audits.siblings import siblings, with_siblings
+from rnf_core.audits.siblings import cleaning_with, siblings
 from rnf_core.audits.versions import later_audit
 from rnf_core.base.errors import InputError, one_of
 from rnf_core.base.files import check_output, write_whole
+from rnf_core.base.permissions import require_owner
 from rnf_core.base.progress import Progress, silent
 from rnf_core.data.dataset import Plan
 from rnf_core.data.inputs import replanned
 from rnf_core.export.changes import Caveat
 from rnf_core.export.choices import TABLES, Output, Unreviewed
-from rnf_core.export.cleaned import Cleaning, cleaned_bytes, cleaning_caveats, plan_cleaning
+from rnf_core.export.cleaned import Cleaning, cleaned_bytes, cleaning_caveats
 from rnf_core.export.frame import cleaned_frame
 from rnf_core.export.log import decision_table
 from rnf_core.export.tables import table_format
@@ -117,15 +120,17 @@ class Audit(SavedAudit):
         self,
         rows: int | Iterable[int],
         action: str,
-        value: float | Sequence[float] | None = None,
+        value: float | str | Sequence[float | str] | None = None,
         *,
         reviewer: str = "me",
         note: str = "",
+        confirm: bool = False,
     ) -> str:
         """Keep, correct or remove these rows, or call them unsure. Returns the id that `undo` takes.
 
         rows: positions in the audited data, from 0, as in the ranked table's column `row`.
-        value: for "correct", one number for all the rows, or one for each.
+        value: for "correct", one for all the rows, or one for each. Text is read as the file spells labels.
+        confirm: record a value even though it is far outside the usual range.
         """
         if action not in VERDICTS:
             raise InputError(f"{action!r} is not a decision. Use one of {', '.join(VERDICTS)}.")
@@ -134,7 +139,10 @@ class Audit(SavedAudit):
                 f"Only a correction takes a value. Leave it out, or use 'correct' for {action!r}."
             )
         positions = list(rows) if isinstance(rows, Iterable) and not isinstance(rows, str) else [rows]
-        values: list[Any] = list(np.ravel(value)) if np.ndim(value) else [value] * len(positions)  # type: ignore[arg-type]
+        given = (
+            np.ravel(np.array(value, dtype=object)).tolist() if np.ndim(value) else [value] * len(positions)
+        )  # type: ignore[arg-type]
+        values: list[Any] = [self.style.read(each) if isinstance(each, str) else each for each in given]
         if len(values) != len(positions):
             raise InputError(
                 f"There are {len(values):,} values for {len(positions):,} rows. Give one, or one for each."
@@ -142,52 +150,60 @@ class Audit(SavedAudit):
         if len(set(zip(positions, values, strict=True))) > len(set(positions)):
             raise InputError("A row is listed twice, with different values. Give each row once.")
         name, via = uuid.uuid4().hex, Via.BULK if len(positions) > 1 else Via.PICKED
+        lines = zip(positions, values, strict=True)
         self.record(
-            Decision(name, row, str(reviewer or "").strip() or "me", action, each, note, via=via)
-            for row, each in zip(positions, values, strict=True)
+            [Decision(name, row, reviewer, action, v, note, via=via) for row, v in lines], confirm=confirm
         )
         return name
 
-    def decide_cause(self, cause: str, answer: str, *, reviewer: str = "me") -> str:
+    def decide_cause(self, cause: str, answer: str, *, reviewer: str = "me", rescore: bool = True) -> str:
         """Repair or remove all the rows of a shared cause, or call it real. Returns the id that `undo` takes.
 
         cause: its id. answer: repair, remove or real; or mistake, to review its rows one by one.
+        rescore: score again at once if the answer is not what the last scoring assumed.
         """
-        lines = cause_decisions(self, find_cause(self, cause), one_of(Answer, answer, "answer"), reviewer)
-        if not lines:
-            raise InputError("Every row of this cause is decided already.")
-        self.record(lines)
-        return lines[0].id
+        name = answer_cause(self, cause, one_of(Answer, answer, "answer"), reviewer)
+        self._follow_the_answers(rescore)
+        return name
 
-    def undo(self, decision: str, *, reviewer: str = "me") -> None:
-        """Take back all the rows that were decided under this id."""
-        log = self.log()
-        if (rows := log.loc[(log["id"] == decision) & (log["action"] != Action.UNDO), "row"]).empty:
-            raise InputError(f"There is no decision {decision!r}. Give the id that `decide` returned.")
-        self.record([Decision(f"undo {decision}", int(rows.iloc[0]), reviewer, Action.UNDO, undoes=decision)])
+    def undo(self, decision: str, *, reviewer: str = "me", rescore: bool = True) -> None:
+        """Take back all that was decided, or imported, under this id. `rescore` is as for `decide_cause`."""
+        log = self.database.log()
+        is_import = isinstance(decision, str) and decision.startswith(IMPORT) and " " not in decision
+        is_meant = (
+            log["id"].map(import_id) if is_import else log["id"].mask(log["action"] == Action.UNDO)
+        ) == decision
+        if not is_meant.any():
+            raise InputError(
+                f"There is no decision {decision!r}. Give the id that `decide` or the import returned."
+            )
+        firsts = log.loc[is_meant, ["id", "row"]].drop_duplicates("id").itertuples(index=False)
+        self.record(
+            [Decision(f"undo {name}", row, reviewer, Action.UNDO, undoes=name) for name, row in firsts]
+        )
+        self._follow_the_answers(rescore and bool(log.loc[is_meant, "cause"].notna().any() or is_import))
 
-    def record(self, decisions: Iterable[Decision]) -> int:
-        """All are stored or none, and one that is stored already is skipped. Returns how many were new."""
-        lines, rows = list(decisions), self.run.rows
-        for line in lines:
-            if (
-                isinstance(line.row, bool)
-                or not isinstance(line.row, int | np.integer)
-                or not 0 <= line.row < rows
-            ):
-                raise InputError(f"There is no row {line.row!r}. Give positions from 0 to {rows - 1:,}.")
-        return self.database.record(lines)
+    def _follow_the_answers(self, wanted: bool) -> None:
+        if wanted and changes_the_ranking(self):
+            self.rescore()
+
+    def record(self, decisions: Iterable[Decision], *, seen: int | None = None, confirm: bool = False) -> int:
+        """All are stored or none, and one that is stored already is skipped. `intake.record` says more."""
+        return intake.record(self, decisions, seen=seen, confirm=confirm)
 
     def decisions(self) -> pd.DataFrame:
         """The decision log, oldest first."""
+        require_owner("export")
         return decision_table(self)
 
     def set_gamma(self, gamma: float | None) -> None:
         """None goes back to the γ that the method chose."""
+        require_owner("set γ")
         check_gamma(gamma)
         writing.change_state(self, gamma=None if gamma is None else float(gamma))
 
     def set_team(self, team: Team) -> None:
+        require_owner("change the team's rules")
         writing.change_state(self, team=team)
 
     def add_spot_check(self) -> None:
@@ -207,6 +223,7 @@ class Audit(SavedAudit):
 
         With `learn`, the verdicts so far reorder the undecided rows and improve their suggestions.
         """
+        require_owner("score again")
         run, dataset = self.run, self.dataset
         settings, inputs, reencoded = settings or run.settings, run.inputs, None
         if plan is not None and plan != inputs.plan:
@@ -268,9 +285,24 @@ class Audit(SavedAudit):
         """The rows that are new, gone, changed, edited, ambiguous or carried. None for a first version."""
         return None if (lineage := self.lineage) is None else lineage.table()
 
-    def import_decisions(self, source: str | Path | pd.DataFrame, *, reviewer: str | None = None) -> Imported:
-        """Add a decision log, or a ranked table that someone filled in. Doing so twice changes nothing."""
-        return import_decisions(self, source, reviewer)
+    def import_decisions(
+        self,
+        source: str | Path | pd.DataFrame,
+        *,
+        reviewer: str | None = None,
+        preview: bool = False,
+        confirm: bool = False,
+    ) -> Imported:
+        """Add a decision log, or a ranked table that someone filled in. Doing so twice changes nothing.
+
+        preview: only say what it would add. confirm: also record values far outside the usual range.
+        """
+        require_owner("import decisions")
+        found = preview_import(self, source, reviewer, confirm=confirm)
+        if not preview:
+            found = record_import(self, found)
+            self._follow_the_answers(found.added > 0)
+        return found
 
     def measure_gain(self, test: pd.DataFrame | str | Path | None = None, *, model: Any = None) -> Gain:
         """Did cleaning help? The answer is saved, so Tune and the report show it too.
@@ -287,20 +319,26 @@ class Audit(SavedAudit):
         """The data with every decision applied. A saved frame keeps its own index and types.
 
         unreviewed: what to do with suspects that nobody decided: leave, drop, suggest or weight.
-        including: the names of audits of this data's other columns, whose decisions apply too.
+        including: the names of other audits of this data, whose decisions apply too. A warning names any
+            that are left out.
         """
-        return cleaned_frame(self, self.cleaning(unreviewed, including=including).changes)
+        cleaning = self.cleaning(unreviewed, including=including)
+        for note in cleaning.left_out:
+            warnings.warn(note, stacklevel=2)
+        return cleaned_frame(self, cleaning.changes)
 
     def cleaning(
         self, unreviewed: str = "leave", *, mark: bool = False, including: Sequence[str] = ()
     ) -> Cleaning:
         """What the cleaned data would change. With `mark`, a column says which rows would be removed."""
-        cleaning = plan_cleaning(self, one_of(Unreviewed, unreviewed, "unreviewed"), mark=mark)
+        require_owner("export")
         names = [including] if isinstance(including, str) else including
-        return with_siblings(self, cleaning, [Audit.open(name, workspace=self.workspace) for name in names])
+        included = [Audit.open(name, workspace=self.workspace) for name in names]
+        choice, saved = one_of(Unreviewed, unreviewed, "unreviewed"), Audit.all(workspace=self.workspace)
+        return cleaning_with(self, choice, included, saved, mark=mark)
 
     def siblings(self) -> list["Audit"]:
-        """The audits of this file's other columns that have something to change."""
+        """The other audits of this data that have something to change in it."""
         return siblings(self, Audit.all(workspace=self.workspace))
 
     def caveats(self, cleaning: Cleaning) -> list[Caveat]:
@@ -314,34 +352,29 @@ class Audit(SavedAudit):
         unreviewed: str = "leave",
         mark: bool = False,
         including: Sequence[str] = (),
+        accept_losses: bool = False,
     ) -> bytes:
-        """`kind` is the format of a table."""
-        if what == Output.CLEANED and including:
-            return cleaned_bytes(self, self.cleaning(unreviewed, mark=mark, including=including))
-        return output_bytes(
-            self, one_of(Output, what, "what"), kind, one_of(Unreviewed, unreviewed, "unreviewed"), mark=mark
-        )
+        """`kind` is the format of a table. The other options are for the cleaned file and its report."""
+        require_owner("export")
+        cleaning = partial(self.cleaning, unreviewed, mark=mark, including=including)
+        return output_bytes(self, one_of(Output, what, "what"), kind, cleaning, accept_losses=accept_losses)
 
-    def export_to(
-        self,
-        out: Path,
-        what: str,
-        *,
-        unreviewed: str = "leave",
-        mark: bool = False,
-        including: Sequence[str] = (),
-    ) -> str:
-        """Write a file, in the format that its name says. Returns what the user should know, if anything."""
+    def export_to(self, out: Path, what: str, *, accept_losses: bool = False, **choices: Any) -> str:
+        """Write a file, in the format that its name says. Returns what the user should know, if anything.
+
+        `choices` are those of `cleaning`.
+        """
         check_output(out, map(Path, self.origin.paths))
         if what == Output.CLEANED:
-            cleaning = self.cleaning(unreviewed, mark=mark, including=including)
-            write_whole(out, cleaned_bytes(self, cleaning, out))
-            return " ".join([cleaning.summary(), *(caveat.text for caveat in self.caveats(cleaning))])
-        write_whole(out, self.export(what, kind=table_format(out) if what in TABLES else "csv"))
+            cleaning = self.cleaning(**choices)
+            caveats = self.caveats(cleaning)
+            write_whole(out, cleaned_bytes(self, cleaning, [] if accept_losses else caveats, out))
+            return " ".join([cleaning.summary(), *cleaning.left_out, *(caveat.text for caveat in caveats)])
+        write_whole(out, self.export(what, kind=table_format(out) if what in TABLES else "csv", **choices))
         return ""
 
     def __repr__(self) -> str:
         return f"<Audit {self.name!r} in {self.workspace.root}>"
 
     def _repr_html_(self) -> str:
-        return notebook_html(self.ranking, self.cells, self.name, self.outcomes())
+        return notebook_html(self.current_ranking, self.cells, self.name, self.outcomes())

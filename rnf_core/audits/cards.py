@@ -1,6 +1,5 @@
 """What a reviewer is shown about a row, as plain JSON values."""
 
-import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from typing import Any
@@ -8,7 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rnf_core.base.wording import shown
 from rnf_core.data.roles import Role
 from rnf_core.export.row_names import row_names, row_places
 from rnf_core.findings.ranking import Ranking
@@ -16,20 +14,30 @@ from rnf_core.findings.similar import look_alikes
 from rnf_core.findings.subjects.history import history
 from rnf_core.read.style import NumberStyle
 from rnf_core.report.html import data_uri
+from rnf_core.report.samples import shown_reason
 from rnf_core.review.agreement import outcomes
 from rnf_core.review.decisions import Action, Via, described, standing
+from rnf_core.review.stopping import called_real
 from rnf_core.store.saved import SavedAudit
 
 _ON_A_CARD, _LONGEST_CELL = 4, 400
 _HISTORY_REACH = 40  # points drawn on either side of a row
-_ROW_OR_NUMBER = re.compile(r"(?<=duplicate of )row (\d+)|(?<![\w.,])-?\d+(?:,\d{3})*(?:\.\d+)?(?!\w|[.,]\d)")
+
+_NUMBERS = ("label", "suggested", "low", "high")
+_MARKS: dict[str, str] = {
+    Action.KEEP: "",
+    Action.CORRECT: "corrected",
+    Action.REMOVE: "removed",
+    Action.DISPUTED: "disputed",
+}
+
 Card = dict[str, Any]
 
 
 def cards(audit: SavedAudit, ranking: Ranking, rows: list[int], hidden: Collection[int] = ()) -> list[Card]:
     """A card in `hidden` leaves out the label and all that hints at it, so the browser never has them."""
     copies, style, result = audit.dataset.copies, audit.style, []
-    for row, fact, name, place, cells, written, picture, reason in zip(
+    for row, fact, name, place, cells, written, picture, reason, direction in zip(
         rows,
         ranking.rows.iloc[rows].to_dict("records"),
         row_names(audit, rows, file_names=not hidden),
@@ -38,11 +46,12 @@ def cards(audit: SavedAudit, ranking: Ranking, rows: list[int], hidden: Collecti
         audit.cells[audit.origin.label].iloc[rows],
         audit.pictures(rows),
         ranking.reasons(np.array(rows, dtype=int)),
+        ranking.directions(np.array(rows, dtype=int)),
         strict=True,
     ):
         card = {
             "row": row,
-            "rank": fact["place"] + 1,
+            "rank": int(ranking.ranks[row]),
             "name": name,
             "place": place,
             "values": cells,
@@ -50,20 +59,16 @@ def cards(audit: SavedAudit, ranking: Ranking, rows: list[int], hidden: Collecti
             "copyOf": None if copies is None else int(copies[row]),
         }
         if row not in hidden:
-            numbers = {
-                name: fact[name] for name in ("label", "suggested", "low", "high") if not np.isnan(fact[name])
-            }
+            numbers = {name: fact[name] for name in _NUMBERS if not np.isnan(fact[name])}
             texts = {name: style.show(value) for name, value in numbers.items()}
             card |= numbers | {
                 "text": {"label": _text(written, style)} | texts,
-                "reason": _restyled(audit, reason, numbers.values()) if "suggested" in numbers else reason,
+                "reason": shown_reason(audit, reason, (fact[each] for each in _NUMBERS)),
+                "direction": direction,
+                "slip": fact["slip"],
             }
-            if "suggested" in numbers:
-                card |= {
-                    "tooHigh": fact["too_high"],
-                    "slip": fact["slip"],
-                    "probability": fact.get("probability"),
-                }
+            if "label" in numbers:
+                card["probability"] = fact.get("probability")
         result.append(card)
     return result
 
@@ -90,7 +95,7 @@ def standings(audit: SavedAudit, log: pd.DataFrame, rows: Iterable[int], reviewe
         elif Via.CAUSE in ways:
             result[row] = {
                 "short": f"With its cause: {what}",
-                "text": f"Decided with its shared cause: {what}.",
+                "text": f"Decided with its shared cause: {what}. The export follows that.",
             }
             if action == Action.CORRECT:
                 result[row]["repaired"] = value
@@ -104,6 +109,10 @@ def standings(audit: SavedAudit, log: pd.DataFrame, rows: Iterable[int], reviewe
             result[row] = {"short": f"Team: {what}", "text": f"All answers together make it: {what}."}
         elif not answered and Via.CARRIED in ways:
             result[row] = {"short": f"Earlier: {what}", "text": f"Decided in an earlier version: {what}."}
+        elif not answered and Via.IMPORTED in ways:
+            result[row] = {"short": f"Imported: {what}", "text": f"Decided in an imported file: {what}."}
+        if row in result:
+            result[row]["value"] = None if np.isnan(value) else value
     return result
 
 
@@ -111,24 +120,27 @@ def details(
     audit: SavedAudit, log: pd.DataFrame, rows: list[int], reviewer: str, hidden: Collection[int] = ()
 ) -> list[Card]:
     """Others' verdicts appear only once the reviewer has given their own."""
-    log, labels, show, result = log[log["row"].isin(rows)], audit.labels, audit.style.show, []
+    is_blind, show, result = audit.team.blind, audit.style.show, []
+    # Other rows' labels would be shown with these, and in a blind review each is hidden until its turn.
+    alikes = [[] for _ in rows] if is_blind else look_alikes(audit.dataset, rows)
+    labels = _marked_labels(audit, log, [row for each in alikes for row in each])
+    log = log[log["row"].isin(rows)]
     verdicts = (
         [v for v in standing(log).itertuples() if not v.settles and v.via != Via.CAUSE] if len(log) else []
     )
     notes = [line for line in log.itertuples() if line.note and not line.undone] if len(log) else []
-    for row, alike in zip(rows, look_alikes(audit.dataset, rows), strict=True):
+    for row, alike in zip(rows, alikes, strict=True):
         given = [verdict for verdict in verdicts if verdict.row == row]
         answered = any(verdict.reviewer == reviewer for verdict in given) and row not in hidden
-        alike = [] if row in hidden else alike
         own, *theirs = _cells(audit, [row, *alike], None, blind=row in hidden)
         similar = zip(alike, row_names(audit, alike), theirs, audit.pictures(alike), strict=True)
         result.append(
             {
                 "row": row,
                 "values": own,
-                "history": None if row in hidden else _history(audit, row),
+                "history": None if is_blind else _history(audit, row),
                 "similar": [
-                    {"name": name, "label": show(labels[r]), "values": v[:3], "picture": data_uri(p)}
+                    {"name": name, **labels[r], "values": v[:3], "picture": data_uri(p)}
                     for r, name, v, p in similar
                 ],
                 "others": [
@@ -144,6 +156,18 @@ def details(
             }
         )
     return result
+
+
+def _marked_labels(audit: SavedAudit, log: pd.DataFrame, rows: list[int]) -> dict[int, Card]:
+    """Each label as it will be written, with a mark on one that is no guide to a right label."""
+    ranking, show, marked = audit.ranking, audit.style.show, {}
+    decided = outcomes(log[log["row"].isin(rows)], audit.team.tolerance).reindex(rows)
+    real = called_real(ranking, log)
+    for row, action, value in decided.itertuples():
+        is_suspect = ranking.ranks[row] <= ranking.suspects and row not in real
+        mark = _MARKS.get(action, "suspect" if is_suspect else "")
+        marked[row] = {"label": show(audit.labels[row] if np.isnan(value) else value), "mark": mark}
+    return marked
 
 
 def _history(audit: SavedAudit, row: int) -> Card | None:
@@ -170,23 +194,6 @@ def _says(line: Any, reviewer: str, action: str, value: float) -> bool:
         and line.action == action
         and (action != Action.CORRECT or line.value == value)
     )
-
-
-def _restyled(audit: SavedAudit, reason: str, own: Iterable[float]) -> str:
-    """A stored reason writes numbers and rows in one way for all files. A card follows this file."""
-    style = audit.style
-    texts = {shown(value): style.show(value) for value in own}
-
-    def restyle(found: re.Match[str]) -> str:
-        if found[1]:
-            return row_names(audit, [int(found[1])])[0] if int(found[1]) < len(audit.labels) else found[0]
-        # Any other number may be a year or a count, so it changes only if its marks could be misread.
-        if found[0] in texts or style.clock_parts or found[0].lstrip("-").isdecimal():
-            return texts.get(found[0], found[0])
-        is_in_a_name = any(found[0] in name for name in audit.cells.columns)
-        return found[0] if is_in_a_name else style.show(float(found[0].replace(",", "")))
-
-    return _ROW_OR_NUMBER.sub(restyle, reason)
 
 
 def _cells(audit: SavedAudit, rows: list[int], most: int | None, *, blind: bool) -> list[list[list[str]]]:

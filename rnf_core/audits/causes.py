@@ -2,15 +2,15 @@
 
 import uuid
 from enum import StrEnum
-from typing import NamedTuple
 
 import numpy as np
 
+from rnf_core.audits import intake
 from rnf_core.base.errors import InputError, listed
-from rnf_core.base.wording import counted
 from rnf_core.findings.causes.cause import Cause
-from rnf_core.review.decisions import FIRM, Action, Decision, Via, cause_answers
+from rnf_core.review.decisions import FIRM, Action, Decision, Via, cause_answers, last_seen
 from rnf_core.store.saved import SavedAudit
+from rnf_core.store.writing import keep_statements
 
 
 class Answer(StrEnum):
@@ -20,12 +20,6 @@ class Answer(StrEnum):
     MISTAKE = "mistake"  # it is not real, and its rows are to be reviewed one by one
 
 
-class Answered(NamedTuple):
-    cause: str
-    decision: str
-    sentence: str
-
-
 def called_real(audit: SavedAudit) -> dict[str, bool]:
     """For each cause that has an answer, whether that was "real"."""
     return (cause_answers(audit.log())["action"] == Action.REAL).to_dict()
@@ -33,26 +27,7 @@ def called_real(audit: SavedAudit) -> dict[str, bool]:
 
 def open_causes(audit: SavedAudit) -> list[Cause]:
     """Those that nobody has settled, at once or row by row."""
-    if not (causes := audit.chosen_ranking().causes):
-        return []
-    settled, decided = {answered.cause for answered in answered_causes(audit)}, audit.outcomes().index
-    return [cause for cause in causes if cause.id not in settled and not np.isin(cause.rows, decided).all()]
-
-
-def answered_causes(audit: SavedAudit) -> list[Answered]:
-    """From the log, since a cause that is mended is no longer found."""
-    log, answered = audit.log(), []
-    for cause, line in cause_answers(log).iterrows():
-        rows = counted(int((log["id"] == line["id"]).sum()), "row")
-        deeds = {
-            Action.CORRECT: f"{rows} repaired",
-            Action.REMOVE: f"{rows} removed",
-            Action.REAL: "called real",
-        }
-        if line["action"] in deeds:
-            sentence = f"Shared cause {cause}: {deeds[line['action']]} by {line['reviewer']}."
-            answered.append(Answered(str(cause), line["id"], sentence))
-    return answered
+    return [state.cause for state in audit.causes if state.is_open and state.cause is not None]
 
 
 def changes_the_ranking(audit: SavedAudit) -> bool:
@@ -72,23 +47,42 @@ def find_cause(audit: SavedAudit, cause_id: str) -> Cause:
     return causes[cause_id]
 
 
-def cause_decisions(audit: SavedAudit, cause: Cause, answer: Answer, reviewer: str) -> list[Decision]:
-    """They share one id, so one undo takes them back. Rows that someone decided singly stay as decided."""
-    name = uuid.uuid4().hex
+def affected_rows(audit: SavedAudit, cause: Cause, answer: Answer) -> np.ndarray:
+    """Whether a repair or a removal would touch each of the cause's rows.
+
+    Rows that someone decided singly stay as decided. A repair touches only the rows that it makes right.
+    """
+    outcomes, ranking = audit.outcomes(), audit.chosen_ranking()
+    is_open = ~np.isin(cause.rows, outcomes.index[outcomes["action"].isin([*FIRM, Action.DISPUTED])])
+    if answer is Answer.REMOVE:
+        return is_open
+    if cause.repaired is None:
+        raise InputError("This cause has no repair. Remove its rows, or review them one by one.")
+    if ranking.by_cause[cause.rows].any():  # the detector has judged these rows as repaired
+        is_open &= ~np.isin(cause.rows, ranking.single_suspects)
+    return is_open & ~np.isnan(cause.repaired)
+
+
+def answer_cause(audit: SavedAudit, cause_id: str, answer: Answer, reviewer: str) -> str:
+    """Record the answer, and return the id that takes back all of its rows."""
+    cause, name = find_cause(audit, cause_id), uuid.uuid4().hex
 
     def line(row: int, action: Action, value: float | None = None) -> Decision:
         return Decision(name, int(row), reviewer, action, value, via=Via.CAUSE, cause=cause.id)
 
+    seen = last_seen(audit.database.log())
+    if any(s.id == cause.id and s.action not in ("", Action.MISTAKE) for s in audit.causes):
+        raise InputError("This cause is decided already. Undo that decision to give another.")
     if answer in (Answer.REAL, Answer.MISTAKE):
-        return [line(cause.rows[0], Action(answer))]
-    outcomes = audit.outcomes()
-    is_open = ~np.isin(cause.rows, outcomes.index[outcomes["action"].isin([*FIRM, Action.DISPUTED])])
-    if answer is Answer.REMOVE:
-        return [line(row, Action.REMOVE) for row in cause.rows[is_open]]
-    if cause.repaired is None:
-        raise InputError("This cause has no repair. Remove its rows, or review them one by one.")
-    is_open &= ~np.isnan(cause.repaired)
-    return [
-        line(row, Action.CORRECT, value)
-        for row, value in zip(cause.rows[is_open], cause.repaired[is_open], strict=True)
-    ]
+        lines = [line(cause.rows[0], Action(answer))]
+    elif not (affected := affected_rows(audit, cause, answer)).any():
+        raise InputError("Every row that this would change is decided already.")
+    elif answer is Answer.REMOVE or cause.repaired is None:
+        lines = [line(row, Action.REMOVE) for row in cause.rows[affected]]
+    else:
+        pairs = zip(cause.rows[affected], cause.repaired[affected], strict=True)
+        lines = [line(row, Action.CORRECT, value) for row, value in pairs]
+    # The values are the product's own, and may lie outside the range of the other sources' labels.
+    intake.record(audit, lines, seen=seen, confirm=True)
+    keep_statements(audit, {cause.id: cause.statement})
+    return name

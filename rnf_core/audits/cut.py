@@ -17,6 +17,7 @@ from rnf_core.report.html import data_uri
 from rnf_core.report.overview import Overview
 from rnf_core.report.samples import samples
 from rnf_core.review.decisions import FIRM, Action
+from rnf_core.review.stopping import called_real
 from rnf_core.store.saved import SavedAudit
 
 EACH_SIDE = 8  # the most samples that the strip shows on each side of the cut
@@ -26,7 +27,7 @@ Json = dict[str, Any]
 
 def version(audit: SavedAudit) -> str:
     """It changes whenever a `Digest` would. γ is no part of it."""
-    return f"{audit.id} {audit.state.run} {len(audit.log())} {audit.team.tolerance}"
+    return f"{audit.id} {audit.state.run} {len(audit.database.log())} {audit.team.tolerance}"
 
 
 class Digest:
@@ -64,13 +65,22 @@ class Digest:
         stops = curve.filter(["noise", "low", "high"]).round(5).assign(count=cuts)
         if self._wrong_above is not None:
             stops["wrong"] = self._wrong_above[cuts].round(2)
+        if self._reviewed_above[-1]:
+            stops["reviewed"] = self._reviewed_above[cuts]
         stops["bins"] = self._overview.removed_by_bin(cuts).tolist()
         return stops.to_dict("records")
 
     @cached_property
+    def _reviewed_above(self) -> np.ndarray:
+        """How many of the first t rows someone has looked at. The export drops only the others."""
+        ranking = self._ranking
+        reviewed = np.r_[self._audit.outcomes().index, called_real(ranking, self._audit.log())]
+        return np.r_[0, np.isin(ranking.order[: ranking.scored], reviewed).cumsum()]
+
+    @cached_property
     def _wrong_above(self) -> np.ndarray | None:
         """How many wrong labels to expect among the first t rows. A verdict overrules the score."""
-        if self._ranking.probability is None:
+        if self._ranking.probability is None or self._ranking.error_interval is None:
             return None
         chance, actions = self._ranking.probability.copy(), self._audit.outcomes()["action"]
         firm = actions[actions.isin(FIRM)]
@@ -85,7 +95,7 @@ class Digest:
         names = [] if audit.has_pictures else names[:_VALUES]
         return [
             {
-                "place": sample.rank - 1,
+                "place": sample.place,
                 "row": sample.row,
                 "name": sample.name,
                 "label": sample.label,

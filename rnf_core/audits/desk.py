@@ -4,7 +4,7 @@ It keeps no state of its own, so a refresh or a restart between two requests cha
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -13,12 +13,14 @@ import pandas as pd
 from rnf_core.audits.audit import Audit
 from rnf_core.audits.cards import cards, details, standings
 from rnf_core.audits.desk_replies import Message, news, opening, status
+from rnf_core.audits.intake import RefusedError, reviewer_names
 from rnf_core.audits.queue import Show, View, claim, own_verdicts, view_rows
 from rnf_core.base.errors import InputError, one_of
 from rnf_core.report.html import data_uri
-from rnf_core.review.decisions import Action, Decision, Via, standing
+from rnf_core.review.decisions import VERDICTS, Action, Decision, Via, last_seen, standing
 
 PAGE = 60
+_BY_HAND = (Via.QUEUE, Via.SPOT_CHECK, Via.PICKED, Via.BULK)
 
 
 @dataclass(frozen=True)
@@ -31,43 +33,36 @@ class Desk:
     only_looks: bool = False
 
     def answer(self, request: Mapping[str, Any]) -> Message:
-        """Decisions are stored first, and acknowledged only if that succeeded."""
-        reply: Message = {"id": request["id"], "stored": []}
+        """Decisions are stored first. Each is then `stored`, or `refused` with the reason.
+
+        One that could not be stored for any other cause is not acknowledged, so the browser sends it again.
+        """
+        reply: Message = {"id": request["id"], "stored": [], "refused": []}
         try:
-            events = request.get("events", ())
-            if events:
-                repairs = self._repairs(events)
-                self.audit.record([line for event in events for line in self._decisions(event, repairs)])
-            reply["stored"] = [event["id"] for event in events]
-            return reply | self._questions(request)
+            desk = replace(self, reviewer=reviewer_names(self.audit, [self.reviewer])[self.reviewer])
+            for event in request.get("events", ()):
+                try:
+                    desk._record(event)
+                    reply["stored"].append(event["id"])
+                except RefusedError as refusal:
+                    reply["refused"].append({"id": event["id"], "why": refusal.reason})
+            return reply | desk._questions(request)
         except InputError as error:
             return reply | {"error": str(error)}
 
-    def _decisions(self, event: Mapping[str, Any], repairs: Mapping[int, float]) -> list[Decision]:
-        labels, blind, decisions = self.audit.labels, bool(event.get("blind")), []
-        rows = [row for row, _ in event["items"]]
-        if missing := [row for row in rows if not 0 <= row < len(labels)]:
-            raise InputError(f"There is no row {missing[0]}. Reload the page.")
-        via = Via.BULK if len(rows) > 1 else one_of(Via, event.get("via", Via.QUEUE), "via")
-        repaired = repairs if event["action"] == Action.KEEP else {}
-        for row, given in event["items"]:
-            action, value = (Action.CORRECT, repaired[row]) if row in repaired else (event["action"], given)
-            if action == Action.CORRECT and blind and self.audit.team.agree(value, labels[row]):
-                action = Action.KEEP  # an independent answer this close confirms the label
-            note, undoes = event.get("note", ""), event.get("undoes")
-            decisions.append(
-                Decision(event["id"], row, self.reviewer, action, value, note, blind, undoes=undoes, via=via)
-            )
-        return decisions
-
-    def _repairs(self, events: Sequence[Mapping[str, Any]]) -> dict[int, float]:
-        """To keep a row that a shared cause has repaired is to keep the repair."""
-        kept = [row for event in events if event["action"] == Action.KEEP for row, _ in event["items"]]
-        return {
-            line.row: line.value
-            for line in (self.audit.log(kept).itertuples() if kept else ())
-            if line.via == Via.CAUSE and line.action == Action.CORRECT and not line.undone
-        }
+    def _record(self, event: Mapping[str, Any]) -> None:
+        """Each of its items is a row, a value and, where they differ, that row's own action."""
+        items = event["items"]
+        actions = [own[0] if own else event["action"] for _, _, *own in items]
+        via = Via.BULK if len(items) > 1 else event.get("via", Via.QUEUE)
+        if via not in _BY_HAND or not set(actions) <= {*VERDICTS, Action.NOTE, Action.UNDO}:
+            raise RefusedError("The review screen sent something that is no decision. Reload the page.")
+        note, blind, undoes = event.get("note", ""), bool(event.get("blind")), event.get("undoes")
+        lines = [
+            Decision(event["id"], row, self.reviewer, action, value, note, blind, undoes=undoes, via=via)
+            for (row, value, *_), action in zip(items, actions, strict=True)
+        ]
+        self.audit.record(lines, seen=event.get("seen"), confirm=bool(event.get("confirmed")))
 
     def _questions(self, request: Mapping[str, Any]) -> Message:
         if not (request.get("view") or "open" in request):
@@ -76,6 +71,8 @@ class Desk:
         pages, page = request.get("pages", []), request.get("page", 0)
         view = self._new_view(log, request["open"]) if "open" in request else View(**request["view"])
         ranking, team = audit.chosen_ranking(view.run), audit.team
+        if team.blind:  # a list that is narrowed by the labels would give them away
+            view = replace(view, direction="", band=None, reason="")
         splits = team.overlap is not None and not self.only_looks
         if "open" in request or pages or splits:
             rows = view_rows(audit, log, view, self.reviewer, self.only)
@@ -100,7 +97,7 @@ class Desk:
         hidden = self._hidden(log, changed)
         found = standings(audit, log, set(changed) - hidden, self.reviewer)
         reply["standings"] = [[row, found.get(row)] for row in changed]
-        if team.blind and (answered := [row for e in request.get("events", ()) for row, _ in e["items"]]):
+        if team.blind and (answered := [row for e in request.get("events", ()) for row, *_ in e["items"]]):
             reply["revealed"] = cards(audit, ranking, answered, self._hidden(log, answered))
         if wanted := request.get("details"):
             reply["details"] = details(audit, log, wanted, self.reviewer, self._hidden(log, wanted))
@@ -119,7 +116,7 @@ class Desk:
         if filters.pop("draw", False) and np.isin(self.audit.state.spot_check, standing(log)["row"]).all():
             self.audit.add_spot_check()
         one_of(Show, filters.get("show", Show.RANKED), "show")
-        return View(self.audit.state.run, int(log["seq"].max()) if len(log) else 0, **filters)
+        return View(self.audit.state.run, last_seen(log), **filters)
 
     def _hidden(self, log: pd.DataFrame, rows: list[int]) -> set[int]:
         if not self.audit.team.blind:

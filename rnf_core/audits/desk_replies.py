@@ -9,23 +9,25 @@ import pandas as pd
 from rnf_core.audits.queue import Show, View, own_verdicts, taken_rows
 from rnf_core.base.wording import counted
 from rnf_core.findings.ranking import Ranking
-from rnf_core.review.decisions import FOR_EVERYONE, VERDICTS, Action, Via, standing
+from rnf_core.review.decisions import ELSEWHERE, VERDICTS, Action, Via, standing
 from rnf_core.review.tally import Tally
+from rnf_core.review.usual_values import usual_range
 from rnf_core.store.saved import SavedAudit
 
-_FAR_SPANS, _FAR_FACTOR = 2, 10
 _SEARCHED_FOR_REASONS = 5_000
 Message = dict[str, Any]
 
 
 def opening(audit: SavedAudit, log: pd.DataFrame, view: View, rows: np.ndarray, reviewer: str) -> Message:
     ranking = audit.ranking
-    places, mine = ranking.column("place"), own_verdicts(standing(log), reviewer)
+    ranks, mine = ranking.ranks, own_verdicts(standing(log), reviewer)
     taken = taken_rows(ranking, log, audit.team.tolerance)
     undecided = np.flatnonzero(~np.isin(rows[: len(mine) + 1], mine["row"]))
     bands: list[Message] = next((c.figures["bands"] for c in ranking.checks if "bands" in c.figures), [])
-    slips = ranking.rows["slip"].iloc[ranking.order[: min(ranking.suspects, _SEARCHED_FOR_REASONS)]]
-    taken_suspects = taken[places[taken] < ranking.suspects]
+    slips = ranking.rows["slip"].iloc[ranking.suspect_rows[:_SEARCHED_FOR_REASONS]]
+    if audit.team.blind:  # both tell of the labels
+        bands, slips = [], slips.iloc[:0]
+    taken_suspects = taken[ranks[taken] <= ranking.suspects]
     return {
         "view": asdict(view),
         "total": len(rows),
@@ -35,14 +37,14 @@ def opening(audit: SavedAudit, log: pd.DataFrame, view: View, rows: np.ndarray, 
         "team": asdict(audit.team),
         "history": _history(log, ranking, reviewer),
         "style": asdict(audit.style),
-        "limits": _limits(ranking),
+        "limits": usual_range(ranking),
         "bands": [[band["from"], band["to"], _band_name(audit, band)] for band in bands],
         "reasons": sorted(set(slips) - {""}),
         "lists": {
             Show.SPOT_CHECK: bool(audit.state.spot_check),
             Show.CONFLICTS: audit.has_pictures,
             Show.COPIES: audit.has_pictures,
-            Show.UNSCORED: ranking.scored < len(places),
+            Show.UNSCORED: ranking.scored < len(ranks),
         },
     }
 
@@ -52,14 +54,16 @@ def news(log: pd.DataFrame, since: int, ranking: Ranking, reviewer: str) -> Mess
     if (new := log[log["seq"] > since]).empty:
         return {"seq": since, "verdicts": [], "ids": [], "changesTheList": False}
     touched = log[(log["seq"] > since) | log["id"].isin(new["undoes"].dropna())]
-    is_for_everyone = touched["via"].isin(FOR_EVERYONE)
+    is_for_everyone = touched["via"].isin([Via.CAUSE, *ELSEWHERE])
     rows = touched.loc[~is_for_everyone, "row"].unique().tolist()
     mine = own_verdicts(standing(log[log["row"].isin(rows)]), reviewer)
     verdicts = {verdict["row"]: verdict for verdict in _verdicts(mine, ranking)}
     return {
         "seq": int(new["seq"].max()),
         "verdicts": [[row, verdicts.get(row)] for row in rows],
-        "ids": own_verdicts(new[new["action"].isin(VERDICTS)], reviewer)["id"].unique().tolist(),
+        "ids": own_verdicts(new[new["action"].isin(VERDICTS) & ~new["via"].isin(ELSEWHERE)], reviewer)["id"]
+        .unique()
+        .tolist(),
         "changesTheList": bool(is_for_everyone.any()),
     }
 
@@ -68,11 +72,12 @@ def status(tally: Tally) -> Message:
     return {
         "suspects": tally.suspects,
         "undecided": tally.undecided,
-        "spotChecked": tally.spot_checked,
+        "reviewers": tally.reviewers,
+        "spotChecked": tally.outlook.spot_checked,
         "found": f"{counted(tally.found, 'error')} found." if tally.found else "",
-        "remaining": tally.remaining_sentence(),
-        "next": tally.next_sentence(),
-        "basis": tally.basis_sentence(),
+        "remaining": tally.outlook.remaining_sentence(),
+        "next": tally.outlook.next_sentence(),
+        "basis": tally.outlook.basis_sentence(),
     }
 
 
@@ -81,7 +86,13 @@ def _history(log: pd.DataFrame, ranking: Ranking, reviewer: str) -> list[Message
     mine = log[(log["reviewer"] == reviewer) & ~log["undone"] & ~log["settles"]]
     mine = mine[~mine["action"].isin([Action.NOTE, Action.UNDO])]
     entries: dict[str, Message] = {
-        first.id: {"id": first.id, "verdicts": [], "via": first.via, "row": first.row}
+        first.id: {
+            "id": first.id,
+            "verdicts": [],
+            "via": first.via,
+            "row": first.row,
+            "event": {"note": first.note},
+        }
         for first in mine.drop_duplicates("id").itertuples()
     }
     for verdict in _verdicts(mine[mine["via"] != Via.CAUSE], ranking):
@@ -90,13 +101,12 @@ def _history(log: pd.DataFrame, ranking: Ranking, reviewer: str) -> list[Message
 
 
 def _verdicts(lines: pd.DataFrame, ranking: Ranking) -> list[Message]:
-    places = ranking.column("place")
     columns = (lines[name].tolist() for name in ("id", "row", "action", "value"))
     return [
         {
             "id": name,
             "row": row,
-            "rank": int(places[row]) + 1,
+            "rank": int(ranking.ranks[row]),
             "action": action,
             "value": None if np.isnan(value) else value,
         }
@@ -106,13 +116,3 @@ def _verdicts(lines: pd.DataFrame, ranking: Ranking) -> list[Message]:
 
 def _band_name(audit: SavedAudit, band: Message) -> str:
     return " to ".join(dict.fromkeys(audit.style.show(band[end]) for end in ("from", "to")))
-
-
-def _limits(ranking: Ranking) -> list[float]:
-    """A typed value beyond these is more likely a slip of the hand than a label."""
-    believed = ranking.column("label")[
-        ranking.order[min(ranking.suspects, ranking.scored // 2) : ranking.scored]
-    ]
-    low, high = float(believed.min()), float(believed.max())
-    reach = _FAR_SPANS * ((high - low) or abs(high) or 1)
-    return [max(low - reach, low / _FAR_FACTOR) if low > 0 else low - reach, high + reach]

@@ -18,8 +18,10 @@ from rnf_core.data.dataset import Dataset
 from rnf_core.data.encode import principal_components
 from rnf_core.data.inputs import Inputs
 from rnf_core.findings.pipeline import rank
-from rnf_core.report.gain import QUESTION, Arm, Finding, Gain, decided_by_cause, edits, fingerprint
+from rnf_core.report.gain import QUESTION, Arm, Finding, Gain, decided_by_cause, fingerprint
 from rnf_core.report.overview import gamma_span
+from rnf_core.review.decisions import FIRM, edits
+from rnf_core.review.stopping import called_real as rows_called_real
 from rnf_core.score.contract import assign_folds
 from rnf_core.score.models.user_model import ModelRows, fitted_copy
 from rnf_core.store import writing
@@ -66,7 +68,10 @@ def measure_gain(
     trainings += [(Arm.CURVE, each) for each in _CURVE * min(0.9, gamma_span(max(gamma, 0.03)))]
 
     progress(0, "Ranking the training rows")
-    splits = _held_out(audit, rows, rng) if test is None else [_against(audit, rows, _trusted(audit, test))]
+    truth = _test_labels(audit) if test is None else dataset.labels
+    splits = (
+        _held_out(audit, rows, truth, rng) if test is None else [_against(audit, rows, _trusted(audit, test))]
+    )
     parts = _FOLDS if test is None else 1
     errors, clusters, trained = [], [], 0
     for part, split in enumerate(splits):
@@ -94,6 +99,7 @@ def measure_gain(
         test=Path(test).name if isinstance(test, str | Path) else "" if test is None else "a data frame",
         trained=trained,
         tested=sum(map(len, errors)),
+        by_cause=int((truth[rows] != dataset.labels[rows]).sum()),
         audit_gamma=gamma,
         decisions=fingerprint(outcomes),
     )
@@ -116,17 +122,28 @@ def _with_edits(labels: np.ndarray, changes: pd.DataFrame) -> np.ndarray:
     return edited
 
 
-def _held_out(audit: SavedAudit, rows: np.ndarray, rng: np.random.Generator) -> Iterator[_Split]:
+def _test_labels(audit: SavedAudit) -> np.ndarray:
+    """They stay as the file has them, since a correction may be a model's own suggestion.
+
+    A shared mistake is the exception, because it would reward the model that learnt it. Its rows take what
+    was decided about it, and are NaN until then.
+    """
+    log, outcomes, ranking = audit.log(), audit.outcomes(), audit.chosen_ranking()
+    flagged = np.setdiff1d(np.flatnonzero(ranking.by_cause), rows_called_real(ranking, log))
+    changes = edits(outcomes)
+    truth = _with_edits(audit.labels, changes[changes.index.isin(np.r_[decided_by_cause(log), flagged])])
+    truth[np.setdiff1d(flagged, outcomes.index[outcomes["action"].isin(FIRM)])] = np.nan
+    return truth
+
+
+def _held_out(
+    audit: SavedAudit, rows: np.ndarray, truth: np.ndarray, rng: np.random.Generator
+) -> Iterator[_Split]:
     dataset = audit.dataset
     groups = rows if dataset.groups is None else dataset.groups[rows]
     if len(np.unique(groups)) < _FEWEST_ROWS:
         raise InputError(f"This needs at least {_FEWEST_ROWS} rows or groups, to hold some out.")
-    # Test labels stay as the file has them, since a correction may be a model's own suggestion. Only a
-    # shared cause is mended there too: left in, it would reward the model that learnt the mistake.
-    changes = edits(audit.outcomes())
-    by_cause = changes.index.isin(decided_by_cause(audit.log()))
-    truth, answers = _with_edits(dataset.labels, changes[by_cause]), called_real(audit)
-    folds = assign_folds(groups, _FOLDS, rng)
+    answers, folds = called_real(audit), assign_folds(groups, _FOLDS, rng)
     for fold in range(_FOLDS):
         train, test = rows[folds != fold], rows[(folds == fold) & ~np.isnan(truth[rows])]
         ranking = rank(

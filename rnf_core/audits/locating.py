@@ -17,22 +17,22 @@ from rnf_core.store.saved import SavedAudit
 _INTACT = 0.8  # a column that agrees on fewer lines was rewritten by the spreadsheet, as dates often are
 
 
-def locate(audit: SavedAudit, file: FilledIn, own: Mapping[str, str]) -> pd.DataFrame:
+def locate(audit: SavedAudit, file: FilledIn, own: Mapping[str, str], *, trust_rows: bool) -> pd.DataFrame:
     """For each line, its `row` and `key` as written, the row `found` or -1, and `why` none was.
 
-    `own` gives the file's name for each of the audit's columns that it has.
+    `own` gives the file's name for each of the audit's columns that it has. With `trust_rows`, the file is
+    known to number its rows as the audit does.
     """
     row_column, key = file.column("row"), _key(audit, file, own)
     if row_column is None and key is None:
         raise InputError("The file has no column 'row' and no key, so its lines cannot be matched to rows.")
-    numbers = file.numbers(row_column).values
-    is_row = (numbers % 1 == 0) & (numbers >= 0) & (numbers < len(audit.labels))
-    stated = np.where(is_row, numbers, -1).astype(int)
+    numbers = file.whole_numbers("row")
+    stated = np.where(numbers < len(audit.labels), numbers, -1)
     places = pd.DataFrame(
         {"row": file.texts(row_column), "key": "", "found": stated, "why": "There is no such row."}
     )
     if key is None:
-        return _by_content(audit, file, own, places)
+        return places if trust_rows else _by_content(audit, file, own, places)
     places["key"] = file.texts(key[1])
     ours, theirs = (text_codes(key_texts(cells)) for cells in (audit.cells[key[0]], places["key"]))
     found, count = _find(ours, theirs, stated)

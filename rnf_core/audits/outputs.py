@@ -1,9 +1,10 @@
 """Every export, by the name that the Export page and `rnf export` know it by."""
 
 import io
+from collections.abc import Callable
 
-from rnf_core.export.choices import Output, Unreviewed
-from rnf_core.export.cleaned import cleaned_bytes, plan_cleaning
+from rnf_core.export.choices import Output
+from rnf_core.export.cleaned import Cleaning, cleaned_bytes, cleaning_caveats
 from rnf_core.export.consensus import consensus_table
 from rnf_core.export.log import decision_table
 from rnf_core.export.tables import table_bytes
@@ -13,18 +14,22 @@ from rnf_core.store.bundle import write_bundle
 from rnf_core.store.saved import SavedAudit
 
 
-def output_bytes(audit: SavedAudit, what: Output, kind: str, unreviewed: Unreviewed, *, mark: bool) -> bytes:
+def output_bytes(
+    audit: SavedAudit, what: Output, kind: str, cleaning: Callable[[], Cleaning], *, accept_losses: bool
+) -> bytes:
+    """The report tells of the same `cleaning` that the cleaned file gets."""
     match what:
         case Output.CLEANED:
-            return cleaned_bytes(audit, plan_cleaning(audit, unreviewed, mark=mark))
+            planned = cleaning()
+            return cleaned_bytes(audit, planned, [] if accept_losses else cleaning_caveats(audit, planned))
         case Output.RANKED:
-            return table_bytes(audit.ranking.table(audit.cells), kind, audit.encoding.decimal)
+            return table_bytes(audit.current_ranking.table(audit.cells), kind, audit.encoding.decimal)
         case Output.DECISIONS:
             return table_bytes(decision_table(audit), kind)
         case Output.CONSENSUS:
             return table_bytes(consensus_table(audit), kind)
         case Output.REPORT:
-            return report_bytes(audit)
+            return report_bytes(audit, cleaning())
         case Output.CONTACT_SHEET:
             return contact_sheet(audit)
         case Output.AUDIT:

@@ -12,7 +12,7 @@ import pandas as pd
 from rnf_core.findings.ranking import Ranking
 from rnf_core.findings.similar import copy_groups
 from rnf_core.review.agreement import outcomes
-from rnf_core.review.decisions import FIRM, FOR_EVERYONE, Via, standing
+from rnf_core.review.decisions import ELSEWHERE, FIRM, Action, Via, standing
 from rnf_core.review.stopping import called_real, half_mended, queue_order
 from rnf_core.store.audit_database import AuditDatabase, read_log
 from rnf_core.store.saved import SavedAudit
@@ -49,12 +49,12 @@ def view_rows(
 ) -> np.ndarray:
     """`only` narrows the view to these rows, such as those inside a lasso."""
     ranking, log = audit.chosen_ranking(view.run), log[log["seq"] <= view.as_of]
-    log = log.assign(undone=log["id"].isin(log["undoes"]))
+    log = log.assign(undone=log["id"].isin(log.loc[~log["id"].isin(log["undoes"]), "undoes"]))
     rows = _shown(audit, ranking, view)
     if only is not None:
         rows = rows[np.isin(rows, only)]
     if view.direction:
-        rows = rows[ranking.column("too_high")[rows] == (view.direction == "too high")]
+        rows = rows[np.array(ranking.directions(rows), dtype=str) == view.direction]
     if view.band:
         labels = ranking.column("label")[rows]
         rows = rows[(view.band[0] <= labels) & (labels <= view.band[1])]
@@ -68,7 +68,7 @@ def view_rows(
             )
         ]
     elif view.decision:
-        shown = verdicts[(verdicts["reviewer"] == reviewer) | verdicts["via"].isin(FOR_EVERYONE)]
+        shown = verdicts[(verdicts["reviewer"] == reviewer) | verdicts["via"].isin([Via.CAUSE, *ELSEWHERE])]
         rows = rows[np.isin(rows, shown.loc[shown["action"] == view.decision, "row"])]
     elif view.show == Show.RANKED and only is None:
         rows = rows[~np.isin(rows, taken_rows(ranking, log, tolerance))]
@@ -82,12 +82,12 @@ def own_verdicts(verdicts: pd.DataFrame, reviewer: str) -> pd.DataFrame:
 
 
 def taken_rows(ranking: Ranking, log: pd.DataFrame, tolerance: float) -> np.ndarray:
-    """Rows that need nobody: decided through a shared cause, or in an earlier version of the file."""
+    """Rows that need nobody: decided through a shared cause, in an earlier version or by an import."""
     verdicts = standing(log)
     rows = verdicts.loc[verdicts["via"] == Via.CAUSE, "row"].to_numpy(int)
-    if (is_carried := verdicts["via"] == Via.CARRIED).any():
-        carried = outcomes(log[~log["row"].isin(verdicts.loc[~is_carried, "row"])], tolerance)
-        rows = np.r_[rows, carried.index[carried["action"].isin(FIRM)]]
+    if (is_elsewhere := verdicts["via"].isin(ELSEWHERE)).any():
+        decided = outcomes(log[~log["row"].isin(verdicts.loc[~is_elsewhere, "row"])], tolerance)
+        rows = np.r_[rows, decided.index[decided["action"].isin(FIRM)]]
     return np.union1d(np.setdiff1d(rows, half_mended(ranking, verdicts)), called_real(ranking, log))
 
 
@@ -102,19 +102,22 @@ def claim(
         db.execute("DELETE FROM claims WHERE expires < ?", (time.time(),))
         verdicts = standing(read_log(db))
         verdicts = verdicts[(verdicts["via"] != Via.CAUSE) & ~verdicts["settles"]]
+        answers = verdicts[verdicts["action"] != Action.UNSURE]  # a row that one is unsure of goes to another
         takers: dict[int, set[str]] = {}
         for row, name in [
-            *zip(verdicts["row"], verdicts["reviewer"], strict=True),
+            *zip(answers["row"], answers["reviewer"], strict=True),
             *db.execute("SELECT row, reviewer FROM claims"),
         ]:
             takers.setdefault(row, set()).add(name)
         decided = set(verdicts.loc[verdicts["reviewer"] == reviewer, "row"])
 
         held, free = [], []
-        for position, row in enumerate(rows[: len(takers) + _CLAIMED_AHEAD].tolist()):
+        for position, row in enumerate(rows[: len(takers) + len(decided) + _CLAIMED_AHEAD].tolist()):
             needed = 2 if zlib.crc32(str(row).encode()) % 1000 < overlap * 1000 else 1
+            if row in decided:
+                continue
             if reviewer in takers.get(row, ()):
-                held += [position] * (row not in decided)
+                held.append(position)
             elif len(takers.get(row, ())) < needed:
                 free.append(position)
         positions = held + free[: max(0, _CLAIMED_AHEAD - len(held))]
@@ -140,4 +143,5 @@ def _shown(audit: SavedAudit, ranking: Ranking, view: View) -> np.ndarray:
     unscored = ranking.order[ranking.scored :]
     if view.show == Show.UNSCORED:
         return unscored
-    return queue_order(ranking) if view.decision in ("", UNDECIDED) else np.r_[queue_order(ranking), unscored]
+    queue = queue_order(ranking)
+    return queue if view.decision in ("", UNDECIDED) else np.r_[queue, ranking.listing[len(queue) :]]

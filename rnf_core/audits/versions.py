@@ -1,7 +1,7 @@
 """Auditing a later version of a saved audit's data, with its settings and decisions."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -20,10 +20,11 @@ from rnf_core.data.dataset import Plan
 from rnf_core.data.frames import Frames
 from rnf_core.data.inputs import Inputs, PictureOptions, Prepared, prepare
 from rnf_core.data.roles import Role
+from rnf_core.export.row_names import in_file_terms, listed_rows
 from rnf_core.findings.pipeline import rank
 from rnf_core.findings.ranking import Ranking
 from rnf_core.read.table import find_column
-from rnf_core.review.agreement import Team, outcomes
+from rnf_core.review.agreement import Team, as_it_counts, outcomes
 from rnf_core.review.carrying import carried_lines, comparison, set_aside
 from rnf_core.review.decisions import Action, Decision
 from rnf_core.review.learning import rank_with_verdicts
@@ -44,6 +45,7 @@ class Version:
     lineage: Lineage | None = None
     decisions: Sequence[Decision] = ()
     team: Team | None = None
+    statements: Mapping[str, str] = field(default_factory=dict)  # what each answered cause was
 
     def save(self, workspace: Workspace, name: str, *, numbered: bool = False) -> Entry:
         """The audit appears with all of its decisions, or not at all."""
@@ -60,6 +62,7 @@ class Version:
             )
             saved = SavedAudit(name, folder)
             saved.database.record(self.decisions)
+            writing.keep_statements(saved, self.statements)
             if self.team is not None:
                 writing.change_state(saved, team=self.team)
             if self.key is not None:
@@ -167,9 +170,10 @@ def _scored(
     progress(0, "Matching the rows")
     log, team, settings = previous.log(), previous.team, settings or previous.run.settings
     matched = match_versions(previous, prepared, key)
-    decisions = carried_lines(log, matched.old, matched.new, matched.match)
-    rows = comparison(matched.old, matched.new, matched.match, previous.outcomes())
-    lineage = Lineage(previous.name, matched.by, matched.key, rows)
+    sides = matched.old, matched.new, matched.match
+    decisions = carried_lines(log, previous.database.log(), *sides)
+    rows = comparison(*sides, previous.outcomes())
+    lineage = Lineage(previous.name, matched.by, matched.key, rows, previous.id)
 
     dataset, answers = prepared.dataset, _answers(decisions)
     if settings.method != "auto":
@@ -181,15 +185,16 @@ def _scored(
         wrong_causes=[cause for cause, is_real in answers.items() if not is_real],
     )
     lines = pd.DataFrame(map(vars, decisions), columns=list(Decision.__annotations__))
-    decided = outcomes(
-        lines.assign(undone=False).astype({"row": int, "value": float, "settles": bool}), team.tolerance
-    )
+    lines = lines.assign(undone=False).astype({"row": int, "value": float, "blind": bool, "settles": bool})
+    decided = outcomes(as_it_counts(lines, dataset.labels, team.tolerance), team.tolerance)
     ranking = set_aside(rank_with_verdicts(dataset, decided, score, progress), decided)
     ranking = replace(ranking, notes=[*ranking.notes, *matched.notes, *_losses(previous, prepared, lineage)])
     scored = Scored(prepared, settings, ranking, previous.state.gamma if gamma is None else gamma)
-    return Version(
-        scored, key, lineage, [*decisions, *_reopened_causes(decisions, ranking, decided.index)], team
-    )
+    decisions += _reopened_causes(decisions, ranking, decided.index)
+    statements = {
+        state.id: in_file_terms(previous, state.statement) for state in previous.causes if state.action
+    }
+    return Version(scored, key, lineage, decisions, team, statements)
 
 
 def _answers(decisions: Sequence[Decision]) -> Mapping[str, bool]:
@@ -220,6 +225,6 @@ def _losses(previous: SavedAudit, later: Prepared, lineage: Lineage) -> list[str
             f"No row of {previous.name!r} was found in this file. Check the file, or give a key (--key)."
         )
     if counts["ambiguous"]:
-        rows = lineage.rows.loc[lineage.rows["change"] == "ambiguous", "previous_row"]
-        notes.append(f"The match is ambiguous, so nothing was carried over, for earlier row {listed(rows)}.")
+        rows = listed_rows(previous, lineage.rows.loc[lineage.rows["change"] == "ambiguous", "previous_row"])
+        notes.append(f"The match is ambiguous, so nothing was carried over, for the earlier {rows}.")
     return notes

@@ -62,6 +62,11 @@ def build_parser() -> argparse.ArgumentParser:
         default="leave",
         help="what the cleaned file does with unreviewed suspects",
     )
+    export(
+        "--accept-losses",
+        action="store_true",
+        help="write the cleaned file although it loses something that its source held",
+    )
     export("--mark", action="store_true", help="add a column `removed` (1 or 0) instead of removing rows")
     export(
         "--with",
@@ -69,7 +74,7 @@ def build_parser() -> argparse.ArgumentParser:
         default=[],
         dest="including",
         metavar="NAME",
-        help="also apply the decisions of this audit of another column (repeatable)",
+        help="also apply the decisions of this other audit of the same file (repeatable)",
     )
 
     load = command(
@@ -79,6 +84,12 @@ def build_parser() -> argparse.ArgumentParser:
     load("--name", metavar="NAME", help="call the whole audit this")
     load("--into", metavar="NAME", help="add a decision log, or a filled-in ranked table, to this audit")
     load("--reviewer", metavar="NAME", help="who decided, where the file does not say")
+    load("--preview", action="store_true", help="list what the decisions would change, and record nothing")
+    load("--confirm", action="store_true", help="also record values that are far outside the usual range")
+
+    undo = command("undo", "cli.saved:run_undo", "take back an import of decisions").add_argument
+    undo("name", metavar="NAME")
+    undo("id", metavar="ID", help="as the import printed it")
 
     listing = command("list", "cli.saved:run_list", "list the saved audits").add_argument
     listing("--json", action="store_true", help="print them as one JSON array")
@@ -92,7 +103,13 @@ def build_parser() -> argparse.ArgumentParser:
     bench("tables", type=Path, metavar="TABLES_DIR")
     bench("--out", type=Path, required=True, metavar="DIR", help="run again with the same folder to resume")
     bench("--quick", action="store_true", help="four noises, one repeat, 250 rows a table")
-    bench("--label", metavar="COLUMN", help="default: the column called target, else the last")
+    bench(
+        "--label",
+        action="append",
+        default=[],
+        metavar="COLUMN",
+        help="default: the column called target, else the last",
+    )
     bench("--max-rows", type=int, metavar="N", help="rows sampled from each table (default 1,500)")
     bench("--method", action="append", choices=METHODS, help="try only this filter (repeatable)")
     bench("--repeats", type=int, metavar="N", help="splits of each table (default 5)")
@@ -157,10 +174,16 @@ def _check_options(parser: argparse.ArgumentParser) -> None:
     add("batch", metavar="BATCH", help="new rows, with the same columns")
     add("--out", type=Path, metavar="FILE", help="the batch's ranked table: .csv, .parquet or .xlsx")
     add("--json", action="store_true", help="print the verdict and the suspects as one JSON object")
-    add("--max-errors", type=int, default=0, metavar="N", help="likely errors that still pass (default 0)")
+    add(
+        "--max-errors",
+        type=int,
+        default=0,
+        metavar="N",
+        help="errors that still pass, beyond those expected by chance (default 0)",
+    )
     add("--images", metavar="DIR_OR_ZIP", help="the batch's pictures, if they are not with it")
     add("--features", metavar="FILE", help="a matrix with one row for each row of BATCH")
-    _reading_options(parser, decimal=False)
+    _reading_options(parser)
 
 
 def _scan_options(parser: argparse.ArgumentParser) -> None:
@@ -184,11 +207,10 @@ def _role_options(add: Callable[..., object]) -> None:
     )
 
 
-def _reading_options(parser: argparse.ArgumentParser, *, decimal: bool = True) -> None:
+def _reading_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("reading (worked out from the file unless given)").add_argument
     add("--encoding", metavar="NAME")
     add("--separator", metavar="CHARACTER", help="or comma, semicolon, tab, pipe, space")
-    if decimal:
-        add("--decimal", choices=(".", ","), metavar="MARK", help="a point or a comma")
+    add("--decimal", choices=(".", ","), metavar="MARK", help="a point or a comma")
     add("--header-row", type=int, metavar="N", help="counted from 1; 0 for no header")
     add("--sheet", metavar="NAME")

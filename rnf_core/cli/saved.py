@@ -1,12 +1,13 @@
 """The commands that work on saved audits."""
 
 import json
+import shlex
 from argparse import Namespace
 from dataclasses import asdict
 
 from rnf_core.audits.audit import Audit
 from rnf_core.audits.listing import Listing
-from rnf_core.base.errors import InputError, listed
+from rnf_core.base.errors import InputError
 from rnf_core.cli.console import say, warn
 from rnf_core.export.choices import Output
 from rnf_core.read.source import TABLE_SUFFIXES
@@ -15,23 +16,23 @@ from rnf_core.read.source import TABLE_SUFFIXES
 def run_export(arguments: Namespace) -> None:
     audit = Audit.open(arguments.name, workspace=arguments.workspace)
     options = {"unreviewed": arguments.unreviewed, "mark": arguments.mark, "including": arguments.including}
-    is_cleaned = arguments.what == Output.CLEANED
-    if not is_cleaned and (arguments.mark or arguments.including):
-        raise InputError("--mark and --with are for --what cleaned. Leave them out.")
-    if summary := audit.export_to(arguments.out, arguments.what, **options):
+    if arguments.what not in (Output.CLEANED, Output.REPORT) and (arguments.mark or arguments.including):
+        raise InputError("--mark and --with are for the cleaned file and its report. Leave them out.")
+    if summary := audit.export_to(
+        arguments.out, arguments.what, accept_losses=arguments.accept_losses, **options
+    ):
         warn(summary)
-    if is_cleaned and not arguments.including and (others := audit.siblings()):
-        names = listed(repr(other.name) for other in others)
-        warn(
-            f"Other columns of this file were reviewed in {names}. To apply those too, name each with --with."
-        )
 
 
 def run_import(arguments: Namespace) -> None:
     if not arguments.file.is_file():
         raise InputError(f"There is no file {arguments.file}. Check the path.")
     if arguments.into is None:
-        if arguments.file.suffix.lower() in TABLE_SUFFIXES or arguments.reviewer is not None:
+        if (
+            arguments.file.suffix.lower() in TABLE_SUFFIXES
+            or arguments.reviewer is not None
+            or arguments.preview
+        ):
             raise InputError("Decisions go into a saved audit. Name it with --into.")
         audit = Audit.from_bundle(arguments.file, arguments.name, workspace=arguments.workspace)
         say(f"Added the audit {audit.name!r}.")
@@ -39,8 +40,21 @@ def run_import(arguments: Namespace) -> None:
     if arguments.name is not None or arguments.file.suffix.lower() == ".rnf":
         raise InputError("--into takes a decision log or a ranked table. For a whole audit, leave it out.")
     audit = Audit.open(arguments.into, workspace=arguments.workspace)
-    imported = audit.import_decisions(arguments.file, reviewer=arguments.reviewer)
-    say(imported.sentence(), *(f"  {problem}" for problem in imported.problems()))
+    imported = audit.import_decisions(
+        arguments.file, reviewer=arguments.reviewer, preview=arguments.preview, confirm=arguments.confirm
+    )
+    changes = [
+        f"Line {line}, {where}, labelled {label or 'nothing'}: {decision}, by {reviewer}."
+        for line, _, where, label, reviewer, decision in imported.changes.itertuples(index=False)
+    ]
+    say(imported.sentence(), *(f"  {line}" for line in (*changes * arguments.preview, *imported.problems())))
+    if imported.id is not None:
+        say(f"To take them back, run: rnf undo {shlex.quote(audit.name)} {imported.id}")
+
+
+def run_undo(arguments: Namespace) -> None:
+    Audit.open(arguments.name, workspace=arguments.workspace).undo(arguments.id)
+    say("The decisions were taken back.")
 
 
 def run_list(arguments: Namespace) -> None:

@@ -2,30 +2,33 @@
 
 import gzip
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import PurePath, PurePosixPath
 
 import numpy as np
 import pandas as pd
 
-from rnf_core.base.errors import listed
+from rnf_core.base.errors import InputError
 from rnf_core.data.frames import FRAME
-from rnf_core.export.changes import Caveat, Changes
+from rnf_core.export.changes import Caveat, Changes, Risk
 from rnf_core.export.choices import Unreviewed
 from rnf_core.export.frame import cleaned_frame, frame_file
 from rnf_core.export.naming import check_name
-from rnf_core.export.patch import REWRITTEN_AS, caveats, patched
-from rnf_core.export.row_names import row_places
+from rnf_core.export.patch import MARK_INSTEAD, REWRITTEN_AS, caveats, patched, takes_columns
+from rnf_core.export.row_names import listed_rows
 from rnf_core.export.tables import table_format
-from rnf_core.findings.ranking import Ranking
 from rnf_core.findings.slips import SlipKind
 from rnf_core.read.archive import gunzip, is_gzip
-from rnf_core.review.decisions import Action, cause_answers
+from rnf_core.read.table import unique_names
+from rnf_core.review.decisions import Action
+from rnf_core.review.stopping import called_real
+from rnf_core.review.tally import left_to_gamma
 from rnf_core.store.saved import SavedAudit
 
+LOSSES = (Risk.LOSS, Risk.AVOIDABLE)  # the user must agree to these first
 _LISTED_ROWS = 20
-_UNTOLD = "This method removes right labels too, so some may be overwritten. auto tells them apart."
 _UNDECIDED_WEIGHT = 0.5  # people looked and could not tell, whatever the score says
+_CANNOT_TELL = "This scoring cannot tell which suggestions are safe. Score again with auto, which can."
 
 
 @dataclass(frozen=True)
@@ -33,18 +36,28 @@ class Cleaning:
     changes: Changes
     disputed: list[int]
     notes: Sequence[str] = ()  # which rows were left as they were, and why
+    unreviewed: frozenset[int] = frozenset()  # the rows that change although nobody decided them
+    left_out: Sequence[str] = ()  # what other audits of this data have decided, and this leaves out
 
     def summary(self) -> str:
         changed, removed = len(self.changes.corrections), len(self.changes.dropped)
         fate = "marked as removed" if self.changes.mark else "removed"
-        return " ".join([f"Labels changed: {changed:,}. Rows {fate}: {removed:,}.", *self.notes])
+        unseen = [f"Nobody reviewed {len(self.unreviewed):,} of them."] * bool(self.unreviewed)
+        return " ".join([f"Labels changed: {changed:,}. Rows {fate}: {removed:,}.", *unseen, *self.notes])
 
 
 def plan_cleaning(
-    audit: SavedAudit, unreviewed: Unreviewed = Unreviewed.LEAVE, *, mark: bool = False
+    audit: SavedAudit,
+    unreviewed: Unreviewed = Unreviewed.LEAVE,
+    *,
+    mark: bool = False,
+    outcomes: pd.DataFrame | None = None,
 ) -> Cleaning:
-    """Unsure and disputed rows are always left. Leaving the unreviewed too needs no ranking."""
-    outcomes, labels = audit.outcomes(), audit.labels
+    """Unsure and disputed rows are always left. Leaving the unreviewed too needs no ranking.
+
+    `outcomes` stand in for the audit's own, where other audits of the same column add theirs.
+    """
+    outcomes, labels = audit.outcomes() if outcomes is None else outcomes, audit.labels
     rows = {action: outcomes.index[outcomes["action"] == action] for action in Action}
     corrections = outcomes.loc[rows[Action.CORRECT], "value"].to_dict()
     dropped, weights = set(rows[Action.REMOVE].tolist()), None
@@ -52,48 +65,48 @@ def plan_cleaning(
     left = {"Disputed, so left as they were until settled": rows[Action.DISPUTED]}
     if unreviewed is not Unreviewed.LEAVE:
         ranking = audit.ranking
-        real = _rows_called_real(audit, ranking)
+        real = called_real(ranking, audit.log())
         spared = outcomes.index.union(real)
     if unreviewed is Unreviewed.DROP:
-        dropped |= set(np.setdiff1d(ranking.order[: ranking.count], spared).tolist())
+        dropped |= set(left_to_gamma(ranking, spared).tolist())
     elif unreviewed is Unreviewed.SUGGEST:
-        suspects = ranking.rows.iloc[np.setdiff1d(ranking.order[: ranking.suspects], spared)]
+        suspects = ranking.rows.iloc[np.setdiff1d(ranking.suspect_rows, spared)]
         is_odd = suspects["slip"] == SlipKind.ODD_FEATURE
         # The filters, and audits of format 1, cannot say which suggestions are sure.
         can_tell = "earned" in suspects and ranking.probability is not None
-        is_earned = ~is_odd & (suspects["earned"].eq(True) if can_tell else True)
-        notes += [_UNTOLD] * (ranking.probability is None)
-        corrections |= suspects.loc[is_earned, "suggested"].to_dict()
+        is_safe = ~is_odd & (suspects["earned"].eq(True) if can_tell else False)
+        notes += [_CANNOT_TELL] * (not can_tell)
+        corrections |= suspects.loc[is_safe, "suggested"].to_dict()
         left["Left, because another cell may be the mistake"] = suspects.index[is_odd]
-        left["Left for a person, because the label may be right"] = suspects.index[~is_odd & ~is_earned]
+        left["Left for a person, because the label may be right"] = suspects.index[~is_odd & ~is_safe]
     elif unreviewed is Unreviewed.WEIGHT:
         weights = (1.0 - (ranking.removed if ranking.probability is None else ranking.probability)).round(3)
         weights[rows[Action.KEEP].union(real)] = 1
         weights[rows[Action.UNSURE].union(rows[Action.DISPUTED])] = _UNDECIDED_WEIGHT
         weights[np.isnan(labels)] = 0
         weights[rows[Action.CORRECT]] = 1
+        weights[rows[Action.REMOVE]] = 0  # they are still there if they are only marked
+        name = unique_names(["weight"], audit.cells.columns)[0]
+        notes.append(f"A new column, {name!r}, holds the chance that each label is right.")
+
     corrections = {int(row): value for row, value in corrections.items() if value != labels[row]}
     changes = Changes(
         audit.origin.label, audit.encoding.decimal, corrections, frozenset(dropped), weights, mark
     )
-    notes += [f"{why}: {_listed_rows(audit, these)}." for why, these in left.items() if len(these)]
-    return Cleaning(changes, rows[Action.DISPUTED].tolist(), notes)
+    notes += [
+        f"{why}: {listed_rows(audit, these, _LISTED_ROWS)}." for why, these in left.items() if len(these)
+    ]
+    unseen = frozenset({*corrections, *dropped}.difference(outcomes.index))
+    return Cleaning(changes, rows[Action.DISPUTED].tolist(), notes, unseen)
 
 
-def _listed_rows(audit: SavedAudit, rows: pd.Index) -> str:
-    """By position, as the ranked table has them, and by their place in the file where that says more."""
-    text = f"row {listed(rows, _LISTED_ROWS)}"
-    if not len(audit.table.spans):
-        return text
-    return f"{text} ({listed(row_places(audit, rows[:_LISTED_ROWS]), _LISTED_ROWS)})"
-
-
-def _rows_called_real(audit: SavedAudit, ranking: Ranking) -> np.ndarray:
-    """Those that the ranking flags only for a cause that a reviewer has since called real."""
-    answers = cause_answers(audit.log())
-    real = answers.index[answers["action"] == Action.REAL]
-    flagged = np.flatnonzero(ranking.by_cause)
-    return flagged[np.isin(ranking.shared_causes(flagged), real)]
+def beside_its_matrix(audit: SavedAudit, cleaning: Cleaning) -> Cleaning:
+    """A table whose features are in another file keeps every row, or the two would fall out of step."""
+    matrix, changes = audit.origin.reading.matrix, cleaning.changes
+    if not (matrix and changes.dropped and takes_columns(audit.table)):
+        return cleaning
+    note = f"Every row stays, in step with {matrix}. A new column marks the removed ones with 1."
+    return replace(cleaning, changes=replace(changes, mark=True), notes=[*cleaning.notes, note])
 
 
 def cleaning_caveats(audit: SavedAudit, cleaning: Cleaning) -> list[Caveat]:
@@ -102,8 +115,18 @@ def cleaning_caveats(audit: SavedAudit, cleaning: Cleaning) -> list[Caveat]:
     return [] if is_frame else caveats(audit.source, audit.table, cleaning.changes)
 
 
-def cleaned_bytes(audit: SavedAudit, cleaning: Cleaning, out: PurePath | None = None) -> bytes:
-    """A file stays in its own format, so the name `out` may change only whether it is gzipped."""
+def cleaned_bytes(
+    audit: SavedAudit, cleaning: Cleaning, unaccepted: Sequence[Caveat], out: PurePath | None = None
+) -> bytes:
+    """A file stays in its own format, so the name `out` may change only whether it is gzipped.
+
+    It is refused if any of the caveats that the user has not accepted is a loss.
+    """
+    is_refused_anyway = any(caveat.risk is Risk.UNSAFE for caveat in unaccepted)
+    if (losses := [caveat for caveat in unaccepted if caveat.risk in LOSSES]) and not is_refused_anyway:
+        instead = [MARK_INSTEAD] * any(loss.risk is Risk.AVOIDABLE for loss in losses)
+        ask = "Nothing was written. To write the file all the same, accept that (--accept-losses)."
+        raise InputError(" ".join([*(loss.text for loss in losses), ask, *instead]))
     plain_name = PurePath((out.name if out else cleaned_name(audit)).lower().removesuffix(".gz"))
     if audit.origin.reading.format == FRAME:
         content = frame_file(cleaned_frame(audit, cleaning.changes), table_format(plain_name))

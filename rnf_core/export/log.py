@@ -29,7 +29,7 @@ _COLUMNS = [
 
 def decision_table(audit: SavedAudit) -> pd.DataFrame:
     """It needs only the database: where the other files are damaged, labels and keys are left blank."""
-    log = audit.log().assign(label=np.nan, key=None, key_column=None)
+    log = audit.database.log().assign(label=np.nan, key=None, key_column=None)
     with suppress(DamageError):
         log["label"] = audit.labels[log["row"]]
     with suppress(DamageError):

@@ -35,7 +35,7 @@ def table_bytes(frame: pd.DataFrame, kind: str, decimal: str = ".") -> bytes:
         lambda cells: cells.map(_flat) if cells.dtype == object else cells
     )
     if kind == "xlsx":
-        return _workbook(frame)
+        return _workbook(frame, decimal)
     header = _defused(pd.Series(frame.columns, dtype="str")).tolist()
     # With CR LF between rows, the writer quotes a cell that holds either.
     return frame.apply(_defused).to_csv(index=False, header=header, lineterminator="\r\n").encode()
@@ -74,7 +74,7 @@ def _defused(cells: pd.Series) -> pd.Series:
     return texts.mask(texts.isin(formulas), "'" + texts)
 
 
-def _workbook(frame: pd.DataFrame) -> bytes:
+def _workbook(frame: pd.DataFrame, decimal: str) -> bytes:
     import xlsxwriter
 
     if not fits_a_sheet(frame):
@@ -85,7 +85,7 @@ def _workbook(frame: pd.DataFrame) -> bytes:
         sheet = workbook.add_worksheet()
         sheet.freeze_panes(1, 0)
         for row, cells in enumerate([frame.columns, *frame.itertuples(index=False)]):
-            for column, value in enumerate(map(_sheet_value, cells) if row else cells):
+            for column, value in enumerate((_sheet_value(c, decimal) for c in cells) if row else cells):
                 if isinstance(value, str):  # `write` would still take {=…} for a formula
                     sheet.write_string(row, column, value)
                 else:
@@ -98,7 +98,7 @@ def _workbook(frame: pd.DataFrame) -> bytes:
     return buffer.getvalue()
 
 
-def _sheet_value(cell: Any) -> str | float | bool | None:
+def _sheet_value(cell: Any, decimal: str) -> str | float | bool | None:
     """Text becomes a number only if that loses nothing: `12.5` does, and `007` does not."""
     if isinstance(cell, bool | np.bool_):
         return bool(cell)
@@ -110,5 +110,7 @@ def _sheet_value(cell: Any) -> str | float | bool | None:
         number = float(text)
     except ValueError:
         return text
-    exact = isinstance(cell, float | np.floating) or (plain_number(number) == text and abs(number) < 1e15)
+    is_grouped = decimal == "," and len(text.partition(".")[2]) == 3
+    is_as_written = plain_number(number) == text and abs(number) < 1e15 and not is_grouped
+    exact = isinstance(cell, float | np.floating) or is_as_written
     return number if exact and np.isfinite(number) else text

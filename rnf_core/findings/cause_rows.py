@@ -27,7 +27,15 @@ _RANGE = 1.645  # widths either side
 
 def with_causes(ranking: Ranking, dataset: Dataset, examination: Examination) -> Ranking:
     """Rows are ordered by the evidence against the label as given, so only a grosser slip passes a cause."""
-    certain = [(cause, finding) for cause, finding in examination.found if not cause.is_question]
+    # The detector has judged the repaired labels better than the stage could, so each is offered to it.
+    certain = [
+        (
+            cause if cause.repaired is None else replace(cause, repaired=examination.mended[cause.rows]),
+            finding,
+        )
+        for cause, finding in examination.found
+        if not cause.is_question
+    ]
     if not certain or ranking.error_interval is None:
         return ranking
     mended, rows = ranking.rows, ranking.rows.assign(label=dataset.labels, by_cause=False)
@@ -40,8 +48,13 @@ def with_causes(ranking: Ranking, dataset: Dataset, examination: Examination) ->
     added = float(np.nansum(probability) - np.nansum(mended["probability"]))
     low, high = (min(max(end + added, 0), float(rows["score"].count())) for end in ranking.error_interval)
     count = min(int((is_likely | was_removed).sum()), int(rows["score"].count()) - 1)
+    judged = {cause.id: cause for cause, _ in certain}
     return replace(
-        ranking, rows=rows.assign(place=np.argsort(order)), count=count, error_interval=(low, high)
+        ranking,
+        rows=rows.assign(place=np.argsort(order)),
+        count=count,
+        error_interval=(low, high),
+        causes=[judged.get(cause.id, cause) for cause in ranking.causes],
     )
 
 
@@ -94,4 +107,6 @@ def _outcome(repaired: float, guess: float, own_probability: float) -> str:
         return f"Similar rows suggest about {shown(guess)}."
     if own_probability < LIKELY:
         return f"Mended, it is {shown(repaired)}."
-    return f"Mended, it is {shown(repaired)}, which still looks wrong: about {shown(guess)} is expected."
+    return (
+        f"The repair would give {shown(repaired)}, which still looks wrong: about {shown(guess)} is expected."
+    )

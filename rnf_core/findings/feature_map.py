@@ -14,7 +14,7 @@ def map_points(dataset: Dataset, ranking: Ranking) -> pd.DataFrame:
     """Columns row, x and y: the top suspects, and a sample of the rest."""
     from sklearn.manifold import TSNE
 
-    top = min(ranking.suspects, MAP_ROWS // 3)
+    top = min(ranking.suspects - len(ranking.unreadable), MAP_ROWS // 3)
     rest = np.random.default_rng(0).permutation(ranking.order[top : ranking.scored])[: MAP_ROWS - top]
     rows = np.r_[ranking.order[:top], rest]
     values = np.hstack(

@@ -29,6 +29,8 @@ class SlipKind(StrEnum):
     WRONG_DIGIT = "wrong digit"
     UNIT = "other unit"
     ODD_FEATURE = "odd feature"
+    NOT_A_LABEL = "not a label"
+    OTHER_COLUMN = "another column disagrees"
 
 
 @dataclass(frozen=True)

@@ -28,8 +28,21 @@ class Team:
         known = labels[~np.isnan(labels)]
         return cls(float(round_to(np.array(float(f"{0.1 * robust_spread(known):.1g}")), precision(known))))
 
-    def agree(self, first: float, second: float) -> bool:
-        return bool(abs(first - second) <= self.tolerance * _SLACK)
+
+def as_it_counts(log: pd.DataFrame, labels: np.ndarray, tolerance: float) -> pd.DataFrame:
+    """The log with each typed value taken for what it means: a correction, or that the label is right.
+
+    A value keeps the label if it is the label, or if it was typed blind and is within today's tolerance.
+    """
+    values, given = log["value"].to_numpy(), log["action"].to_numpy()
+    gaps = np.abs(values - labels[log["row"].to_numpy()])
+    keeps = gaps <= np.where(log["blind"].to_numpy(), tolerance * _SLACK, 0)
+    differs = ~np.isnan(values) & (given == np.where(keeps, Action.CORRECT.value, Action.KEEP.value))
+    if not differs.any():
+        return log
+    return log.assign(
+        action=log["action"].mask(differs, np.where(keeps, Action.KEEP.value, Action.CORRECT.value))
+    )
 
 
 def outcomes(log: pd.DataFrame, tolerance: float) -> pd.DataFrame:

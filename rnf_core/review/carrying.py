@@ -10,6 +10,7 @@ from rnf_core.base.errors import listed
 from rnf_core.findings.ranking import Ranking
 from rnf_core.review.decisions import FIRM, Action, Decision, Via, cause_answers, described, standing
 from rnf_core.review.matching import Match, Side, same_labels
+from rnf_core.review.usual_values import range_around
 
 
 class Change(StrEnum):
@@ -21,26 +22,32 @@ class Change(StrEnum):
     CARRIED = "carried"
 
 
-def carried_lines(log: pd.DataFrame, old: Side, new: Side, match: Match) -> list[Decision]:
-    """The verdicts and notes that stand, and the answers on shared causes, each on its later row."""
-    later = _later_rows(match, len(old.labels))
+def carried_lines(
+    log: pd.DataFrame, given: pd.DataFrame, old: Side, new: Side, match: Match
+) -> list[Decision]:
+    """The verdicts and notes that stand, and the answers on shared causes, each on its later row.
+
+    `log` has the lines as they count, and `given` the same lines as they were stored.
+    """
+    later = _later_rows(np.where(_holds(old, new, match), match.earlier, -1), len(old.labels))
     lines = pd.concat([standing(log), log[(log["action"] == Action.NOTE) & ~log["undone"]]])
     lines = lines[later[lines["row"]] >= 0]
-    labels = new.labels[later[lines["row"]]]
     # A keep was said of the earlier label, and would mean something else beside the corrected one.
-    is_applied = same_labels(labels, old.cleaned[lines["row"]]) & (lines["action"] != Action.KEEP)
-    lines = lines[same_labels(labels, old.labels[lines["row"]]) | is_applied]
+    is_as_before = same_labels(new.labels[later[lines["row"]]], old.labels[lines["row"]])
+    lines = given.loc[lines.index[is_as_before | (lines["action"] != Action.KEEP)]]
     answers = cause_answers(log).reset_index()
     # An answer is about no one row. A repair or a removal whose rows are all gone still says "not real".
     answers = answers[~answers["id"].isin(lines["id"])]
-    answers = answers.assign(action=answers["action"].where(answers["action"] == Action.REAL, Action.MISTAKE))
+    answers = answers.assign(
+        action=answers["action"].where(answers["action"] == Action.REAL, Action.MISTAKE), value=np.nan
+    )
     return [
         Decision(
             line["id"],
             max(0, int(later[line["row"]])),
             line["reviewer"],
             line["action"],
-            line["value"] if line["action"] == Action.CORRECT else None,
+            None if np.isnan(line["value"]) else line["value"],
             line["note"],
             line["blind"],
             line["settles"],
@@ -56,9 +63,7 @@ def comparison(old: Side, new: Side, match: Match, outcomes: pd.DataFrame) -> pd
     """A line for each row that differs or has a decision. `outcomes` are the earlier version's."""
     earlier, rows = match.earlier, np.arange(len(new.labels))
     is_matched = earlier >= 0
-    holds = is_matched & (
-        same_labels(new.labels, old.labels[earlier]) | same_labels(new.labels, old.cleaned[earlier])
-    )
+    holds = _holds(old, new, match)
     unsure_old, unsure_new = ([row for each in match.ambiguous for row in each[side]] for side in (0, 1))
     later_rows = {
         Change.CHANGED: is_matched & ~holds,
@@ -101,9 +106,8 @@ def comparison(old: Side, new: Side, match: Match, outcomes: pd.DataFrame) -> pd
 
 def set_aside(ranking: Ranking, outcomes: pd.DataFrame) -> Ranking:
     """Rows that are settled already come last and unflagged, so that the top is what needs a person."""
-    settled = outcomes[
-        outcomes["action"].isin(FIRM) & (ranking.column("place")[outcomes.index] < ranking.scored)
-    ]
+    is_listed = (ranking.column("place") < ranking.scored) | ranking.certain
+    settled = outcomes[outcomes["action"].isin(FIRM) & is_listed[outcomes.index]]
     if settled.empty:
         return ranking
     rows, order, interval = ranking.rows.copy(), ranking.order.copy(), ranking.error_interval
@@ -117,17 +121,33 @@ def set_aside(ranking: Ranking, outcomes: pd.DataFrame) -> Ranking:
         "noise": 0.0,
         "probability": 0.0,
         "by_cause": False,
+        "certain": False,
         "slip": "",
     }.items():
         if name in rows:
             rows.loc[settled.index, name] = nothing
+    rows.loc[ranking.order[ranking.scored :], ["score", "noise"]] = np.nan
     said = map(described, settled["action"], settled["value"])
     rows.loc[settled.index, "remark"] = [f"Decided in an earlier version: {each}." for each in said]
     count = ranking.count - int(ranking.removed[settled.index].sum())
     return replace(ranking, rows=rows, count=count, error_interval=interval)
 
 
-def _later_rows(match: Match, rows: int) -> np.ndarray:
-    later, matched = np.full(rows, -1), np.flatnonzero(match.earlier >= 0)
-    later[match.earlier[matched]] = matched
+def _holds(old: Side, new: Side, match: Match) -> np.ndarray:
+    """For each later row, whether what was decided about its earlier row is still about this label."""
+    before, cleaned = old.labels[match.earlier], old.cleaned[match.earlier]
+    holds = (match.earlier >= 0) & (same_labels(new.labels, before) | same_labels(new.labels, cleaned))
+    # A value that filled a blank has no label to be compared with, so the file's unit may have changed.
+    was_usual, is_usual = (_is_among(cleaned, side.labels) for side in (old, new))
+    return holds & ~(np.isnan(new.labels) & was_usual & ~is_usual)
+
+
+def _is_among(values: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    least, most = range_around(np.nanquantile(labels, [0.05, 0.95]))
+    return (least <= values) & (values <= most)
+
+
+def _later_rows(earlier: np.ndarray, rows: int) -> np.ndarray:
+    later, matched = np.full(rows, -1), np.flatnonzero(earlier >= 0)
+    later[earlier[matched]] = matched
     return later

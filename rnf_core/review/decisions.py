@@ -40,7 +40,8 @@ class Via(StrEnum):
 
 FIRM = (Action.KEEP, Action.CORRECT, Action.REMOVE)
 VERDICTS = (*FIRM, Action.UNSURE)
-FOR_EVERYONE = (Via.CAUSE, Via.CARRIED)  # rows decided in these ways are in nobody's queue
+FOR_EVERYONE = (Via.CAUSE, Via.CARRIED)  # nobody has looked at these rows in this audit
+ELSEWHERE = (Via.CARRIED, Via.IMPORTED)  # a row that is settled by these alone is in nobody's queue
 
 
 @dataclass(frozen=True)
@@ -85,7 +86,21 @@ def standing(log: pd.DataFrame) -> pd.DataFrame:
 
 def cause_answers(log: pd.DataFrame) -> pd.DataFrame:
     """By shared cause, a line of the latest decision on it that was not undone."""
-    return log[log["cause"].notna() & ~log["undone"]].drop_duplicates("cause", keep="last").set_index("cause")
+    lines = log[log["cause"].notna() & ~log["undone"]].drop_duplicates("cause", keep="last")
+    # A repair keeps a label that has its value already, as in a later version of the cleaned file.
+    if (keeps := lines["action"].to_numpy() == Action.KEEP).any():
+        lines = lines.assign(action=lines["action"].mask(keeps, Action.CORRECT.value))
+    return lines.set_index("cause")
+
+
+def edits(outcomes: pd.DataFrame) -> pd.DataFrame:
+    """The outcomes that change the data."""
+    return outcomes.loc[outcomes["action"].isin([Action.CORRECT, Action.REMOVE]), ["action", "value"]]
+
+
+def last_seen(log: pd.DataFrame) -> int:
+    """The number of the log's last line, by which a decision says what it knew."""
+    return int(log["seq"].max()) if len(log) else 0
 
 
 def withdrawals(log: pd.DataFrame, row: int, reviewer: str) -> list[Decision]:

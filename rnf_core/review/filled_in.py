@@ -1,15 +1,19 @@
-"""The decisions in a table that came from elsewhere: a log, or a ranked table that someone filled in."""
+"""A table that came from elsewhere: a decision log, or a ranked table that someone filled in."""
 
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+import re
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from rnf_core.base.errors import InputError
 from rnf_core.data.names import words
-from rnf_core.read.numbers import NumberColumn, read_numbers
-from rnf_core.read.table import folded
+from rnf_core.read.numbers import is_missing, is_plain, plain_number, read_numbers
+from rnf_core.read.style import NumberStyle
+from rnf_core.read.table import Table, folded
 from rnf_core.review.decisions import Action
 
 _HEADINGS = {
@@ -28,9 +32,11 @@ _WORDS = {
     Action.UNSURE: ("unsure", "u", "?", "not sure"),
     **{action: (str(action),) for action in (Action.NOTE, Action.UNDO, Action.REAL, Action.MISTAKE)},
 }
-_ACTIONS = {word: action for action, each in _WORDS.items() for word in each}
+ACTIONS = {word: action for action, each in _WORDS.items() for word in each}
 _TRUE = ("true", "1", "1.0", "yes", "wahr", "vrai", "verdadero", "vero", "waar", "verdadeiro")
 _DEFUSED = r"^'(?=\s*[=+\-@])"  # our own exports put an apostrophe before what would be a formula
+_TIME_OF_DAY = r"^(\d\d?)(:\d\d:\d\d)\s?([AP])M$"  # how an English spreadsheet saves what it took for one
+_OUR_NUMBERS = ("score", "probability", "label", "suggested", "low", "high")
 HOW_TO_FILL_IN = (
     "Add a column 'action' with keep, correct, remove or unsure, and a column 'value' for the corrections."
 )
@@ -38,77 +44,91 @@ HOW_TO_FILL_IN = (
 
 @dataclass(frozen=True)
 class FilledIn:
-    """`cells` is the whole table, and `own` names the columns that hold the audited data."""
+    """`own` names the columns that hold the audited data, and `style` is how the audit spells its labels."""
 
-    cells: pd.DataFrame
+    table: Table
     own: Collection[str]
-    decimal: str
+    style: NumberStyle
+    hides_percents: bool = False  # the labels are percentages, and the file's 0.12 may stand for 12%
 
-    def column(self, *headings: str) -> str | None:
-        """A heading that the data has too comes with a number, as in value_2."""
+    @property
+    def cells(self) -> pd.DataFrame:
+        return self.table.cells
+
+    def column(self, heading: str) -> str | None:
+        """The column under this heading or a synonym. One that the data has too is numbered, as value_2."""
         names = {
             " ".join(w for w in words(name) if not w.isdecimal()): name
             for name in self.cells
             if name not in self.own
         }
-        return next((names[heading] for heading in headings if heading in names), None)
+        return next((names[each] for each in _HEADINGS.get(heading, (heading,)) if each in names), None)
 
     def texts(self, name: str | None) -> pd.Series:
         cells = pd.Series("", self.cells.index) if name is None else self.cells[name]
         return cells.astype("str").fillna("").str.strip().str.replace(_DEFUSED, "", regex=True)
 
-    def numbers(self, name: str | None) -> NumberColumn:
-        return read_numbers(self.texts(None) if name is None else self.cells[name], fallback=self.decimal)
+    def whole_numbers(self, heading: str) -> np.ndarray:
+        """Such as row numbers, which a spreadsheet may have grouped. -1 stands for anything else."""
+        texts = self.texts(self.column(heading)).str.replace(r"[.,' ](?=\d{3}\b)|[.,]0+$", "", regex=True)
+        return texts.where(texts.str.fullmatch(r"[0-9]{1,15}"), "-1").astype(int).to_numpy()
 
     def flags(self, heading: str) -> pd.Series:
         return self.texts(self.column(heading)).map(folded).isin(_TRUE)
 
-    def lines(self, edits: Mapping[int, float]) -> pd.DataFrame:
-        """One for each row that says something, with a `problem` where that cannot be understood.
+    @cached_property
+    def is_log(self) -> bool:
+        """Whether RNF Audit wrote it as a decision log, so that its values were checked once already."""
+        return None not in (self.column("time"), self.column("undone"))
 
-        `edits` are labels that were typed over, which count as corrections.
-        """
-        found = {part: self.column(*headings) for part, headings in _HEADINGS.items()}
-        if not (found["action"] or found["value"] or edits):
-            raise InputError(f"The file holds no decisions. {HOW_TO_FILL_IN}")
-        said, typed = self.texts(found["action"]), self.numbers(found["value"])
-        as_number = self.numbers(found["action"]).values
-        values = pd.Series(np.where(typed.blank, as_number, typed.values)).fillna(
-            pd.Series(edits, dtype=float)
-        )
-        actions = said.map(lambda text: _ACTIONS.get(folded(text).rstrip(".!"), "")).astype(object)
-        notes = self.texts(found["note"])
-        actions[((said == "") | ~np.isnan(as_number)) & values.notna()] = Action.CORRECT
-        actions[(said == "") & (actions == "") & (notes != "")] = Action.NOTE
-        labels = self.numbers(self.column("label")).values
-        problems = np.select(
-            [
-                (said != "") & (actions == ""),
-                typed.unreadable,
-                (actions == Action.CORRECT) & ~np.isfinite(values),
-                (actions == Action.KEEP) & values.notna() & (values != labels),
-            ],
-            [
-                said.map("{!r} is not a decision. Use keep, correct, remove or unsure.".format),
-                self.texts(found["value"]).map("The value {!r} is not a number.".format),
-                "A correction needs a value. If the label is right, write keep.",
-                "It says keep, but also gives another value.",
-            ],
-            "",
-        )
-        times = pd.to_datetime(self.texts(self.column("time")), format="ISO8601", utc=True, errors="coerce")
-        lines = pd.DataFrame(
-            {
-                "action": actions,
-                "value": values.where(actions == Action.CORRECT),
-                "reviewer": self.texts(found["reviewer"]),
-                "note": notes,
-                "time": [
-                    None if pd.isna(time) else time.isoformat(timespec="milliseconds") for time in times
-                ],
-                "cause": self.texts(self.column("cause")),
-                **{heading: self.flags(heading) for heading in ("blind", "settles", "undone")},
-                "problem": problems,
-            }
-        )
-        return lines[((actions != "") | (problems != "")) & (actions != Action.UNDO)]
+    @cached_property
+    def decimal(self) -> str:
+        """The mark of the numbers that RNF Audit wrote, as they were saved again."""
+        names = filter(None, map(self.column, (*_OUR_NUMBERS, *["value"] * self.is_log)))
+        marks = (read_numbers(self.texts(name)).decimal for name in names)
+        return next(filter(None, marks), "." if self.is_log else self.style.decimal)
+
+    def readings(self, name: str | None, lines: np.ndarray) -> list[set[float]]:
+        """The numbers that each of these cells could mean, by the audit's spelling or by the file's."""
+        if name is None:
+            return [set() for _ in lines]
+        texts, known = self.texts(name), dict[str, set[float]]()
+        marks = {self.decimal, read_numbers(texts).decimal or self.decimal}
+        if self.table.reading.separator == ";" and not self.is_log:  # as saved where the mark is a comma
+            marks.add(",")
+        if self.style.clock_parts:
+            texts = texts.str.replace(_TIME_OF_DAY, _in_24_hours, regex=True)
+        styles = [replace(self.style, decimal=m, grouping="," if m == "." else ".") for m in marks]
+        if name not in self.own:  # our columns give a duration in seconds
+            styles += [replace(each, clock_parts=0) for each in styles if each.clock_parts]
+        if not self.is_log:
+            styles = [
+                self.style,
+                *(each for each in styles if each.decimal != self.style.decimal or self.style.clock_parts),
+            ]
+
+        def read(cell: object, text: str) -> set[float]:
+            if is_missing(text):
+                return set()
+            if self._is_stored_number(cell, text):
+                return {float(text), *[round(100 * float(text), 10)] * self.hides_percents}
+            if text not in known:
+                known[text] = set()
+                for style in styles:
+                    with suppress(InputError):
+                        known[text].add(style.read(text))
+            return known[text]
+
+        cells = self.cells[name].to_numpy(object)[lines]
+        return [read(cell, text) for cell, text in zip(cells, texts.to_numpy(object)[lines], strict=True)]
+
+    def _is_stored_number(self, cell: object, text: str) -> bool:
+        """A number in a workbook or a frame has no spelling, so its point is a decimal point."""
+        if not is_plain(text) or not np.isfinite(float(text)):
+            return False
+        is_in_a_sheet = self.table.reading.sheet is not None and plain_number(float(text)) == text
+        return is_in_a_sheet or not isinstance(cell, str)
+
+
+def _in_24_hours(time: re.Match[str]) -> str:
+    return f"{int(time[1]) % 12 + 12 * (time[3] == 'P')}{time[2]}"

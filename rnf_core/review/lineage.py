@@ -17,6 +17,11 @@ class Lineage:
     matched_by: str  # "key", "pictures" or "content"
     key: str | None
     rows: pd.DataFrame
+    previous_id: str | None = None  # format 2 did not always store it
+
+    def follows(self, audit_id: str, name: str) -> bool:
+        """Whether that audit is the earlier version."""
+        return name == self.previous if self.previous_id is None else audit_id == self.previous_id
 
     @property
     def counts(self) -> dict[str, int]:

@@ -5,16 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from rnf_core.base.wording import counted, percent
 from rnf_core.findings.ranking import Ranking
 from rnf_core.review.agreement import outcomes
 from rnf_core.review.decisions import FIRM, Action, standing
-from rnf_core.review.remaining import NEXT_REVIEWS, Estimate, errors_among
+from rnf_core.review.outlook import Outlook
 from rnf_core.review.stopping import called_real, fair_samples, half_mended, queue_order
 
 _DUPLICATE = "duplicate"  # one of the reasons for a removal that the review screen offers
-_NO_ESTIMATE = "With this method, the number of wrong labels is estimated only from your verdicts."
 
 
 @dataclass(frozen=True)
@@ -27,16 +27,9 @@ class Tally:
     unsure: int
     disputed: int
     found: int  # labels corrected and rows removed, but for duplicates and rows that had no label
-    remaining: Estimate | None  # None while a method with no probabilities has too few verdicts
-    in_next: int  # how many of those the next reviews should find
-    next_reviews: int
-    spot_checked: int  # answers in the random sample, once they are enough to count
-    spot_check_errors: int
-
-    @property
-    def total(self) -> Estimate | None:
-        """Found and remaining. Before any decision, it is the ranking's own estimate."""
-        return None if self.remaining is None else self.remaining.plus(self.found)
+    left_to_gamma: int  # of the rows that γ removes, those that nobody has decided
+    reviewers: int
+    outlook: Outlook
 
     def suspects_sentence(self) -> str:
         if not self.suspects:
@@ -46,38 +39,37 @@ class Tally:
         left = f"{self.undecided:,}" if self.undecided else "none"
         return f"{counted(self.suspects, 'suspect')}, {left} undecided."
 
-    def gamma_sentence(self) -> str:
-        return f"γ = {percent(self.gamma)}: drop {counted(self.gamma_rows, 'row')} for training."
+    def unsettled_sentence(self) -> str:
+        """The reviewed rows that the export leaves as they are, though nobody said that they are right."""
+        parts = [counted(self.unsure, "row is", "rows are") + " marked unsure."] * bool(self.unsure)
+        return " ".join(
+            parts + [counted(self.disputed, "row is", "rows are") + " disputed."] * bool(self.disputed)
+        )
 
-    def total_sentence(self) -> str:
-        if (total := self.total) is None:
-            return _NO_ESTIMATE
-        return f"About {counted(total.expected, 'label is', 'labels are')} wrong ({total.interval})."
+    def gamma_sentence(self) -> str:
+        if self.left_to_gamma == self.gamma_rows:
+            return f"γ = {percent(self.gamma)}: drop {counted(self.gamma_rows, 'row')} for training."
+        left = f"{self.left_to_gamma:,}" if self.left_to_gamma else "none"
+        reviewed = counted(self.gamma_rows - self.left_to_gamma, "is", "are")
+        return (
+            f"γ = {percent(self.gamma)} covers {counted(self.gamma_rows, 'row')}, of which {reviewed} "
+            f"reviewed. That leaves {left} to drop for training."
+        )
 
     def found_sentence(self) -> str:
         return f"{counted(self.found, 'error')} found in {counted(self.reviewed, 'reviewed row')}."
 
-    def remaining_sentence(self) -> str:
-        if (left := self.remaining) is None:
-            return _NO_ESTIMATE
-        if not self.next_reviews:
-            return "Every row is decided."
-        return f"About {counted(left.expected, 'error remains', 'errors remain')} ({left.interval})."
 
-    def next_sentence(self) -> str:
-        if self.remaining is None or not self.next_reviews:
-            return ""
-        reviews = "review" if self.next_reviews == 1 else f"{self.next_reviews} reviews"
-        return f"The next {reviews} should find {self.in_next or 'none'}."
+def left_to_gamma(ranking: Ranking, spared: ArrayLike) -> np.ndarray:
+    """The rows that γ removes, less those that someone has looked at or called real."""
+    return np.setdiff1d(ranking.order[: ranking.count], spared)
 
-    def basis_sentence(self) -> str:
-        """What the estimate rests on. It belongs wherever the remaining errors are stated."""
-        if self.remaining is None or not self.next_reviews:
-            return ""
-        if not self.spot_checked:
-            return "Only a spot check can count errors that are too small for the score to see."
-        checked = counted(self.spot_checked, "random row")
-        return f"A spot check found {self.spot_check_errors:,} wrong in {checked}."
+
+def undecided_suspects(ranking: Ranking, log: pd.DataFrame) -> np.ndarray:
+    """The suspects on which nobody has given a verdict, in the order of the queue."""
+    verdicts, suspects = standing(log), queue_order(ranking)[: ranking.suspects]
+    looked_at = np.setdiff1d(verdicts["row"], half_mended(ranking, verdicts))
+    return suspects[~np.isin(suspects, np.r_[looked_at, called_real(ranking, log)])]
 
 
 def tally(
@@ -94,29 +86,24 @@ def tally(
     labels = ranking.column("label")[rows]
     is_removed, is_firm = actions == Action.REMOVE, np.isin(actions, FIRM)
     # Such a removal says nothing about a label.
-    is_mute = is_removed & (np.isnan(labels) | _are_duplicates(rows, copies, log))
+    is_mute = is_removed & ((np.isnan(labels) & ~ranking.certain[rows]) | _are_duplicates(rows, copies, log))
     is_corrected = (actions == Action.CORRECT) & (decided["value"].to_numpy() != labels)
     is_wrong = pd.Series(is_corrected | is_removed, rows)[is_firm & ~is_mute]
 
     verdicts, real, order = standing(log), called_real(ranking, log), queue_order(ranking)
-    looked_at = np.setdiff1d(rows, half_mended(ranking, verdicts))
-    open_rows = order[~np.isin(order, np.r_[rows[is_firm], real])]
-    queue, sample = fair_samples(ranking, verdicts, is_wrong, spot_check)
-    remaining, in_next = errors_among(ranking, open_rows, queue, sample)
+    open_rows, found = order[~np.isin(order, np.r_[rows[is_firm], real])], int(is_wrong.sum())
     return Tally(
         suspects=ranking.suspects,
-        undecided=int(np.sum(~np.isin(order[: ranking.suspects], np.r_[looked_at, real]))),
+        undecided=len(undecided_suspects(ranking, log)),
         gamma=ranking.gamma,
         gamma_rows=ranking.count,
         reviewed=len(rows),
         unsure=int(np.sum(actions == Action.UNSURE)),
         disputed=int(np.sum(actions == Action.DISPUTED)),
-        found=int(is_wrong.sum()),
-        remaining=remaining,
-        in_next=in_next,
-        next_reviews=min(NEXT_REVIEWS, len(open_rows)),
-        spot_checked=len(sample.rows) * sample.is_telling,
-        spot_check_errors=int(sample.wrong.sum()) * sample.is_telling,
+        found=found,
+        left_to_gamma=len(left_to_gamma(ranking, np.r_[rows, real])),
+        reviewers=verdicts["reviewer"].nunique(),
+        outlook=Outlook.of(ranking, open_rows, found, *fair_samples(ranking, verdicts, is_wrong, spot_check)),
     )
 
 

@@ -3,7 +3,7 @@
 import datetime
 import json
 import sqlite3
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
@@ -34,8 +34,12 @@ _MIGRATIONS = [
 _INSERT = """INSERT INTO decisions
     (id, row, reviewer, action, value, note, blind, settles, undoes, via, cause, time)
     VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id, row) DO NOTHING"""
-_LOG = """SELECT *, id IN (SELECT undoes FROM decisions WHERE undoes IS NOT NULL) AS undone
+# An undo that came with an import is itself undone with that import.
+_LOG = """WITH undos AS (SELECT id, undoes FROM decisions WHERE undoes IS NOT NULL)
+    SELECT *, id IN (SELECT undoes FROM undos WHERE id NOT IN (SELECT undoes FROM undos)) AS undone
     FROM decisions WHERE :rows IS NULL OR row IN (SELECT value FROM json_each(:rows)) ORDER BY seq"""
+_ROWS_OF_UNDOS = """SELECT DISTINCT row FROM decisions
+    WHERE undoes IS NOT NULL OR id IN (SELECT value FROM json_each(?))"""
 _LOG_TYPES = {"seq": int, "row": int, "value": float, "blind": bool, "settles": bool, "undone": bool}
 
 
@@ -71,8 +75,25 @@ class AuditDatabase:
         with self.transaction() as db:
             return dict(map(tuple, db.execute("SELECT file, sha256 FROM hashes")))
 
-    def record(self, decisions: Iterable[Decision]) -> int:
-        """How many were new: a browser sends its decisions again until it hears that they are stored."""
+    def names(self, prefix: str) -> list[str]:
+        """Those of the stored values that start so."""
+        with self.transaction() as db:
+            return [name for (name,) in db.execute("SELECT name FROM settings") if name.startswith(prefix)]
+
+    def reviewers(self) -> list[str]:
+        """In the order of their first decisions."""
+        query = "SELECT reviewer FROM decisions GROUP BY reviewer ORDER BY min(seq)"
+        with self.transaction() as db:
+            return [name for (name,) in db.execute(query)]
+
+    def record(
+        self, decisions: Iterable[Decision], check: Callable[[pd.DataFrame], None] | None = None
+    ) -> int:
+        """How many were new: a browser sends its decisions again until it hears that they are stored.
+
+        `check` is given the lines on their rows, those that they undo and every undo,
+        and may refuse them by raising an error.
+        """
         now = datetime.datetime.now(datetime.UTC).isoformat(timespec="milliseconds")
         lines = [
             (
@@ -82,6 +103,10 @@ class AuditDatabase:
             for d in decisions
         ]
         with self.transaction(write=True) as db:
+            if check is not None:
+                undone = json.dumps([line[8] for line in lines])
+                rows = [row for (row,) in db.execute(_ROWS_OF_UNDOS, (undone,))]
+                check(read_log(db, {*rows, *(line[1] for line in lines)}))
             return db.executemany(_INSERT, lines).rowcount if lines else 0
 
     def log(self, rows: Iterable[int] | None = None) -> pd.DataFrame:

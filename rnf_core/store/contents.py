@@ -151,8 +151,8 @@ def _write_frame(path: Path, frame: pd.DataFrame) -> None:
 
 
 def _copy_thumbnails(album: Album, pictures: PictureCache) -> None:
-    digests = sorted(set(album.hashes))
-    for kind in (SMALL, LARGE):
+    digests = sorted(set(album.hashes) - {""})
+    for kind, fetch in ((SMALL, album.cache.require), (LARGE, album.cache.get)):
         for start in range(0, len(digests), _PICTURES_AT_ONCE):
-            found = album.cache.get(kind, digests[start : start + _PICTURES_AT_ONCE])
+            found = fetch(kind, digests[start : start + _PICTURES_AT_ONCE])
             pictures.put({(kind, digest): content for digest, content in found.items()})

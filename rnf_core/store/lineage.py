@@ -34,7 +34,12 @@ def key_of(audit: SavedAudit) -> str | None:
 
 def write_lineage(audit: SavedAudit, lineage: Lineage) -> None:
     rows = lineage.rows[list(_COLUMNS)].astype(object)
-    stored = {"name": lineage.previous, "matched_by": lineage.matched_by, "key": lineage.key}
+    stored = {
+        "name": lineage.previous,
+        "matched_by": lineage.matched_by,
+        "key": lineage.key,
+        "id": lineage.previous_id,
+    }
     audit.database.update({_PREVIOUS: stored | {"rows": rows.where(rows.notna(), None).to_dict("list")}})
 
 
@@ -43,4 +48,4 @@ def read_lineage(audit: SavedAudit) -> Lineage | None:
         return None
     with reading(audit.database.path, None):
         rows = pd.DataFrame(stored["rows"]).astype(_COLUMNS)
-        return Lineage(stored["name"], stored["matched_by"], stored["key"], rows)
+        return Lineage(stored["name"], stored["matched_by"], stored["key"], rows, stored.get("id"))

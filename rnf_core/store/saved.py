@@ -20,12 +20,15 @@ from rnf_core.data.pictures.cache import PictureCache
 from rnf_core.findings.ranking import Ranking
 from rnf_core.read.style import NumberStyle
 from rnf_core.read.table import Table
-from rnf_core.review.agreement import Team, outcomes
+from rnf_core.review.agreement import Team, as_it_counts, outcomes
+from rnf_core.review.causes import CauseState, after_decisions, cause_states
 from rnf_core.review.tally import Tally, tally
 from rnf_core.store import codec, contents
 from rnf_core.store.audit_database import AuditDatabase
 from rnf_core.store.damage import DamageError, reading
 from rnf_core.store.manifest import Encoding, Origin, Run, State
+
+CAUSE_STATEMENTS = "cause statements"  # what each answered cause was, for when it is no longer found
 
 T = TypeVar("T")
 Saved = TypeVar("Saved", bound="SavedAudit")
@@ -117,6 +120,11 @@ class SavedAudit:
         state = self.state
         return self.chosen_ranking(state.run).at(state.gamma)
 
+    @property
+    def runs(self) -> list[str]:
+        """The id of every scoring, the current one among them."""
+        return [name.removeprefix(codec.run_key("")) for name in self.database.names(codec.run_key(""))]
+
     def chosen_ranking(self, run: str | None = None) -> Ranking:
         """At the γ that the method chose. `run` names an earlier scoring that someone is still reviewing."""
         if run is None or not (run in self._runs or self.database.values(codec.run_key(run))):
@@ -124,10 +132,23 @@ class SavedAudit:
         return _ranking(self.folder, run, self._stamp(contents.ranking_file(run)))
 
     def log(self, rows: Iterable[int] | None = None) -> pd.DataFrame:
-        return self.database.log(rows)
+        """The decisions as they count today. `database.log` has them as they were given."""
+        return as_it_counts(self.database.log(rows), self.labels, self.team.tolerance)
 
     def outcomes(self) -> pd.DataFrame:
         return outcomes(self.log(), self.team.tolerance)
+
+    @property
+    def causes(self) -> list[CauseState]:
+        """Every shared cause, with what was decided about it."""
+        log, statements = self.log(), self.database.values(CAUSE_STATEMENTS).get(CAUSE_STATEMENTS, {})
+        return cause_states(self.chosen_ranking(), log, outcomes(log, self.team.tolerance), statements)
+
+    @property
+    def current_ranking(self) -> Ranking:
+        """The ranking to show: at the user's γ, and with no warning of a cause that has been settled."""
+        ranking = self.ranking
+        return after_decisions(ranking, self.causes) if ranking.causes else ranking
 
     @property
     def tally(self) -> Tally:
@@ -158,7 +179,7 @@ class SavedAudit:
     def damage(self) -> list[InputError]:
         """An error for each stored file that is not as it was written. It reads them all."""
         parts: list[Callable[[], object]] = [
-            self.log,
+            self.database.log,
             lambda: self.source,
             lambda: self.table,
             lambda: self.dataset,

@@ -19,7 +19,7 @@ from rnf_core.store import codec, contents
 from rnf_core.store.audit_database import AuditDatabase
 from rnf_core.store.damage import file_hash
 from rnf_core.store.manifest import Encoding, Origin, Planted, Run, State
-from rnf_core.store.saved import SavedAudit
+from rnf_core.store.saved import CAUSE_STATEMENTS, SavedAudit
 
 
 def write_audit(
@@ -80,6 +80,12 @@ def add_run(
 def change_state(audit: SavedAudit, **changes: Any) -> None:
     """`changes` are fields of `State`."""
     audit.database.update(_changed_state(audit, **changes))
+
+
+def keep_statements(audit: SavedAudit, statements: Mapping[str, str]) -> None:
+    """Remember what these shared causes were, by id."""
+    kept = audit.database.values(CAUSE_STATEMENTS).get(CAUSE_STATEMENTS, {})
+    audit.database.update({CAUSE_STATEMENTS: kept | dict(statements)})
 
 
 def save_study(audit: SavedAudit, run: str, question: str, table: pd.DataFrame) -> None:

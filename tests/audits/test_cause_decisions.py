@@ -31,7 +31,7 @@ def test_a_repair_is_one_entry_that_spares_single_decisions_and_travels_in_a_bun
     pd.testing.assert_frame_equal(moved.cleaned(), truth.drop(index=cause.rows[0]))
     assert (open_causes(moved), changes_the_ranking(moved)) == ([], False)
     assert moved.tally.found == len(cause.rows)
-    assert moved.tally.remaining.expected < 5
+    assert moved.tally.outlook.remaining.expected < 5
     with pytest.raises(InputError, match="decided already"):
         audit.decide_cause(cause.id, "remove")
 
@@ -44,7 +44,7 @@ def test_a_repair_is_one_entry_that_spares_single_decisions_and_travels_in_a_bun
 
 def test_a_cause_called_real_is_spared_at_once_and_never_asked_again(audit):
     (cause,) = open_causes(audit)
-    decision = audit.decide_cause(cause.id, "real")
+    decision = audit.decide_cause(cause.id, "real", rescore=False)
     for unreviewed in ("drop", "suggest"):
         changes = audit.cleaning(unreviewed).changes
         assert np.isin(cause.rows, [*changes.dropped, *changes.corrections]).mean() < 0.1
@@ -53,7 +53,7 @@ def test_a_cause_called_real_is_spared_at_once_and_never_asked_again(audit):
     assert (open_causes(audit), changes_the_ranking(audit)) == ([], False)
     assert audit.ranking.likely_error[cause.rows].mean() < 0.1
     audit.undo(decision)
-    assert changes_the_ranking(audit)
+    assert [each.id for each in open_causes(audit)] == [cause.id] and not changes_the_ranking(audit)
 
 
 def test_a_panels_consensus_is_exported_and_other_data_has_none(tmp_path):

@@ -176,11 +176,15 @@ def test_a_repaired_cause_leaves_the_queue_but_for_a_second_fault(tmp_path, work
     assert set(rows_of(bob)) & set(cause.rows) == set(singles) & set(cause.rows)
     assert audit.tally.undecided == len(singles) == bob["opened"]["suspects"] - bob["opened"]["takenSuspects"]
 
-    repaired = dict(bob["standings"])[twice]["repaired"]
-    ask(workspace, "bob", (twice, "unsure", None, {}), (twice, "keep", None, {}))
-    assert audit.outcomes().loc[twice].tolist() == ["correct", repaired]
-    ask(workspace, "bob", (twice, "correct", 90, {}))
-    assert audit.outcomes().loc[twice].tolist() == ["correct", 90]
+    assert twice not in audit.outcomes().index and dict(bob["standings"])[twice] is None
+    repaired = ask(workspace, "bob", open={"first": int(cause.rows[1])})
+    standing = dict(repaired["standings"])[cause.rows[1]]
+    assert standing["value"] == standing["repaired"] == audit.cleaned()[label][cause.rows[1]]
+
+    # A key that was pressed before the repair was known would put the pounds back.
+    stale = ask(workspace, "bob", (int(cause.rows[1]), "keep", None, {"seen": 0}))
+    assert stale["stored"] == [] and "ann's decision (correct to" in stale["refused"][0]["why"]
+    assert audit.outcomes().loc[cause.rows[1], "value"] == standing["value"]
 
 
 def test_a_card_draws_its_subjects_history(tmp_path, workspace):
@@ -192,3 +196,51 @@ def test_a_card_draws_its_subjects_history(tmp_path, workspace):
     assert [(point["when"], point["text"]) for point in history["points"]] == [
         (str(day), str(53 + day)) for day in range(1, 7)
     ]
+
+
+def test_a_wild_value_is_stored_only_once_it_was_asked_about_and_holds_up_no_other(audit, workspace):
+    reply = ask(workspace, "ann", (0, "correct", 1720, {}), (1, "keep", None, {}))
+    assert reply["refused"][0]["why"] == "1720 is far outside the usual range. Nothing was recorded."
+    assert audit.outcomes().index.tolist() == [1]
+    ask(workspace, "ann", (0, "correct", 1720, {"confirmed": True}))
+    assert audit.outcomes().loc[0, "value"] == 1720
+
+
+def test_a_row_that_one_reviewer_is_unsure_of_goes_to_another(audit, workspace):
+    audit.set_team(Team(1, 0))
+    first = ask(workspace, "ann", open={})["claimed"][0][1]
+    mine = ask(workspace, "ann", (first, "unsure", None, {}), open={})["claimed"]
+    assert first not in [row for _, row in mine] and len(mine) == 15
+    assert first in [row for _, row in ask(workspace, "bob", open={})["claimed"]]
+
+
+def test_a_blind_list_tells_nothing_of_other_labels(audit, workspace):
+    audit.set_team(Team(2, None, True))
+    whole = ask(workspace, "ann", open={})["opened"]
+    assert (whole["bands"], whole["reasons"]) == ([], [])
+    for narrowed in ({"band": [18, 25]}, {"direction": "too high"}):
+        assert ask(workspace, "ann", open=narrowed)["opened"]["total"] == whole["total"]
+    answered = ask(workspace, "ann", (0, "correct", 30, {"blind": True}), open={}, details=[0])
+    assert answered["revealed"][0]["label"] and answered["details"][0]["similar"] == []
+
+
+def test_look_alikes_show_what_will_be_written_and_mark_suspects(tmp_path, workspace):
+    table = people().astype({"age": float})
+    table.loc[[0, 1, 2], ["tenure", "pulse", "town"]] = table.loc[50, ["tenure", "pulse", "town"]].to_numpy()
+    table.loc[[0, 1, 2], ["tenure", "age"]] += np.array([[0.1, 200], [0.2, 300], [-0.1, 400]])
+    audit = save(tmp_path / "in.csv", table.to_csv(index=False), method="auto")
+    audit.decide(0, "correct", 44)
+    audit.decide(1, "remove")
+    similar = {
+        row["name"]: row for row in ask(workspace, "ann", open={}, details=[50])["details"][0]["similar"]
+    }
+    assert [similar[f"id 000{row}"]["mark"] for row in range(3)] == ["corrected", "removed", "suspect"]
+    assert similar["id 0000"]["label"] == "44"
+
+
+def test_imported_decisions_are_in_nobodys_queue(audit, workspace):
+    first = int(audit.ranking.order[0])
+    audit.import_decisions(pd.DataFrame({"row": [first], "action": ["remove"]}))
+    assert first not in rows_of(ask(workspace, "me", open={}))
+    shown = ask(workspace, "me", open={"decision": "remove"})
+    assert dict(shown["standings"])[first]["short"] == "Imported: remove"

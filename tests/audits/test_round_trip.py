@@ -57,7 +57,7 @@ def test_a_frame_comes_back_differing_only_where_decided():
 def test_a_labels_type_widens_only_for_a_correction_that_does_not_fit(kind, value, becomes):
     frame = people(50).astype({"age": kind})
     saved = saved_frame(frame[["tenure", "age"]])
-    saved.decide([5], "correct", value)
+    saved.decide([5], "correct", value, confirm=True)
     labels = saved.cleaned()["age"]
     assert (str(labels.dtype), float(str(labels.iloc[5]))) == (becomes, value)
     assert labels.drop(5).astype(float).equals(frame["age"].drop(5).astype(float))
@@ -132,7 +132,8 @@ def test_a_files_audit_is_read_as_a_typed_frame_and_refuses_bad_decisions(tmp_pa
         (("0001", "keep"), "no row '0001'"),
         (([1], "delete"), "not a decision"),
         (([1], "correct"), "needs a number"),
-        (([1], "correct", "5"), "needs a number"),
+        (([1], "correct", "5O"), "is not a number"),
+        (([1], "correct", 1720), "far outside the usual range.*confirm=True"),
         (([1], "keep", 5), "Only a correction"),
         (([1, 2], "correct", [5]), "1 values for 2 rows"),
         (([1, 1], "correct", [5, 6]), "listed twice"),

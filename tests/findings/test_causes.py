@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from planted_causes import CASES, DAYS, POUNDS, ROWS, SITE, TRUTH, planted, table_of
 
 from rnf_core.data.dataset import Plan, build_dataset
 from rnf_core.demos.clinics import clinics, true_weights
@@ -16,29 +17,9 @@ from rnf_core.score.settings import Settings
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
-ROWS, POUNDS = 300, 2.20462
-DAYS = np.arange(120, 170)
-
 
 def dataset_of(table, label="y", **plan):
     return build_dataset(read_table(table.to_csv(index=False).encode()), Plan(label, **plan))
-
-
-def table_of(sites="ABCDEF", dated=True):
-    rng = np.random.default_rng(0)
-    table = pd.DataFrame(rng.normal(size=(ROWS, 2)).round(2), columns=["a", "b"])
-    table["y"] = (60 + 8 * table["a"] + 5 * table["b"] + rng.normal(0, 2, ROWS)).round(1)
-    table["site"] = rng.choice(list(sites), ROWS)
-    return table.assign(day=pd.date_range("2024-01-01", periods=ROWS)) if dated else table
-
-
-TRUTH, SITE = table_of()["y"].to_numpy(), np.flatnonzero(table_of()["site"] == "C")
-
-
-def planted(rows, change, table=None):
-    table = table_of() if table is None else table
-    table.loc[rows, "y"] = change(table["y"].to_numpy()[rows])
-    return table
 
 
 def causes_of(table, **plan):
@@ -47,38 +28,6 @@ def causes_of(table, **plan):
 
 def overlap(found, rows):
     return 2 * len(np.intersect1d(found, rows)) / (len(found) + len(rows))
-
-
-# The rows, their change, the kind, whether it is only asked, words of the message, and the repair's error.
-CASES = {
-    "pounds": (SITE, lambda y: (y * POUNDS).round(1), "unit", False, "looks like pounds (× 2.205)", 0),
-    "inches": (SITE, lambda y: y / 2.54, "unit", False, "inches (÷ 2.54)", 0),
-    "cents": (
-        DAYS,
-        lambda y: y * 100,
-        "unit",
-        False,
-        "2024-04-30 to 2024-06-18, 50 rows, looks 100 times",
-        0,
-    ),
-    "lenient": (SITE, lambda y: y + 10, "offset", True, "higher than similar rows", 1),
-    "a quarter more": (SITE, lambda y: (y * 1.27).round(1), "offset", True, "% higher", 2),
-    "careless": (SITE, lambda y: y[::-1], "scatter", False, "strays", None),
-    "backwards": (SITE, lambda y: 125 - y, "reversed", False, "backwards", 1),
-    "drift": (np.arange(220, ROWS), lambda y: y + np.linspace(0, 20, 80), "drift", True, "drifts", 2),
-    "stuck": (DAYS, lambda y: y[0], "stuck", False, "stays at", None),
-    "slipped": (DAYS, lambda y: np.roll(y, 1), "slipped", False, "1 row too far down", 0),
-    "mostly slipped": (
-        np.arange(9, ROWS),
-        lambda y: np.roll(y, -2),
-        "slipped",
-        False,
-        "2 rows too far up",
-        0,
-    ),
-    "one site, later": (SITE[25:], lambda y: y * POUNDS, "unit", False, "Site C, day 2024", 0),
-    "most days in pounds": (np.arange(90, ROWS), lambda y: (y * POUNDS).round(1), "unit", False, "pounds", 0),
-}
 
 
 @pytest.mark.parametrize("case", CASES)
@@ -94,6 +43,27 @@ def test_each_kind_is_located_named_repaired_and_drawn(case):
         assert np.nanquantile(np.abs(cause.repaired - TRUTH[cause.rows]), 0.95) <= error
     json.dumps(cause.picture, allow_nan=False)
     assert len(cause_figure(cause, "y").data) == (2 if error is None else 3)
+
+
+@pytest.mark.parametrize("case", [name for name, case in CASES.items() if case[3]])
+def test_a_question_that_was_called_a_mistake_is_still_worded(case):
+    dataset = dataset_of(planted(*CASES[case][:2]))
+    (asked,) = examine(dataset).causes
+    (certain,) = examine(dataset, wrong_causes=[asked.id]).causes
+    assert (certain.id, certain.is_question) == (asked.id, False)
+    assert certain.statement == asked.statement and not certain.statement.endswith("?")
+
+
+@pytest.mark.parametrize("case", ["pounds", "cents", "a quarter more"])
+def test_a_repair_spares_rows_that_are_right_and_rows_that_it_would_not_make_right(case):
+    rows, change = CASES[case][:2]
+    table, (code, *right) = planted(rows, change), rows[[5, 12, 20, 30]]
+    table.loc[right, "y"], table.loc[code, "y"] = TRUTH[right], -999
+    (cause,) = causes_of(table)
+    repaired = pd.Series(cause.repaired, cause.rows).dropna()
+    assert code not in repaired and len(repaired) >= len(rows) - 4
+    assert case == "a quarter more" or not set(right) & set(cause.rows)
+    assert np.median(np.abs(repaired - TRUTH[repaired.index])) <= CASES[case][5]
 
 
 def test_fahrenheit_is_named_and_undone():

@@ -9,7 +9,7 @@ def test_scoring_again_forgets_nothing(tmp_path):
     table = people(150, wrong=12).sample(frac=1, random_state=0)
     audit = save(tmp_path / "in.csv", table.to_csv(index=False), method="auto")
     before = audit.ranking
-    assert audit.tally.total_sentence().removesuffix(".") in headline(before)[1]
+    assert audit.tally.outlook.total_sentence().removesuffix(".") in headline(before)[1]
 
     kept, corrected, removed = decided = before.order[:3].tolist()
     decide(audit, kept, "keep", via="queue")
@@ -18,7 +18,7 @@ def test_scoring_again_forgets_nothing(tmp_path):
     audit.add_spot_check()
     sample = list(audit.state.spot_check)
     assert before.column("place")[sample].min() >= before.suspects
-    audit.decide(sample[:15], "correct", 1)
+    audit.decide(sample[:15], "correct", 1, confirm=True)
     audit.decide(sample[15:], "keep")
     counted = audit.tally
     audit.rescore()

@@ -1,11 +1,14 @@
 """One mistake behind many labels."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 
 import numpy as np
+
+STRETCH_ID = re.compile(r"(.*-rows)-(\d+)-(\d+)")
 
 
 class CauseKind(StrEnum):
@@ -28,6 +31,21 @@ class Cause:
     strength: float  # the evidence, in standard errors
     is_question: bool  # it could be real, so its rows are not flagged until a reviewer says that it is not
     picture: Mapping[str, Any]  # plain lists and numbers, which `report.cause_figures` draws
+
+    @property
+    def statement(self) -> str:
+        """The message without the question that ends it."""
+        return re.sub(r"(?<=\.) [^.]*\?$", "", self.message)
+
+    @property
+    def subject(self) -> str:
+        """Whose labels they are, such as "Site C"."""
+        return re.split(r", [\d,]+ rows, ", self.message)[0]
+
+    @property
+    def is_stretch(self) -> bool:
+        """Whether its rows follow each other in time or in the file, rather than share a source."""
+        return STRETCH_ID.fullmatch(self.id) is not None
 
     def summary(self) -> dict[str, Any]:
         return {"id": self.id, "kind": self.kind.value, "message": self.message, "rows": len(self.rows)}

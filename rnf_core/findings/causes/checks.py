@@ -7,34 +7,53 @@ import numpy as np
 from rnf_core.base.errors import listed
 from rnf_core.data.dataset import Dataset
 from rnf_core.findings.causes import levels, windows
-from rnf_core.findings.causes.cause import CauseKind
-from rnf_core.findings.causes.finding import Finding, Level, Line
+from rnf_core.findings.causes.cause import Cause, CauseKind
 from rnf_core.findings.causes.layout import Layout
-from rnf_core.findings.causes.wording import subject_of
 from rnf_core.findings.checks import Check
 
 _SOURCES, _TIME = "Sources", "Time and order"
 
 
-def cause_checks(dataset: Dataset, layout: Layout | None, findings: Sequence[Finding]) -> list[Check]:
+def cause_checks(dataset: Dataset, layout: Layout | None, causes: Sequence[Cause]) -> list[Check]:
     if layout is None:
         why = "the label is an angle" if dataset.period else f"under {windows.FEWEST_ROWS} labels are usable"
         return [
             Check(_SOURCES, "not run", f"No sources were compared, as {why}."),
             Check(_TIME, "not run", f"No periods were compared, as {why}."),
         ]
-    by_level = [finding for finding in findings if isinstance(finding.place, Level)]
-    by_line = [finding for finding in findings if isinstance(finding.place, Line)]
+    by_level = [cause for cause in causes if not cause.is_stretch]
+    by_line = [cause for cause in causes if cause.is_stretch]
     return [
-        _warning(_SOURCES, by_level, dataset) if by_level else _sources(dataset, layout),
-        _warning(_TIME, by_line, dataset) if by_line else _time(dataset, layout),
+        _warning(_SOURCES, by_level) if by_level else _sources(dataset, layout),
+        _warning(_TIME, by_line) if by_line else _time(dataset, layout),
     ]
 
 
-def _warning(name: str, findings: Sequence[Finding], dataset: Dataset) -> Check:
-    named = listed(f"{subject_of(finding, dataset)} ({finding.kind})" for finding in findings)
-    share = "share" if all(finding.is_certain for finding in findings) else "may share"
-    return Check(name, "warning", f"Many labels {share} one mistake: {named}.")
+def checks_after_decisions(
+    checks: Sequence[Check], waiting: Sequence[Cause], settled: Sequence[Cause]
+) -> list[Check]:
+    """A check warns only of the causes that still wait for a decision."""
+    revised = {}
+    for name, is_stretch in ((_SOURCES, False), (_TIME, True)):
+        left, done = ([c for c in causes if c.is_stretch == is_stretch] for causes in (waiting, settled))
+        if done and left:
+            revised[name] = _warning(name, left)
+        elif done:
+            revised[name] = Check(name, "pass", f"What stood out has been decided: {_named(done)}.")
+    return [revised.get(check.name, check) for check in checks]
+
+
+def _warning(name: str, causes: Sequence[Cause]) -> Check:
+    share = "may share" if any(cause.is_question for cause in causes) else "share"
+    return Check(name, "warning", f"Many labels {share} one mistake: {_named(causes)}.")
+
+
+def _named(causes: Sequence[Cause]) -> str:
+    return listed(f"{_in_a_sentence(cause.subject)} ({cause.kind})" for cause in causes)
+
+
+def _in_a_sentence(subject: str) -> str:
+    return subject[0].lower() + subject[1:] if subject[1:2].islower() else subject
 
 
 def _sources(dataset: Dataset, layout: Layout) -> Check:

@@ -11,6 +11,8 @@ from rnf_core.findings.causes.mends import TELLING_DIGITS, Mend
 from rnf_core.findings.expected.fit import Expectation
 
 _MISFIT = 2.0  # in widths
+_STILL_WRONG = 6.0  # in widths
+_RIGHT_ALREADY = 4.0  # the log odds by which a label must fit better than its repair
 _CLEAR_STRENGTH = 7.0
 _CLEAR_FACTOR, _CLEAR_ERROR = 9.0, 0.025
 
@@ -68,6 +70,18 @@ class Finding:
         if self.donors is not None:
             return np.where(self.donors >= 0, labels[self.donors], np.nan)
         return np.full(len(self.rows), np.nan) if self.mend is None else self.mend(labels[self.rows])
+
+    def right_already(self, labels: np.ndarray, repaired: np.ndarray) -> np.ndarray:
+        """The rows that escaped the mistake, as kilograms may among a site's pounds."""
+        if self.mend is None:
+            return self.rows[:0]
+        expected, given = self.expected[self.rows], labels[self.rows]
+        fits_better = expected.surprise(repaired[self.rows]) - expected.surprise(given) > _RIGHT_ALREADY
+        return self.rows[fits_better & (np.abs(expected.residuals(given)) < _STILL_WRONG / 2)]
+
+    def still_wrong(self, rows: np.ndarray, repaired: np.ndarray) -> np.ndarray:
+        """Whether each of these rows has a fault of its own, which the repair would only disguise."""
+        return np.abs(self.expected[rows].residuals(repaired[rows])) > _STILL_WRONG
 
 
 def is_plainly_converted(mend: Mend, strength: float) -> bool:

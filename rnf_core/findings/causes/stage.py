@@ -77,6 +77,9 @@ def examine(
     for finding in findings:
         sound[finding.rows] = False
     grid = Grid.of(labels[sound] if sound.any() else known)
+    together = _mended(dataset.labels, list(open_ones.values()), grid, exempt)
+    for finding in open_ones.values():
+        exempt[finding.right_already(dataset.labels, together)] = True
     mended = _mended(dataset.labels, [each for each in open_ones.values() if each.is_certain], grid, exempt)
     if len(np.unique(mended[~np.isnan(mended)])) < 2:  # a repair that leaves one value explains too much
         open_ones = {name: replace(finding, is_certain=False) for name, finding in open_ones.items()}
@@ -86,7 +89,7 @@ def examine(
         after = mended if finding.is_certain else _mended(mended, [finding], grid, exempt)
         found.append((_cause(name, finding, dataset, after, exempt), finding))
     found = sorted((pair for pair in found if pair[0].rows.size), key=lambda pair: -len(pair[0].rows))
-    return Examination(found, real, mended, cause_checks(dataset, layout, [finding for _, finding in found]))
+    return Examination(found, real, mended, cause_checks(dataset, layout, [cause for cause, _ in found]))
 
 
 def _without_codes(labels: np.ndarray) -> np.ndarray:
@@ -112,12 +115,13 @@ def _mended(labels: np.ndarray, findings: Sequence[Finding], grid: Grid, exempt:
 def _cause(name: str, finding: Finding, dataset: Dataset, mended: np.ndarray, exempt: np.ndarray) -> Cause:
     rows = np.sort(finding.rows)
     rows = rows[~exempt[rows] & ~(np.isnan(dataset.labels[rows]) & np.isnan(mended[rows]))]
+    repaired = np.where(finding.still_wrong(rows, mended), np.nan, mended[rows])
     return Cause(
         id=name,
         kind=finding.kind,
         message=message(finding, dataset, len(rows)),
         rows=rows,
-        repaired=None if np.isnan(mended[rows]).all() else mended[rows],
+        repaired=None if np.isnan(repaired).all() else repaired,
         strength=round(float(finding.strength), 1),
         is_question=not finding.is_certain,
         picture=picture(finding, dataset, mended),

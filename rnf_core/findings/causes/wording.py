@@ -8,12 +8,11 @@ import numpy as np
 
 from rnf_core.base.wording import shown
 from rnf_core.data.dataset import Dataset
-from rnf_core.findings.causes.cause import CauseKind
+from rnf_core.findings.causes.cause import STRETCH_ID, CauseKind
 from rnf_core.findings.causes.finding import Finding, Level, Line
 from rnf_core.findings.causes.units import Unit
 
 _LONGEST_NAME = 40
-_SPAN = re.compile(r"(.*-rows)-(\d+)-(\d+)")
 _ASK = "Is that real?"
 
 
@@ -25,7 +24,7 @@ def cause_id(finding: Finding, known: Collection[str]) -> str:
     if isinstance(place, Level):
         return "-".join(parts)
     stem, first, last = "-".join([*parts, "rows"]), int(finding.rows.min()), int(finding.rows.max())
-    for match in filter(None, map(_SPAN.fullmatch, sorted(known))):
+    for match in filter(None, map(STRETCH_ID.fullmatch, sorted(known))):
         start, stop = int(match[2]), int(match[3])
         if match[1] == stem and min(last, stop) - max(first, start) >= 0.7 * max(last - first, stop - start):
             return match[0]
@@ -104,7 +103,9 @@ def _proposal(finding: Finding) -> str:
     if finding.mend is not None and finding.mend.unit is not None:
         return "Convert them?"
     return {
+        CauseKind.UNIT: "Convert them?",
         CauseKind.OFFSET: "Take that off?",
+        CauseKind.DRIFT: "Take that off?",
         CauseKind.SCATTER: "Review them again, or remove them?",
         CauseKind.REVERSED: "Mirror them?",
         CauseKind.STUCK: "Remove them?",
