@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from pathlib import PurePath
 from typing import Any
 
 import streamlit as st
@@ -14,11 +13,12 @@ from pages.widgets.elsewhere import choose_siblings, offer_import
 from pages.widgets.text import literal, message
 from rnf_core.audits.audit import Audit
 from rnf_core.base.errors import InputError
+from rnf_core.base.file_names import file_stem
 from rnf_core.base.wording import counted
 from rnf_core.data.roles import Role
 from rnf_core.export.changes import Caveat, Risk
 from rnf_core.export.choices import Output, Unreviewed
-from rnf_core.export.cleaned import Cleaning, cleaned_name
+from rnf_core.export.cleaned import LOSSES, Cleaning, cleaned_name
 from rnf_core.export.tables import FORMATS, fits_a_sheet
 from rnf_core.findings.subjects.panel import rater_column
 
@@ -69,23 +69,35 @@ def caveats_once(stamp: str, _audit: Audit, _cleaning: Cleaning) -> list[Caveat]
     return _audit.caveats(_cleaning)
 
 
-def offer_cleaned(audit: Audit) -> None:
-    unreviewed = st.radio(
+def offer_cleaned(audit: Audit, choices: dict[str, Any]) -> None:
+    """What the user chooses goes into `choices`, so that the report tells of the same file."""
+    choices["unreviewed"] = st.radio(
         "Suspects that nobody has reviewed", list(UNREVIEWED), 0, UNREVIEWED.__getitem__, horizontal=True
     )
-    options: dict[str, Any] = {"unreviewed": unreviewed}
     with st.container(gap="xsmall"):
-        options["including"] = choose_siblings(audit)
-        cleaning = audit.cleaning(**options)
-        if any(caveat.risk is not Risk.NOTICE for caveat in caveats_of(audit, cleaning)):
-            options["mark"] = st.checkbox("Mark rows in a new column instead of removing them")
-            cleaning = audit.cleaning(**options)
+        choices["including"] = choose_siblings(audit)
+        cleaning = audit.cleaning(**choices)
+        if any(caveat.risk in (Risk.AVOIDABLE, Risk.UNSAFE) for caveat in caveats_of(audit, cleaning)):
+            choices["mark"] = st.checkbox("Mark rows in a new column instead of removing them")
+            cleaning = audit.cleaning(**choices)
         (st.warning if cleaning.disputed else st.info)(message(cleaning.summary()))
+        for note in cleaning.left_out:
+            st.warning(message(note))
         for caveat in (caveats := caveats_of(audit, cleaning)):
             (st.caption if caveat.risk is Risk.NOTICE else st.warning)(message(caveat.text))
-    with st.container(horizontal=True):
         is_unsafe = any(caveat.risk is Risk.UNSAFE for caveat in caveats)
-        offer(audit, "Cleaned file", Output.CLEANED, cleaned_name(audit), disabled=is_unsafe, **options)
+        losses = [caveat.text for caveat in caveats if caveat.risk in LOSSES]
+        # Its key is what it agrees to, so another loss asks again.
+        accepts = (
+            bool(losses)
+            and not is_unsafe
+            and st.checkbox("I accept that in the cleaned file", key=str(losses))
+        )
+    with st.container(horizontal=True):
+        is_blocked, name = is_unsafe or (bool(losses) and not accepts), cleaned_name(audit)
+        offer(
+            audit, "Cleaned file", Output.CLEANED, name, disabled=is_blocked, accept_losses=accepts, **choices
+        )
         if cleaning.disputed:
             session.next_step("team", "Settle the disputes", primary=False)
         elif not cleaning.changes.corrections and not cleaning.changes.dropped:
@@ -105,9 +117,9 @@ def offer_tables(audit: Audit, stem: str) -> None:
             offer(audit, label, what, f"{stem}-{what}.{kind}", kind=kind)
 
 
-def offer_to_share(audit: Audit, stem: str) -> None:
+def offer_to_share(audit: Audit, stem: str, choices: dict[str, Any]) -> None:
     with st.container(horizontal=True):
-        offer(audit, "Report", Output.REPORT, f"{stem}-report.html")
+        offer(audit, "Report", Output.REPORT, f"{stem}-report.html", **choices)
         offer(audit, "Whole audit", Output.AUDIT, f"{stem}.rnf")
         unlabelled = audit.origin.unlabelled
         if unlabelled and download_asked(f"List of the {counted(len(unlabelled), 'unlabelled picture')}"):
@@ -122,25 +134,26 @@ def show_counts(audit: Audit) -> None:
     except InputError as error:
         st.warning(message(error), icon=":material/warning:")
         return
-    counts = (tally.suspects_sentence(), tally.found_sentence(), tally.remaining_sentence())
-    st.write(" ".join([*counts, tally.basis_sentence(), tally.gamma_sentence()]))
+    counts = (tally.suspects_sentence(), tally.found_sentence(), tally.unsettled_sentence())
+    outlook = (tally.outlook.remaining_sentence(), tally.outlook.basis_sentence())
+    st.write(" ".join(filter(None, [*counts, *outlook, tally.gamma_sentence()])))
 
 
 opened = session.require_audit()
 with st.container(key="narrow"):
     st.header(f"Export {literal(opened.name)}", anchor=False)
-    file_stem = PurePath(opened.origin.file).name.partition(".")[0] or "audit"
+    stem, chosen = file_stem(opened.origin.file) or "audit", dict[str, Any]()
     show_counts(opened)
     with card(
         "Cleaned data", "Your own file, in its own format and order, changed only where someone decided."
     ):
-        offer_cleaned(opened)
+        offer_cleaned(opened, chosen)
     left, right = st.columns(2)
     with left, card("Tables", "Every row with its rank, score and reason; and who decided what, and when."):
-        offer_tables(opened, file_stem)
+        offer_tables(opened, stem)
     with (
         right,
         card("To share", "A report that opens in any browser, or the whole audit for another machine."),
     ):
-        offer_to_share(opened, file_stem)
+        offer_to_share(opened, stem, chosen)
     offer_import(opened)

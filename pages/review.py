@@ -1,6 +1,5 @@
 """The review workbench: shared causes, a focus view, the gallery, and a map to pick rows from."""
 
-import numpy as np
 import pandas as pd
 import streamlit as st
 
@@ -11,7 +10,9 @@ from pages.widgets.desk import review_screen, wanted_row
 from pages.widgets.reviewer import name_box, needs_name
 from pages.widgets.text import literal, message
 from rnf_core.audits.audit import Audit
+from rnf_core.base.permissions import is_owner
 from rnf_core.base.wording import counted
+from rnf_core.export.row_names import in_file_terms
 from rnf_core.findings.feature_map import MAP_ROWS
 from rnf_core.report import figures
 
@@ -40,8 +41,6 @@ def draw_map(audit: Audit, points: pd.DataFrame) -> list[int]:
     points["suspicion"] = (
         points["probability"] if "probability" in points else (1 - points["place"] / ranking.scored) ** 12
     )
-    if audit.team.blind:
-        points["label"] = np.nan
     sampled = f" ({MAP_ROWS:,} are drawn)" if ranking.scored > MAP_ROWS else ""
     st.caption(f"Similar rows lie together{sampled}. Draw a lasso around some to review them.")
     event = draw(
@@ -56,18 +55,22 @@ def draw_map(audit: Audit, points: pd.DataFrame) -> list[int]:
 opened = session.require_audit()
 with st.container(horizontal=True, vertical_alignment="center"):
     st.subheader(literal(opened.name), anchor=False, width="stretch")
-    if warnings := opened.chosen_ranking().warnings:
+    # Notes and the map tell of labels. Drawing the map is a job, which only an owner can start.
+    if not opened.team.blind and (warnings := opened.current_ranking.warnings):
         with st.popover(f"Notes ({len(warnings)})", icon=":material/warning:"):
             for warning in warnings:
-                st.warning(message(warning))
-    shows_map = st.toggle("Map", on_change=st.session_state.pop, args=(f"lasso {opened.id}", None))
+                st.warning(message(in_file_terms(opened, warning)))
+    has_map = not opened.team.blind and (is_owner() or opened.study("map") is not None)
+    shows_map = has_map and st.toggle(
+        "Map", on_change=st.session_state.pop, args=(f"lasso {opened.id}", None)
+    )
     name_box(opened)
 # Always there, so that what comes and goes in it does not rebuild the screen below.
 with st.container():
     row, only = wanted_row(opened), None
     if shows_map:
         only = lassoed_rows(opened)
-    elif row is None and not needs_name(opened):
+    elif row is None and is_owner() and not needs_name(opened):
         only = show_causes(opened)
 if only or not shows_map:
     review_screen(opened, only, row)

@@ -1,5 +1,7 @@
 """The results: the verdict, the curves and γ, the samples at the cut, and what cleaning gains."""
 
+from dataclasses import replace
+
 import streamlit as st
 
 from pages.widgets import session
@@ -11,6 +13,8 @@ from pages.widgets.settings import show_settings
 from pages.widgets.studies import show_gain, show_methods
 from pages.widgets.text import literal
 from rnf_core.audits.audit import Audit
+from rnf_core.audits.cut import version
+from rnf_core.export.row_names import in_file_terms
 from rnf_core.findings.checks import Check
 from rnf_core.report.overview import current_checks
 from rnf_core.review.tally import Tally
@@ -18,30 +22,31 @@ from rnf_core.score.methods import METHODS
 
 
 @st.cache_resource(max_entries=8, show_spinner=False)
-def checks_at(run: str, count: int, _audit: Audit) -> list[Check]:
-    return current_checks(_audit.chosen_ranking(run), count)
+def checks_at(version: str, count: int, _audit: Audit) -> list[Check]:
+    checks = current_checks(_audit.current_ranking, _audit.chosen_ranking().count)
+    return [replace(check, message=in_file_terms(_audit, check.message)) for check in checks]
 
 
 def verdict(audit: Audit, tally: Tally) -> str:
-    ranking = audit.chosen_ranking()
-    sentences = [f"**{tally.total_sentence()}**" if tally.total else tally.total_sentence()]
+    ranking, outlook = audit.chosen_ranking(), tally.outlook
+    sentences = [f"**{outlook.total_sentence()}**", outlook.scope_sentence()]
     if tally.reviewed:
-        sentences += [tally.found_sentence(), tally.remaining_sentence() if tally.remaining else ""]
+        sentences += [tally.found_sentence(), outlook.remaining_sentence() if outlook.remaining else ""]
     scored = f"scored {ranking.scored:,} labels in {literal(repr(audit.origin.label))}."
-    return " ".join([*sentences, METHODS[ranking.method].title, scored])
+    return " ".join(filter(None, [*sentences, METHODS[ranking.method].title, scored]))
 
 
 def review_title(tally: Tally) -> str:
-    if not tally.suspects:
-        return "Review the top of the ranking"
-    return f"Review the {tally.suspects:,} suspects" if tally.suspects > 1 else "Review the suspect"
+    if not tally.undecided:
+        return "Go on reviewing" if tally.reviewed else "Review the top of the ranking"
+    return f"Review the {tally.undecided:,} suspects" if tally.undecided > 1 else "Review the suspect"
 
 
 @st.fragment
 def tune(audit: Audit) -> None:
     """All that depends on γ is in this fragment, so it follows each γ that the chart saves."""
-    tally, notes = audit.tally, audit.chosen_ranking().notes
-    checks = checks_at(audit.state.run, tally.gamma_rows, audit)
+    tally, notes = audit.tally, [in_file_terms(audit, note) for note in audit.chosen_ranking().notes]
+    checks = checks_at(version(audit), tally.gamma_rows, audit)
     with st.container(key="verdict", gap="xsmall"):
         with st.container(horizontal=True, vertical_alignment="center"):
             st.subheader(literal(audit.name), anchor=False, width="stretch")

@@ -72,7 +72,7 @@ export class Entry {
       const shown = showNumber(value, queue.opened.style);
       return this.warn(`${shown} is far outside the usual range. Press Enter again if you mean it.`);
     }
-    return this.screen.decide("correct", value);
+    return this.screen.decide("correct", value, targets, this.doubted === value);
   }
 
   saveNote() {
@@ -125,6 +125,7 @@ export class Entry {
   }
 }
 
+// This follows `is_unusual` in rnf_core/review/usual_values.py, which refuses what was not asked about.
 function isFar(value, cards, [least, most]) {
   const isFarFrom = ({ low, high }) => low > 0 && (value * FAR_FACTOR < low || value > high * FAR_FACTOR);
   return value < least || value > most || cards.some(isFarFrom);

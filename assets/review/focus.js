@@ -42,7 +42,7 @@ export function subjectView(screen, card) {
         {},
         el("div.muted.where", {}, [...where].join(" · ")),
         el("div.name", {}, screen.settings.label),
-        headline(card),
+        headline(card, screen.queue.writtenText(card.row)),
         el(
           "div.tags",
           {},
@@ -81,7 +81,11 @@ function whatNext(screen, opening = "") {
     const back = isWhole && button("Go there", null, () => screen.openList({ show: "ranked" }));
     return el("p.banner", {}, opening, text, back);
   }
-  if (status?.spotChecked) return el("p.banner", {}, opening, "Go on, or export the cleaned file.");
+  if (status?.spotChecked) {
+    const goOn = !screen.queue.isPlain && isWhole && button("Go on down the ranking", null, () => screen.openList({ show: "ranked" }));
+    const leave = screen.settings.canExport && button("Export", null, () => screen.goToExport());
+    return el("p.banner", {}, opening, "The suspects and a spot check are done. ", goOn, " ", leave);
+  }
   const check = button("Check random rows", null, () => screen.spotCheck());
   return el("p.banner", {}, opening, "Before you export: ", check);
 }
@@ -121,26 +125,20 @@ export function actionButtons(screen) {
   ];
 }
 
-export function lastDecision(screen, { verdicts, via }) {
+export function lastDecision(screen, { verdicts, via, event }) {
   if (via === "cause") return "Last: a shared cause was decided. Undo takes back all its rows.";
   const { queue } = screen;
   const [isOne, first] = [verdicts.length === 1, queue.verdicts.get(verdicts[0].row) ?? verdicts[0]];
   const card = isOne && [...queue.pages.values()].flat().find((each) => each.row === first.row);
   const was = card?.text?.label && first.action !== "remove" ? `; its label was ${card.text.label}` : "";
   const what = !isOne && first.action === "correct" ? "✎ Corrected" : verdictText(first, queue.opened.style);
-  const explain = ({ target }) => {
-    queue.note(
-      verdicts.map(({ row }) => row),
-      target.value,
-    );
-    screen.parts.last.replaceChildren(`Reason saved: ${target.value}`);
-    screen.update();
-  };
-  const reasons = ["Why?", ...REMOVAL_REASONS].map((reason) => el("option", {}, reason));
+  const reason = (text) => button(text, null, () => queue.explainLast(text), { class: "why" });
   return [
     `Last: ${isOne ? (card?.name ?? `rank ${count(first.rank)}`) : `${verdicts.length} rows`} ${what}${was}. `,
     first.action === "remove" &&
-      el("select", { "aria-label": "Reason to remove", onchange: explain }, reasons),
+      (event?.note
+        ? `Reason: ${event.note}`
+        : el("span", { role: "group", "aria-label": "Reason to remove" }, "Why? ", REMOVAL_REASONS.map(reason))),
   ];
 }
 

@@ -18,7 +18,11 @@ export function filterChoices(screen) {
       "select",
       {
         "aria-label": title,
-        onchange: ({ target }) => screen.setFilter({ [name]: options[target.selectedIndex][0] }),
+        onpointerdown: ({ currentTarget }) => currentTarget.classList.add("pointed"),
+        onchange: ({ target }) => {
+          if (target.classList.contains("pointed")) target.blur(); // the arrows then move among the cards
+          screen.setFilter({ [name]: options[target.selectedIndex][0] });
+        },
       },
       options.map(([value, text = value]) =>
         el("option", { selected: String(value ?? "") === String(filters[name] ?? "") }, text),
@@ -85,7 +89,12 @@ export function galleryCards(screen) {
     "pictures",
     nodes.some(([card]) => card.picture),
   );
-  if (!inGroups) return nodes.map(([, node]) => node);
+  if (!inGroups) {
+    const isBeyond = ([card]) => card.rank > queue.opened.suspects && card.row !== queue.opened.view.first;
+    const end = queue.opened?.view.show === "ranked" ? nodes.findIndex(isBeyond) : -1;
+    const line = el("p.end", {}, end ? "The suspects end here. The rows below are probably right." : "These rows rank below the suspects, and are probably right.");
+    return nodes.flatMap(([, node], place) => (place === end ? [line, node] : [node]));
+  }
   const groups = Map.groupBy(nodes, ([card]) => card.copyOf);
   return [...groups.values()].map((group) =>
     el(
@@ -130,7 +139,7 @@ function galleryCard(screen, card, index) {
       ),
     ),
     picture(card),
-    headline(card),
+    el("div.heading", {}, headline(card)),
     el(
       "div.muted",
       {},
@@ -159,8 +168,10 @@ export function markCards(screen) {
     const text = standing?.short ?? (verdict ? verdictText(verdict, queue.opened.style) : "");
     const [isCurrent, typed] = [index === queue.index, screen.entry.drafts[row]?.value];
     const aside = typed && !isCurrent ? `${typed} typed, not entered` : whose(queue, row);
-    if (node.dataset.verdict !== text)
+    if (node.dataset.verdict !== text) {
       node.querySelector(".verdict").textContent = node.dataset.verdict = text;
+      node.querySelector(".heading").replaceChildren(headline(queue.at(index), queue.writtenText(row)));
+    }
     if (node.dataset.aside !== aside) node.querySelector(".aside").textContent = node.dataset.aside = aside;
     node.classList.toggle("anothers", isAnothers(queue, row));
     node.querySelector("input").checked = queue.selected.has(row);

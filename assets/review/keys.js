@@ -19,6 +19,7 @@ function keyAction(screen, event) {
     screen.draw();
   };
 
+  if (dialog.open && dialog.querySelector("button")) return key.length === 1 && key !== " " ? () => {} : undefined;
   if (dialog.open) return ["Escape", "?", "e", "Enter"].includes(key) ? () => dialog.close() : () => {};
   if (target === note) return { Enter: commit, Escape: () => note.blur() }[key];
   const isDigit = /^[\d.,-]$/.test(key);
@@ -31,10 +32,16 @@ function keyAction(screen, event) {
     entry.typed();
   };
   if (target === value && value.value) return isDigit ? typeDigit : { Enter: commit, Escape: clear }[key];
+  // A filter that has the focus takes only the keys that choose from it.
+  const isFilter = target.parentNode === screen.parts.filters;
+  if (isFilter && key === "Escape") return () => target.blur();
+  const leavesFilter = isFilter && /^[^ ]$/.test(key);
+  if (leavesFilter) target.blur();
   // Streamlit takes the name on Enter, but would leave the next keys in its box.
   if (target === nameBox() && key === "Enter") setTimeout(() => target.blur());
   if (
     target !== value &&
+    !leavesFilter &&
     target.closest?.("input:not([type=checkbox]), textarea, select, [role=slider], [role=listbox]")
   )
     return undefined;
@@ -92,6 +99,7 @@ export default function ({ data, parentElement, setTriggerValue }) {
   window.addEventListener("keydown", onKey, { capture: true, signal: screen.listeners.signal });
   window.addEventListener("pagehide", () => screen.rememberFilters(), { signal: screen.listeners.signal });
   screen.heartbeat = setInterval(() => screen.line.flush(), 500);
+  screen.goToExport = () => setTriggerValue("export", true);
   screen.line.send = (request) =>
     screen.node.isConnected ? setTriggerValue("request", request) : screen.line.stop();
   screen.line.receive(data.reply);

@@ -8,13 +8,22 @@ export class Ledger {
 
   apply(entry) {
     const before = entry.verdicts.map(({ row }) => [row, this.verdicts.get(row)]);
-    if (entry.via !== "carried") this.history.push({ ...entry, before });
+    // An import is undone as a whole, on Export.
+    if (!["carried", "imported"].includes(entry.via)) this.history.push({ ...entry, before });
     for (const verdict of entry.verdicts) this.verdicts.set(verdict.row, verdict);
   }
 
   set(row, verdict) {
     if (verdict) this.verdicts.set(row, verdict);
     else this.verdicts.delete(row);
+  }
+
+  // The value that the cleaned file will hold in place of the row's label, if any.
+  written(row) {
+    const [verdict, standing] = [this.verdicts.get(row), this.standings.get(row)];
+    const isCorrected = verdict?.action === "correct" && !verdict.isPending;
+    const isNewer = verdict && verdict.action !== "unsure" && standing?.repaired !== undefined;
+    return (standing && !isNewer ? standing.value : isCorrected ? verdict.value : null) ?? undefined;
   }
 
   undo() {

@@ -58,7 +58,7 @@ export class Line {
     if (!reply || reply.id !== this.flying?.id) return;
     const request = this.flying;
     this.stop();
-    this.outbox.forget(reply.stored);
+    this.outbox.forget([...reply.stored, ...(reply.refused ?? []).map(({ id }) => id)]);
     this.onReply(reply, request);
     if (reply.error) this.timer = setTimeout(() => this.flush(), RESEND_MS);
     else this.flush();

@@ -28,20 +28,22 @@ export function verdictText({ action, value, isPending }, style) {
 }
 
 export function direction(card) {
-  if (card.tooHigh === undefined || card.label === card.suggested) return null;
-  const isSuspect = card.label < card.low || card.label > card.high;
-  return el(isSuspect ? "span.direction" : "span.muted", {}, card.tooHigh ? "▲ too high" : "▼ too low");
+  if (!card.direction) return null;
+  return el("span.direction", {}, `${card.direction === "too high" ? "▲" : "▼"} ${card.direction}`);
 }
 
-export function headline(card) {
+// `written` is the value that the cleaned file will hold, where that is not the label.
+export function headline(card, written) {
   if (!card.text) return el("div.headline", {}, el("b.muted", {}, "hidden"));
-  const { label, suggested } = card.text;
+  const { label } = card.text;
+  const suggested = written ?? card.text.suggested;
   return el(
     "div.headline",
     {},
     el("b.label", {}, label || "no label"),
     suggested && el("span.muted", {}, "→"),
     suggested && el("b.suggested", {}, suggested),
+    written && el("span.muted.written", {}, "will be written"),
   );
 }
 
@@ -59,7 +61,7 @@ export function picture(card, attributes = {}) {
 
 // The label against its plausible range. A wild label is pinned to the edge, so the range stays visible.
 export function rangeBar(card) {
-  if (card.suggested === undefined) return null;
+  if (card.low === undefined) return null;
   const width = card.high - card.low || Math.abs(card.label - card.low) / 4 || 1;
   const label = Math.max(card.low - 4 * width, Math.min(card.high + 4 * width, card.label));
   const [from, to] = [Math.min(label, card.low) - width / 3, Math.max(label, card.high) + width / 3];
@@ -84,11 +86,13 @@ export function rangeBar(card) {
   );
 }
 
+const marked = ({ label, mark }) => (mark ? `${label} (${mark})` : label);
+
 export function similarRows(card, detail, labelName) {
   if (!detail.similar.length) return null;
   if (card.picture) {
     const figures = detail.similar.map((row) =>
-      el("figure", { title: row.name }, picture(row), el("figcaption", {}, row.label)),
+      el("figure", { title: row.name }, picture(row), el("figcaption", {}, marked(row))),
     );
     return [el("h4", {}, "Look-alikes and their labels"), el("div.alikes", {}, figures)];
   }
@@ -112,7 +116,7 @@ export function similarRows(card, detail, labelName) {
         "th",
       ),
       own,
-      detail.similar.map((row) => line(row.label, shown(row))),
+      detail.similar.map((row) => line(marked(row), shown(row))),
     ),
   ];
 }

@@ -1,6 +1,7 @@
 // The reviewer's list and place in it. The browser moves on by itself, without waiting for the server.
 
 import { Ledger } from "./ledger.js";
+import { showNumber } from "./numbers.js";
 
 export const PAGE = 60;
 const STATUS_AFTER_MS = 1200;
@@ -10,6 +11,7 @@ const PAGES_KEPT = 5;
 export class Queue {
   constructor(outbox, filters, isWhole, changed) {
     Object.assign(this, { outbox, isWhole, changed, statusDue: 0, error: "", times: [], hasTwin: false });
+    this.refusals = [];
     this.reopen(filters);
   }
 
@@ -48,6 +50,10 @@ export class Queue {
     );
     return { suspects, done, byAll, beyond: this.verdicts.size - mine };
   }
+  writtenText(row) {
+    const value = this.ledger.written(row);
+    return value === undefined ? undefined : showNumber(value, this.opened.style);
+  }
   at(index) {
     return this.pages.get(Math.floor(index / PAGE))?.[index % PAGE];
   }
@@ -69,6 +75,12 @@ export class Queue {
 
   absorb(reply, request) {
     this.error = reply.error ?? "";
+    if (reply.refused?.length) {
+      // The screen has shown those decisions as made, so it starts again from what is stored.
+      this.refusals.push(...reply.refused.map(({ why }) => why));
+      this.reopen({ ...this.filters });
+      return;
+    }
     if (reply.opened && request.open === this.filters) this.start(reply.opened);
     else if (!this.opened || request.view !== this.opened.view) return;
     for (const [number, cards] of reply.pages ?? []) this.pages.set(number, cards);
@@ -111,8 +123,8 @@ export class Queue {
     }
   }
 
-  // `value` is a number, "suggested", or null.
-  decide(cards, action, value, note) {
+  // `value` is a number, "suggested", or null. `confirmed` says that an unusual one was asked about.
+  decide(cards, action, value, note, confirmed) {
     const blind = cards.some((card) => !card.text);
     const verdicts = cards.map(({ row, rank, suggested }) => ({
       row,
@@ -121,12 +133,31 @@ export class Queue {
       value: value === "suggested" ? suggested : value,
       isPending: blind, // only the server knows whether a blind answer keeps the label
     }));
-    const items = verdicts.map((verdict) => [verdict.row, verdict.value]);
-    const { id } = this.outbox.add({ action, items, note, blind, via: this.via(cards[0]) });
-    this.ledger.apply({ id, verdicts, index: this.index });
+    // To keep a row that its cause has repaired is to keep the repair, which the card shows.
+    for (const verdict of action === "keep" ? verdicts : []) {
+      const repaired = this.ledger.standings.get(verdict.row)?.repaired;
+      if (repaired !== undefined) Object.assign(verdict, { action: "correct", value: repaired });
+    }
+    const isRepair = action === "keep" && verdicts.some((verdict) => verdict.action === "correct");
+    const event = { note, blind, confirmed: confirmed || isRepair, via: this.via(cards[0]) };
+    this.send(verdicts, event, this.index);
     this.times.push(Date.now());
     this.selected.clear();
     if (cards.some((card) => card.row === this.current?.row)) this.seek();
+    this.touched();
+  }
+
+  // `seen` lets the server refuse a decision on a row that was decided for everyone after this list opened.
+  send(verdicts, event, index) {
+    const items = verdicts.map(({ row, action, value }) => [row, value, action]);
+    const { id } = this.outbox.add({ ...event, action: verdicts[0].action, items, seen: this.opened.view.as_of });
+    this.ledger.apply({ id, verdicts, index, event });
+  }
+
+  // The reason becomes part of the removal, so that one undo takes back both.
+  explainLast(note) {
+    const { verdicts, index, event, via } = this.ledger.undo();
+    this.send(verdicts, { via: ["queue", "spot check"].includes(via) ? via : "picked", ...event, note }, index);
     this.touched();
   }
 
@@ -149,8 +180,11 @@ export class Queue {
     const last = this.ledger.undo();
     if (!last) return;
     const loaded = [...this.pages].flatMap(([n, cards]) => cards.map((card, i) => [n * PAGE + i, card.row]));
-    const [place] = loaded.find(([, row]) => row === last.before[0]?.[0]) ?? [last.index ?? this.index];
-    this.goTo(place);
+    const undone = last.before[0]?.[0];
+    const [place = last.index] = loaded.find(([, row]) => row === undone) ?? [];
+    // A row from before a reload may be anywhere, or in another list, so the list opens again with it first.
+    if (place === undefined && undone !== undefined) this.reopen({ ...this.filters, first: undone });
+    else this.goTo(place ?? this.index);
     Object.assign(this, { seeking: false, finished: false });
     this.touched();
   }

@@ -4,7 +4,7 @@ import { Entry } from "./entry.js";
 import { actionButtons, contextView, lastDecision, REMOVAL_REASONS, subjectView } from "./focus.js";
 import { filterChoices, galleryCards, markCards, pager } from "./gallery.js";
 import { Line, Outbox } from "./outbox.js";
-import { el, headline, picture } from "./parts.js";
+import { button, el, headline, picture } from "./parts.js";
 import { Queue } from "./queue.js";
 import { notices, statusStrip } from "./strip.js";
 
@@ -108,11 +108,39 @@ export class Screen {
     return false;
   }
 
-  decide(action, value = null, chosen = this.targets) {
+  decide(action, value = null, chosen = this.targets, confirmed = false) {
     const cards = chosen.filter((card) => value !== "suggested" || card.suggested !== undefined);
     if (!cards.length || (action === "keep" && cards.some((card) => !card.text)) || !this.hasName()) return;
-    const note = this.entry.handOver(cards, typeof value === "number");
-    if (note !== null) this.queue.decide(cards, action, value, note);
+    const carryOut = () => {
+      const note = this.entry.handOver(cards, typeof value === "number");
+      // A suggestion was on the card, so the reviewer has seen it, however unusual it is.
+      if (note !== null) this.queue.decide(cards, action, value, note, confirmed || value === "suggested");
+    };
+    const beyond = cards.filter((card) => card.rank > this.queue.progress.suspects);
+    if (cards.length > 1 && beyond.length && ["correct", "remove"].includes(action))
+      this.askFirst(cards, beyond, action, carryOut);
+    else carryOut();
+  }
+
+  // One key could otherwise overwrite a page of labels that nothing speaks against.
+  askFirst(cards, beyond, action, carryOut) {
+    const verb = action === "remove" ? "Remove" : "Change";
+    const answer = (text, then, attributes) =>
+      button(text, null, then, attributes); // a click anywhere in the dialog closes it
+    const onlySuspects = () => {
+      for (const card of beyond) this.queue.selected.delete(card.row);
+      this.draw();
+    };
+    this.show([
+      el("h3", {}, `${verb} rows that are no suspects?`),
+      el("p", {}, `Of the ${cards.length} ticked rows, ${beyond.length} rank below the suspects. Their labels are probably right.`),
+      el(
+        "div.answers",
+        {},
+        answer("Untick those", onlySuspects, { class: "primary", autofocus: true }),
+        answer(`${verb} all ${cards.length}`, carryOut),
+      ),
+    ]);
   }
 
   undo() {
@@ -133,10 +161,9 @@ export class Screen {
   }
 
   get columns() {
-    const tops = [...this.parts.cards.querySelectorAll(".card")].map(
-      (card) => card.getBoundingClientRect().top,
-    );
-    return tops.filter((top) => top === tops[0]).length || 1;
+    const cards = [...this.parts.cards.querySelectorAll(".card")];
+    const rows = Map.groupBy(cards, (card) => card.getBoundingClientRect().top);
+    return Math.max(1, ...[...rows.values()].map((row) => row.length));
   }
 
   // A part is rebuilt only when something that it shows has changed: a rebuilt button loses its click.
@@ -161,8 +188,8 @@ export class Screen {
     this.redraw("strip", [opened, last, progress, queue.error, this.isSilent, unsaved], () =>
       statusStrip(this),
     );
-    this.redraw("notices", [queue.hasTwin, queue.isStale, queue.status?.rescored], () => notices(this));
-    this.redraw("filters", [opened], () => opened && filterChoices(this));
+    this.redraw("notices", [queue.hasTwin, queue.isStale, queue.status?.rescored, text(queue.refusals)], () => notices(this));
+    if (opened) this.drawFilters();
     this.redraw("pager", [opened, queue.page], () => opened?.total && pager(this));
     this.redraw("subject", [card, stated(row), queue.finished, opened, progress], () =>
       subjectView(this, card),
@@ -184,6 +211,14 @@ export class Screen {
       this.redraw("context", [card, detail], () => detail && contextView(this, card, detail));
     this.redraw("cards", [opened, queue.pages.get(queue.page)], () => galleryCards(this));
     markCards(this);
+  }
+
+  // The list that had the keyboard's focus gets it back, so that the arrows go on to its next choice.
+  drawFilters() {
+    const { filters } = this.parts;
+    const focused = filters.querySelector(":focus")?.ariaLabel;
+    this.redraw("filters", [this.queue.opened], () => filterChoices(this));
+    for (const choice of filters.children) if (choice.ariaLabel === focused) choice.focus();
   }
 
   setFilter(change) {

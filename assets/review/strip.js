@@ -27,7 +27,7 @@ export function statusStrip(screen) {
       {},
       suspects > 0 && el("progress", { max: suspects, value: done, "aria-label": "Suspects reviewed" }),
       el("span.done", {}, progress),
-      byAll > done && el("span.muted", {}, `${count(byAll)} by the whole team`),
+      byAll > done && status.reviewers > 1 && el("span.muted", {}, `${count(byAll)} by the whole team`),
       pace && el("span.muted", {}, `${count(pace)} a minute`),
       saving,
       button("Spot check", null, () => screen.spotCheck(), {
@@ -37,7 +37,7 @@ export function statusStrip(screen) {
     ),
     el(
       "p.remaining",
-      { title: "The range is a 90% interval." },
+      {},
       status && [`${status.found} `, el("b", {}, status.remaining), ` ${status.next} `],
       status && el("span.muted", {}, status.basis),
     ),
@@ -45,14 +45,20 @@ export function statusStrip(screen) {
 }
 
 export function notices(screen) {
-  const { hasTwin, isStale, status } = screen.queue;
+  const { hasTwin, isStale, status, refusals } = screen.queue;
   const reload = (text) =>
     el(
       "p.banner",
       {},
       button(text, null, () => screen.setFilter({})),
     );
+  const dismiss = () => {
+    refusals.length = 0;
+    screen.draw();
+  };
   return [
+    refusals.length > 0 &&
+      el("p.banner.refused", { role: "alert" }, `${refusals.join(" ")} `, button("Dismiss", null, dismiss)),
     screen.settings.needsName &&
       el("p.banner", {}, "Several people can review here. Type your name at the top right to start."),
     hasTwin &&

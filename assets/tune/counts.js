@@ -10,15 +10,16 @@ export class Counts {
       "aria-label": "γ in percent",
       change: () => this.take(),
       focus: () => this.entry.select(),
-      input: () => this.entry.setCustomValidity(""),
+      input: () => this.refusal.replaceChildren(),
     });
     this.back = make("button.back", { type: "button", click: () => screen.backToChosen() });
     this.status = make("span.status", { role: "status" });
+    this.refusal = make("span.refusal", { role: "alert" });
     this.tiles = make("dl.tiles");
     this.node = make(
       "div.counts",
       {},
-      make("div.entry", {}, make("label", {}, "γ", this.entry, "%"), this.back, this.status),
+      make("div.entry", {}, make("label", {}, "γ", this.entry, "%"), this.back, this.status, this.refusal),
       this.tiles,
     );
   }
@@ -27,12 +28,21 @@ export class Counts {
     const text = this.entry.value.replace(",", ".").replace("%", "").trim();
     const share = text ? Number(text) / 100 : Number.NaN;
     if (share >= 0 && share < 1) return this.screen.move(Math.round(share * this.screen.cuts.rows));
-    this.entry.setCustomValidity("Type a percentage of at least 0 and below 100.");
-    this.entry.reportValidity();
+    // The box goes back to the γ that is saved, so that it never holds anything else beside "Saved".
+    this.showGamma();
+    this.refusal.textContent = "Unchanged: type a number from 0 to 99.";
+  }
+
+  // With enough decimals to tell one row from the next.
+  showGamma() {
+    const { cuts, gamma } = this.screen;
+    this.entry.value = (100 * gamma).toFixed(Math.max(1, Math.ceil(Math.log10(cuts.rows)) - 2));
+    this.refusal.textContent = "";
   }
 
   draw() {
     const { cuts, isRevealed } = this.screen;
+    const isReviewed = "reviewed" in cuts.stops[0];
     const tiles = [
       ["size", "Rows kept", ({ count }) => whole(cuts.rows - count)],
       ["noise", "Rows removed", ({ count }) => whole(count)],
@@ -42,8 +52,11 @@ export class Counts {
       tiles.push(["planted", "Planted errors removed", caught]);
     } else if ("wrong" in cuts.stops[0]) {
       tiles.push(["wrong", "Of those, wrong", ({ wrong }) => `≈ ${whole(wrong)}`]);
-      tiles.push(["right", "and right", ({ count, wrong }) => `≈ ${whole(count - Math.round(wrong))}`]);
+      const right = ({ count, wrong }) => `≈ ${whole(count - Math.round(wrong))}`;
+      if (!isReviewed) tiles.push(["right", "and right", right]);
     }
+    // The export drops only the rows that nobody has looked at.
+    if (isReviewed) tiles.push(["left", "Left to drop", ({ count, reviewed }) => whole(count - reviewed)]);
     this.shown = tiles.map(([kind, title, text]) => ({ kind, title, text, value: make("dd") }));
     this.tiles.replaceChildren(
       ...this.shown.map(({ kind, title, value }) => make(`div.${kind}`, {}, make("dt", {}, title), value)),
@@ -52,13 +65,9 @@ export class Counts {
   }
 
   follow(stop) {
-    const { cuts, gamma, saver, isDragging } = this.screen;
+    const { cuts, saver, isDragging } = this.screen;
     for (const { text, value } of this.shown) value.textContent = text(stop);
-    if (stop.count !== this.count) {
-      // Enough decimals to tell one row from the next.
-      this.entry.value = (100 * gamma).toFixed(Math.max(1, Math.ceil(Math.log10(cuts.rows)) - 2));
-      this.entry.setCustomValidity("");
-    }
+    if (stop.count !== this.count) this.showGamma();
     this.count = stop.count;
     const isChosen = stop.count === cuts.chosen;
     this.back.hidden = isChosen;

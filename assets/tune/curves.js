@@ -145,7 +145,7 @@ export class Curves {
     const [least, most] = cuts.asGood.map((count) => percent(count / cuts.rows));
     this.values = [0, 1, 2].map(() => make("b"));
     const entry = (kind, title, ...words) => make(`span.${kind}`, { title }, make("i"), ...words);
-    const doubt = hasBand ? " The band is a 90% interval." : "";
+    const doubt = hasBand ? " The band shows the doubt about which labels are wrong. The true level can lie outside it." : "";
     const tested = gain?.helped ? "Test error" : "Test error: no measurable gain";
     const entries = [
       entry("size", "The share of rows that is kept.", "Sample size", this.values[0]),

@@ -8,13 +8,14 @@ from typing import NoReturn
 import streamlit as st
 
 from pages.widgets import session
-from pages.widgets.causes import refresh_causes
+from pages.widgets.causes import ANSWERS_CHANGED, refresh_causes
 from pages.widgets.reruns import rerun_page_if_touched
 from pages.widgets.reviewer import given_name, needs_name
 from pages.widgets.scripts import component_sources
 from rnf_core.audits.audit import Audit
 from rnf_core.audits.desk import Desk
 from rnf_core.base.errors import InputError
+from rnf_core.base.permissions import is_owner
 from rnf_core.review.decisions import Action, cause_answers
 
 _WANTED_ROW = "row to review"
@@ -53,6 +54,7 @@ def review_screen(audit: Audit, only: Sequence[int] | None, row: int | None) -> 
         "label": audit.origin.label,
         "row": row,
         "isWhole": only is None,
+        "canExport": is_owner(),
     }
 
     def answer() -> None:
@@ -62,7 +64,7 @@ def review_screen(audit: Audit, only: Sequence[int] | None, row: int | None) -> 
         try:
             reply = Desk(audit, reviewer, only, is_nameless).answer(request)
             if any(event["action"] == Action.UNDO for event in request.get("events", ())):
-                st.session_state["cause undone"] = _cause_decisions(audit) != answers
+                st.session_state[ANSWERS_CHANGED] = _cause_decisions(audit) != answers
         except InputError as error:  # the audit itself can no longer be opened
             reply = {"id": request["id"], "stored": [], "error": str(error)}
         st.session_state["desk reply"] = reply
@@ -70,11 +72,13 @@ def review_screen(audit: Audit, only: Sequence[int] | None, row: int | None) -> 
 
     @st.fragment
     def mount() -> None:
-        if st.session_state.pop("cause undone", False):
+        if st.session_state.pop(ANSWERS_CHANGED, False):
             refresh_causes(audit)
-        component(
-            key=key, data=settings | {"reply": st.session_state.get("desk reply")}, on_request_change=answer
-        )
+        data = settings | {"reply": st.session_state.get("desk reply")}
+        if component(key=key, data=data, on_request_change=answer, on_export_change=lambda: None).get(
+            "export"
+        ):
+            session.go_to("export")
 
     mount()
 

@@ -2,37 +2,49 @@
 
 import time
 import uuid
+from dataclasses import replace
+from typing import Any
 
+import numpy as np
 import pandas as pd
 import streamlit as st
 
 from pages.widgets import session
+from pages.widgets.causes import DOUBLE_CLICK_SECONDS
 from pages.widgets.reviewer import needs_name
 from pages.widgets.text import literal
 from rnf_core.audits.audit import Audit
 from rnf_core.audits.cards import cards
+from rnf_core.audits.intake import unusual_value_message
 from rnf_core.base.errors import InputError
 from rnf_core.export.row_names import row_names
 from rnf_core.review.agreement import outcomes
-from rnf_core.review.decisions import Action, Decision, described, standing, withdrawals
+from rnf_core.review.decisions import Action, Decision, described, last_seen, standing, withdrawals
+from rnf_core.review.usual_values import is_unusual
 
 _PAGE = 10
-_DOUBLE_CLICK_SECONDS = 0.8
 
 
 def show_disputes(audit: Audit, log: pd.DataFrame) -> None:
+    """The rows on which reviewers differ, and then those on which all who looked were unsure."""
     verdicts, decided = standing(log), outcomes(log, audit.team.tolerance)
-    disputed = decided.index[decided["action"] == Action.DISPUTED].tolist()
-    if not disputed and verdicts["reviewer"].nunique() < 2:
-        return
-    st.subheader(f"Disputes ({len(disputed):,})", anchor=False)
-    if not disputed:
-        session.next_step("export", "None to settle: go to Export")
-        return
+    disputed, unsure = (
+        decided.index[decided["action"] == each].tolist() for each in (Action.DISPUTED, Action.UNSURE)
+    )
     asks = " Type your name above to settle one." if needs_name(audit) else ""
-    st.caption(f"Until a dispute is settled, the export leaves its label as it was.{asks}")
+    if disputed or verdicts["reviewer"].nunique() > 1:
+        st.subheader(f"Disputes ({len(disputed):,})", anchor=False)
+        if disputed:
+            st.caption(f"Until a dispute is settled, the export leaves its label as it was.{asks}")
+        else:
+            session.next_step("export", "None to settle: go to Export")
     for row in _page_of(disputed, "disputes"):
-        _show_dispute(audit, row, verdicts[verdicts["row"] == row])
+        _show_dispute(audit, row, verdicts[verdicts["row"] == row], last_seen(log))
+    if unsure:
+        st.subheader(f"Unsure ({len(unsure):,})", anchor=False)
+        st.caption(f"Nobody who looked at these could tell, so the export leaves them as they were.{asks}")
+    for row in _page_of(unsure, "unsure rows"):
+        _show_dispute(audit, row, verdicts[verdicts["row"] == row], last_seen(log))
 
 
 def show_rulings(audit: Audit, log: pd.DataFrame) -> None:
@@ -57,7 +69,7 @@ def show_rulings(audit: Audit, log: pd.DataFrame) -> None:
                 icon=":material/undo:",
                 disabled=needs_name(audit),
                 on_click=_record,
-                args=(audit, withdrawals(log, row, session.reviewer())),
+                args=(audit, withdrawals(log, row, session.reviewer()), last_seen(log)),
             )
 
 
@@ -75,7 +87,7 @@ def _answers(audit: Audit, verdicts: pd.DataFrame) -> list[str]:
     ]
 
 
-def _show_dispute(audit: Audit, row: int, verdicts: pd.DataFrame) -> None:
+def _show_dispute(audit: Audit, row: int, verdicts: pd.DataFrame, seen: int) -> None:
     card = cards(audit, audit.ranking, [row])[0]
     with st.container(border=True, horizontal=True, key=f"dispute-{row}"):
         if card["picture"]:
@@ -86,19 +98,30 @@ def _show_dispute(audit: Audit, row: int, verdicts: pd.DataFrame) -> None:
             st.caption(literal(" · ".join(f"{name}: {value}" for name, value in card["values"])))
             for answer in _answers(audit, verdicts):
                 st.text(answer)
-            _show_choices(audit, row, verdicts)
+            _show_choices(audit, row, verdicts, seen)
 
 
-def _show_choices(audit: Audit, row: int, verdicts: pd.DataFrame) -> None:
-    key, is_nameless = f"{audit.id} {row}", needs_name(audit)
-    proposed = verdicts.loc[verdicts["action"] == Action.CORRECT, "value"].unique()
-    choices = [
-        ("Keep the label", Action.KEEP, None),
-        *((f"Use {audit.style.show(value)}", Action.CORRECT, float(value)) for value in proposed),
-        ("Remove the row", Action.REMOVE, None),
-    ]
+def _show_choices(audit: Audit, row: int, verdicts: pd.DataFrame, seen: int) -> None:
+    """A button's callback keeps what was `seen` when it was drawn, so a ruling on a stale page is refused."""
+    key = f"{audit.id} {row}"
+
+    def offer(text: str, name: str, action: Action, value: float | None = None, **style: Any) -> None:
+        ruling = Decision(uuid.uuid4().hex, row, session.reviewer(), action, value, settles=True)
+        arguments = (audit, [ruling], seen)
+        st.button(
+            text,
+            f"settle {key} {name}",
+            on_click=_record,
+            args=arguments,
+            disabled=needs_name(audit),
+            **style,
+        )
+
     with st.container(horizontal=True, vertical_alignment="center"):
-        offered = st.container(horizontal=True, width="content")
+        offer("Keep the label", f"{Action.KEEP} None", Action.KEEP)
+        for value in verdicts.loc[verdicts["action"] == Action.CORRECT, "value"].unique().tolist():
+            offer(f"Use {audit.style.show(value)}", f"{Action.CORRECT} {value}", Action.CORRECT, value)
+        offer("Remove the row", f"{Action.REMOVE} None", Action.REMOVE)
         typed = st.text_input(
             "Another value",
             key=f"value {key}",
@@ -106,33 +129,24 @@ def _show_choices(audit: Audit, row: int, verdicts: pd.DataFrame) -> None:
             placeholder="Another value ⏎",
             width=170,
         )
+        if not typed.strip():
+            return
         try:
-            if typed.strip():  # its button says how the value was understood
-                understood = audit.style.read(typed)
-                text, name = f"Use {audit.style.show(understood)}", f"settle {key} typed"
-                st.button(
-                    text,
-                    key=name,
-                    type="primary",
-                    disabled=is_nameless,
-                    on_click=_settle,
-                    args=(audit, row, Action.CORRECT, understood),
-                )
+            value = audit.style.read(typed)
         except InputError as error:
             st.error(literal(error))
-    for text, action, value in choices:
-        name = f"settle {key} {action} {value}"
-        offered.button(
-            text, key=name, disabled=is_nameless, on_click=_settle, args=(audit, row, action, value)
-        )
+            return
+        text = f"Use {audit.style.show(value)}"  # the button says how the value was understood
+        if is_unusual(audit.chosen_ranking(), np.array([row]), np.array([value]))[0]:
+            st.warning(literal(f"{unusual_value_message(audit, value)} Do you mean it?"))
+            offer(f"{text} all the same", f"unusual {value}", Action.CORRECT, value)
+        else:
+            offer(text, "typed", Action.CORRECT, value, type="primary")
 
 
-def _settle(audit: Audit, row: int, action: Action, value: float | None) -> None:
-    _record(audit, [Decision(uuid.uuid4().hex, row, session.reviewer(), action, value, settles=True)])
-
-
-def _record(audit: Audit, lines: list[Decision]) -> None:
+def _record(audit: Audit, lines: list[Decision], seen: int) -> None:
     """The next row's button moves under the pointer, so the second click of a double click is ignored."""
-    if time.monotonic() > st.session_state.get("ruled at", 0) + _DOUBLE_CLICK_SECONDS:
-        audit.record(lines)
+    if time.monotonic() > st.session_state.get("ruled at", 0) + DOUBLE_CLICK_SECONDS:
+        # Every value on a button was asked about: when a reviewer gave it, or beside that button.
+        audit.record([replace(line, reviewer=session.reviewer()) for line in lines], seen=seen, confirm=True)
         st.session_state["ruled at"] = time.monotonic()
