@@ -81,8 +81,6 @@ def hard_trial(
     lines[0]["range holds"] = ((round_to(auto.low, step) <= truth) & (truth <= round_to(auto.high, step)))[
         ~wrong
     ].mean()
-    low, high = auto.evidence.error_interval
-    lines[0]["interval holds"] = float(low <= wrong.sum() <= high)
     if wrong.any():
         drawn, true = (
             noise_levels(noise[auto.order])[: len(train) // 2]
@@ -121,8 +119,8 @@ def hard_suite(folder: Path, rounded: bool, peers: bool, jobs: int) -> None:
         print(f"\nauto is {ratio:.2f} times '{better}', and behind either set-up on {behind} tables.")
     show("Calibration", calibration(*(np.concatenate([run[part] for run in runs]) for part in (1, 2))))
     show(
-        "Share of right labels in their range, and of runs whose error count is in its interval",
-        lines[["range holds", "interval holds"]].mean(),
+        "Share of right labels in their range",
+        lines[["range holds"]].mean(),
     )
     show(
         "The drawn noise level against the true one, for γ up to 0.5",
