@@ -139,9 +139,8 @@ class Audit(SavedAudit):
                 f"Only a correction takes a value. Leave it out, or use 'correct' for {action!r}."
             )
         positions = list(rows) if isinstance(rows, Iterable) and not isinstance(rows, str) else [rows]
-        given = (
-            np.ravel(np.array(value, dtype=object)).tolist() if np.ndim(value) else [value] * len(positions)
-        )  # type: ignore[arg-type]
+        cells = np.array(value, dtype=object)
+        given = cells.ravel().tolist() if cells.ndim else [value] * len(positions)
         values: list[Any] = [self.style.read(each) if isinstance(each, str) else each for each in given]
         if len(values) != len(positions):
             raise InputError(

@@ -139,7 +139,7 @@ def rank(
             *scoring.notes,
             *odd_cell_note(table),
         ],
-        error_interval=scoring.evidence and sight and sight.widened(scoring.evidence.error_interval),
+        error_interval=sight.widened(scoring.evidence.error_interval) if scoring.evidence and sight else None,
         causes=examination.causes,
     )
     ranking = with_column_conflicts(ranking, dataset, replace(informed, progress=silent), scoring, rows)

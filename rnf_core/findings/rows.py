@@ -69,7 +69,8 @@ def _scored_rows(dataset: Dataset, problem: Problem, scoring: Scoring, rows: np.
         if period:
             remarks = _angle_remarks(suspects, period, step)
         else:
-            for row in np.flatnonzero((low <= labels) & (labels <= high) & (probability >= LIKELY)):
+            fitting = (low <= labels) & (labels <= high) & (probability >= LIKELY)
+            for row in map(int, np.flatnonzero(fitting)):
                 if evidence.repeat_surprise[row]:
                     remarks[row] = FITTING_REPEAT
                 elif labels[row] != suggested[row]:
