@@ -67,7 +67,9 @@ def on_cluster(address: str | None) -> Iterator[None]:
             ) from None
         threading.Thread(target=_close_when_deserted, args=(client, deserted), daemon=True).start()
         yield
-    except (CancelledError, CommClosedError, ClosedClientError, KilledWorker) as error:
+    except (CancelledError, CommClosedError, ClosedClientError, KilledWorker, RuntimeError) as error:
+        if type(error) is RuntimeError and not deserted.is_set():  # a closed client's loop raises this one
+            raise
         what = "lost its last worker" if deserted.is_set() else "was lost, or a task killed its workers"
         raise InputError(f"The Dask cluster at {address} {what}. Check it, and run again.") from error
     finally:

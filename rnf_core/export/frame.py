@@ -3,6 +3,7 @@
 import decimal
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,7 @@ from rnf_core.data.roles import Role
 from rnf_core.export.changes import Changes, Edits, category_order
 from rnf_core.export.tables import table_bytes
 from rnf_core.read.numbers import plain_number, read_numbers
-from rnf_core.read.spelling import write_like
+from rnf_core.read.spelling import Speller
 from rnf_core.read.table import unique_names
 from rnf_core.store.frames import read_frame
 from rnf_core.store.saved import SavedAudit
@@ -72,11 +73,17 @@ def _corrected(labels: pd.Series, corrections: Mapping[int, float], mark: str) -
     """The type stays, unless a correction does not fit it: then it widens, rather than lose a digit."""
     rows, kind = list(corrections), labels.dtype
     cells = labels.to_numpy(dtype=object, copy=True)
-    example = labels.dropna().iloc[0]
-    cells[rows] = [
-        _like(value, example if pd.isna(cells[row]) else cells[row], mark)
-        for row, value in corrections.items()
-    ]
+    is_label = ~np.isnan(read_numbers(labels, mark).values)
+    first, speller = (
+        cells[np.argmax(is_label)],
+        cache(lambda: Speller.of(labels.astype("str").fillna(""), mark)),
+    )
+    for row, value in corrections.items():
+        example = cells[row] if is_label[row] else first
+        if isinstance(example, str):
+            cells[row] = speller().write(value, example if is_label[row] else "")
+        else:
+            cells[row] = _like(value, example)
     values = pd.Series(cells, labels.index, dtype=object)
     if isinstance(kind, pd.CategoricalDtype):
         added = pd.Index(list(dict.fromkeys(cells[rows]))).difference(kind.categories)
@@ -97,9 +104,7 @@ def _holds(stored: pd.Series, values: list[float]) -> bool:
     return [float(str(cell)) for cell in stored.array] == values
 
 
-def _like(value: float, example: object, mark: str) -> object:
-    if isinstance(example, str):
-        return write_like(value, example, mark)
+def _like(value: float, example: object) -> object:
     if isinstance(example, decimal.Decimal):
         return decimal.Decimal(plain_number(value))
     is_whole = value % 1 == 0 and abs(value) < 2**63 and not isinstance(example, float | np.floating)

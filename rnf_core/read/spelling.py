@@ -31,6 +31,7 @@ class Speller:
     is_duration: bool = False
     magnitudes: Mapping[int, str] = field(default_factory=dict)  # a cell for each power of ten in use
     with_hours: str = ""  # a duration that shows how an hour or more is written
+    unreadable: frozenset[str] = frozenset()  # no examples: 154 lb would lend its unit to kilograms
 
     @classmethod
     def of(cls, cells: pd.Series, decimal: str, *, multiplies: bool = True) -> "Speller":
@@ -48,14 +49,15 @@ class Speller:
                 magnitudes.setdefault(column.powers.get(cell.unit, 0), _unflagged(text, column.powers))
         bare = [text for text in sample if (cell := read_cell(text)) and not cell.unit] or sample
         model = max(bare, key=lambda text: len(re.findall(r"[,.' \u00a0\u202f]\d", text)), default="")
-        return cls(decimal, split_footnote(model)[0], magnitudes=magnitudes)
+        unreadable = frozenset(cells[column.unreadable].astype("str"))
+        return cls(decimal, split_footnote(model)[0], magnitudes=magnitudes, unreadable=unreadable)
 
     def write(self, value: float, old: str) -> str:
         """`old` is the cell that the value replaces. Its footnote marks stay."""
         if self.is_duration:
             return self._duration(value, old)
         if not self.magnitudes:
-            is_example = read_cell(old) or (re.search(r"\d", old) and not IN_JSON.fullmatch(self.model))
+            is_example = read_cell(old) and old not in self.unreadable
             return write_like(value, old if is_example else self.model, self.decimal, grouped_like=self.model)
         fitting = [power for power in self.magnitudes if abs(value) >= 10**power]
         power = max(fitting, default=min(self.magnitudes))

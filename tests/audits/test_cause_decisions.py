@@ -31,7 +31,7 @@ def test_a_repair_is_one_entry_that_spares_single_decisions_and_travels_in_a_bun
     pd.testing.assert_frame_equal(moved.cleaned(), truth.drop(index=cause.rows[0]))
     assert (open_causes(moved), changes_the_ranking(moved)) == ([], False)
     assert moved.tally.found == len(cause.rows)
-    assert moved.tally.outlook.remaining.expected < 5
+    assert moved.tally.outlook.in_next < 5
     with pytest.raises(InputError, match="decided already"):
         audit.decide_cause(cause.id, "remove")
 
@@ -79,7 +79,10 @@ def test_a_panels_consensus_is_exported_and_other_data_has_none(tmp_path):
 
 
 def test_weights_follow_the_verdicts(tmp_path):
-    saved = save(tmp_path / "in.csv", "x,age\n" + "".join(f"{n},{n if n > 2 else ''}\n" for n in range(40)))
+    saved = save(
+        tmp_path / "in.csv",
+        "x,age\n" + "".join(f"{n // 4 + n % 3},{n if n > 2 else ''}\n" for n in range(40)),
+    )
     saved.decide([0, 10], "keep")
     saved.decide([1], "correct", 1)
     saved.decide([11], "unsure")

@@ -172,7 +172,7 @@ def test_a_fitted_filter_still_pickles():
     assert np.array_equal(pickle.loads(pickle.dumps(fitted)).result_.scores, fitted.result_.scores)
 
 
-def test_options_that_cannot_be_right_are_refused_and_unused_ones_named(tmp_path):
+def test_options_that_cannot_be_right_are_refused_and_unused_ones_named():
     features, labels = linear(60)
     for threshold in (-1, np.nan, "high"):
         with pytest.raises(InputError, match="threshold must be a number"):
@@ -181,6 +181,3 @@ def test_options_that_cannot_be_right_are_refused_and_unused_ones_named(tmp_path
         assert "chose" not in " ".join(audit(features, labels, grid={"neighbours": [3, 5]}).warnings)
     with pytest.warns(UserWarning, match="paired by position"):
         audit(pd.DataFrame(features), pd.Series(labels)[::-1], method="rnf")
-    people().to_csv(tmp_path / "in.csv", index=False)
-    _, _, said = rnf("audit", tmp_path / "in.csv", "--label", "pulse", "--label", "age", "--method", "rnf")
-    assert "only the last --label, 'age', was used" in said

@@ -149,7 +149,7 @@ def test_an_audit_of_the_first_release_reads_a_new_batch_as_it_read_its_own(tmp_
         summary(path, "--label", "age", "--image-model", model, "--method", "rnf", "--save", "old")
     old = Audit.open("old")
     workspace.picture_cache.unlink()
-    batch, _ = file_batch(old, Inputs(path, Plan("age")), None, workspace.picture_cache, silent)
+    batch = file_batch(old, Inputs(path, Plan("age")), None, workspace.picture_cache, silent).dataset
     assert np.allclose(batch.features.values, old.dataset.features.values, atol=1e-3)
     old.rescore()
     assert old.ranking.scored == 30

@@ -155,10 +155,10 @@ def test_a_label_is_not_overwritten_for_a_mistake_in_a_feature(tmp_path):
     out = tmp_path / "out.csv"
     err = rnf("export", "people", "--what", "cleaned", "--unreviewed", "suggest", "--out", out)[2]
     written = np.flatnonzero(pd.read_csv(out)["age"] != table["age"]).tolist()
-    left = re.search(r"the label may be right: row ([\d, ]+) \(line", err)[1].split(", ")
+    left = re.search(r"the label may be right: ([^.]+)", err)[1].replace("id ", "").split(", ")
     assert len(written) > 5
     assert sorted([*written, *map(int, left)]) == list(range(10))
-    assert "Left, because another cell may be the mistake: row 50 (line 52)." in err
+    assert "Left, because another cell may be the mistake: id 0050." in err
 
 
 def test_the_command_leaves_a_dispute_and_says_so(tmp_path):
@@ -167,7 +167,7 @@ def test_the_command_leaves_a_dispute_and_says_so(tmp_path):
     decide(audit, 5, "correct", 1, reviewer="bob")
     code, _, err = rnf("export", "people", "--what", "cleaned", "--out", tmp_path / "out.csv")
     assert (code, (tmp_path / "out.csv").read_bytes()) == (0, (tmp_path / "in.csv").read_bytes())
-    assert "Disputed, so left as they were until settled: row 5" in err
+    assert "Disputed, so left as they were until settled: id 0005" in err
     assert (
         "keeps the input's format"
         in rnf("export", "people", "--what", "cleaned", "--out", tmp_path / "out.xlsx")[2]

@@ -1,5 +1,7 @@
 """Errors that need no model: cells that are no labels, and copies of a picture that disagree."""
 
+import io
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -58,6 +60,29 @@ def test_such_cells_are_queued_and_counted_until_they_are_decided(tmp_path):
     after = saved.tally
     assert (after.found, after.undecided) == (2, before.undecided - 2)
     assert saved.cleaned()["weight"].iloc[20] == "69.9 kg"
+    assert pd.read_csv(io.BytesIO(saved.export("cleaned")))["weight"][20] == "69.9 kg"
+
+
+@pytest.mark.parametrize(
+    ("spelt", "wrong", "right"),
+    [("{:.1f} kg", "154 lb", "69.5 kg"), ("{:.1f}", "154 lb", "69.5"), ("${:.2f}", "<5", "$69.50")],
+)
+def test_a_correction_takes_the_columns_unit_and_not_that_of_the_wrong_cell(tmp_path, spelt, wrong, right):
+    table = people(120, wrong=2).assign(age=lambda rows: rows["age"].map(spelt.format))
+    table.loc[20, "age"] = wrong
+    from_frame = audit(table.drop(columns="age"), table["age"], method="rnf").save("frame")
+    for saved in (from_frame, save(tmp_path / "a.csv", table.to_csv(index=False))):
+        saved.decide(20, "correct", 69.5)
+        assert saved.cleaned()["age"].astype("str")[20] == right
+    assert pd.read_csv(io.BytesIO(saved.export("cleaned")), dtype="str")["age"][20] == right
+
+
+def test_a_correction_in_a_frame_of_thousands_and_millions_keeps_its_size():
+    table = people(120)
+    sizes = [f"{age / 10:.1f}M" if age > 50 else f"{age * 10:.0f}K" for age in table.pop("age")]
+    saved = audit(table, pd.Series(sizes, name="size"), method="rnf").save("frame")
+    saved.decide(row := sizes.index(next(size for size in sizes if "M" in size)), "correct", 450_000)
+    assert saved.cleaned()["size"][row] == "450K"
 
 
 def photos(ages, copies):

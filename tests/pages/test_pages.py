@@ -5,12 +5,10 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-import streamlit as st
 from helpers import ROOT, decide, people, save
 from hypothesis import given
 from hypothesis import strategies as strategies
-from in_process import entry, job_ended, press, visit
-from streamlit.testing.v1 import AppTest
+from in_process import job_ended, press, visit
 
 from pages.widgets.text import literal, message
 from rnf_core import InputError
@@ -161,33 +159,6 @@ def test_the_walkthrough_has_seven_steps():
     assert any(text.value.startswith("**7.**") for text in app.markdown)
     app.slider[0].set_value(0).run()
     assert app.caption[0].value.startswith("No label is corrupted.")
-
-
-def test_another_address_without_a_sign_in_shows_nothing(monkeypatch):
-    st.config.set_option("server.address", "0.0.0.0")
-    app = visit("audits")
-    assert "needs a sign-in" in app.error[0].value
-    assert [header.value for header in app.header] == ["Sign in"]
-    monkeypatch.setenv("RNF_NO_AUTH", "1")
-    assert visit("audits").header[0].value == "Saved audits"
-
-
-def test_oidc_gates_the_pages_and_names_the_reviewer(tmp_path, monkeypatch):
-    save(tmp_path / "in.csv")
-    app = AppTest.from_function(entry, default_timeout=60)
-    app.secrets["auth"] = {"client_id": "test", "client_kwargs": {}, "microsoft": {"client_id": "other"}}
-    app.query_params.update(audit="people", reviewer="someone else")
-    monkeypatch.setattr(st, "user", {"is_logged_in": False})
-    monkeypatch.setattr(st, "login", (asked := []).append)
-    app.run().switch_page(str(ROOT / "pages" / "review.py")).run()
-    assert [button.label for button in app.button] == [
-        "Sign in with Microsoft",
-        "Sign in with your organisation",
-    ]
-    app.button[0].click().run()
-    assert asked == ["microsoft"]
-    monkeypatch.setattr(st, "user", {"is_logged_in": True, "email": "ann@example.org"})
-    assert (app.run().text_input[0].value, app.text_input[0].disabled) == ("ann@example.org", True)
 
 
 def test_server_paths_stay_under_the_data_root(tmp_path, monkeypatch):

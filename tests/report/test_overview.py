@@ -69,7 +69,7 @@ def test_a_curve_that_counted_only_the_flagged_rows_gets_no_band():
 
 def test_label_bands_follow_gamma(tmp_path):
     chosen = save(tmp_path / "in.csv").chosen_ranking()
-    changed = [check for check in current_checks(chosen, 80) if check not in chosen.checks]
+    changed = [check for check in current_checks(chosen.at(0.4), chosen.count) if check not in chosen.checks]
     assert [check.name for check in changed] == ["Label bands"]
     assert "against 40.0% overall" in changed[0].message
 

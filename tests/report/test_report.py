@@ -41,7 +41,7 @@ def test_the_report_states_the_tally_and_the_corrections_also_after_scoring_agai
 def test_pictures_carry_their_names_and_decisions(tmp_path):
     audit = save(tmp_path / "set.zip", zipped(album()), "--image-model", "classical")
     before = audit.export("contact-sheet")
-    audit.decide(3, "correct", 77)
+    audit.decide(3, "correct", 77, confirm=True)
     assert re.search(r'<img src="data:image/jpeg[^>]*> 23 → 77 p3.jpg', sections(audit)["Corrections"])
     (sample,) = samples(audit, [3])
     assert [text for text, _ in caption(sample, is_suspect=True)] == ["Label 23", "Set to 77", "p3.jpg"]
