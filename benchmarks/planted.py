@@ -23,7 +23,6 @@ TABLES = {
     | {
         "rated: product reviews": Source("rated/product_reviews.csv.gz"),
         "rated: severity of abuse": Source("rated/abuse_panel.csv", "severity"),
-        "solubility": Source("rated/solubility.csv.gz"),
     },
 }
 SMALL = 0.1  # in deviations of the label: far too small for most scores to see

@@ -15,7 +15,7 @@ from rnf_core.data.column_titles import column_title
 from rnf_core.data.inputs import Inputs
 from rnf_core.data.plan_edits import applicable, chosen_roles, with_role
 from rnf_core.data.roles import MEASURED_ROLES, SETTABLE_ROLES, TIME, Column, Role
-from rnf_core.data.survey import Plan, Survey, assign_roles, group_notes
+from rnf_core.data.survey import Plan, Survey, assign_roles, date_notes, group_notes
 from rnf_core.read.source import Source
 from rnf_core.read.table import folded
 
@@ -230,4 +230,4 @@ class ColumnForm:
 def _resolved(stamp: str, plan: str, _table: Surveyed, _plan: Plan) -> tuple[Sequence[Column], list[str]]:
     completed = Inputs("", _plan).plan_for(_table.source)
     columns = assign_roles(_table.survey, completed, has_matrix=_table.has_matrix)
-    return columns, group_notes(_table.survey, completed)
+    return columns, [*date_notes(_table.survey, columns, completed), *group_notes(_table.survey, completed)]

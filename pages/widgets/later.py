@@ -11,6 +11,7 @@ from pages.widgets.found import answer, show_found, stamp_of
 from pages.widgets.text import literal, message
 from rnf_core.audits.audit import Audit
 from rnf_core.audits.batches import reference_state
+from rnf_core.audits.versions import named_changes
 from rnf_core.base.errors import listed
 from rnf_core.data.dataset import Plan
 from rnf_core.data.inputs import Inputs, PictureOptions
@@ -18,6 +19,8 @@ from rnf_core.read.source import Source
 from rnf_core.read.table import folded
 from rnf_core.score.settings import Settings
 from rnf_core.server.tasks import Request, as_request
+
+_SHOWN_CHANGES = 1_000
 
 
 def offer_later(inputs: Inputs, table: Surveyed, earlier: Sequence[Audit], label: str, name: str) -> None:
@@ -80,4 +83,6 @@ def show_comparison(audit: Audit) -> None:
             st.warning(
                 f"Decisions left behind, as the label changed or the match is ambiguous: {len(left):,}."
             )
-        st.dataframe(lineage.table(), hide_index=True, placeholder="")
+        st.dataframe(named_changes(audit, lineage, _SHOWN_CHANGES), hide_index=True, placeholder="")
+        if len(lineage.rows) > _SHOWN_CHANGES:
+            st.caption(f"These are the first {_SHOWN_CHANGES:,} of {len(lineage.rows):,}.")

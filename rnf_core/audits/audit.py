@@ -28,6 +28,7 @@ from rnf_core.base.permissions import require_owner
 from rnf_core.base.progress import Progress, silent
 from rnf_core.data.dataset import Plan
 from rnf_core.data.inputs import replanned
+from rnf_core.data.label_copies import find_copy
 from rnf_core.export.changes import Caveat
 from rnf_core.export.choices import TABLES, Output, Unreviewed
 from rnf_core.export.cleaned import Cleaning, cleaned_bytes, cleaning_caveats
@@ -227,6 +228,8 @@ class Audit(SavedAudit):
         settings, inputs, reencoded = settings or run.settings, run.inputs, None
         if plan is not None and plan != inputs.plan:
             inputs = replace(inputs, plan=replace(plan, label=inputs.plan.label, decimal=inputs.plan.decimal))
+        # An earlier release only warned of a copy of the label, and encoded it with the features.
+        if inputs is not run.inputs or any(find_copy(dataset.labels, v) for v in dataset.numbers.values()):
             dataset = reencoded = replanned(dataset, self.origin.reading, inputs.plan)
         if settings.method != "auto":
             dataset = replace(dataset, predictions=None)

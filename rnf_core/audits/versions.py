@@ -20,7 +20,7 @@ from rnf_core.data.dataset import Plan
 from rnf_core.data.frames import Frames
 from rnf_core.data.inputs import Inputs, PictureOptions, Prepared, prepare
 from rnf_core.data.roles import Role
-from rnf_core.export.row_names import in_file_terms, listed_rows
+from rnf_core.export.row_names import in_file_terms, listed_rows, row_names
 from rnf_core.findings.pipeline import rank
 from rnf_core.findings.ranking import Ranking
 from rnf_core.read.table import find_column
@@ -195,6 +195,17 @@ def _scored(
         state.id: in_file_terms(previous, state.statement) for state in previous.causes if state.action
     }
     return Version(scored, key, lineage, decisions, team, statements)
+
+
+def named_changes(audit: SavedAudit, lineage: Lineage, most: int) -> pd.DataFrame:
+    """The comparison's first rows for a person: this version's by name, the earlier one's from 1."""
+    table = lineage.table().head(most)
+    rows = table["row"].dropna().astype(int)
+    return table.assign(
+        row=pd.Series(row_names(audit, rows), rows.index, dtype="str"),
+        previous_row=table["previous_row"] + 1,
+        detail=[in_file_terms(audit, text) for text in table["detail"]],
+    ).rename(columns={"previous_row": "earlier record", "previous_label": "earlier label"})
 
 
 def _answers(decisions: Sequence[Decision]) -> Mapping[str, bool]:

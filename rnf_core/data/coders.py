@@ -121,8 +121,8 @@ class DateCoder:
     periods: Sequence[float]
 
     @classmethod
-    def fit(cls, cells: pd.Series) -> tuple[Self, np.ndarray]:
-        days, day_first = parse_dates(cells)
+    def fit(cls, cells: pd.Series, day_first: bool | None = None) -> tuple[Self, np.ndarray]:
+        days, day_first = parse_dates(cells, day_first)
         known = days[~np.isnan(days)]
         periods = [
             period

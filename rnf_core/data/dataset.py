@@ -13,7 +13,15 @@ from rnf_core.data.censored import with_limits
 from rnf_core.data.encode import Encoder, Features
 from rnf_core.data.levels import Levels, category_codes, read_levels
 from rnf_core.data.roles import FEATURE_ROLES, MEASURED_ROLES, Column, Role
-from rnf_core.data.survey import Plan, Survey, assign_roles, code_notes, group_notes, survey_columns
+from rnf_core.data.survey import (
+    Plan,
+    Survey,
+    assign_roles,
+    code_notes,
+    date_notes,
+    group_notes,
+    survey_columns,
+)
 from rnf_core.data.timeline import read_time
 from rnf_core.read.numbers import NumberColumn
 from rnf_core.read.table import Table
@@ -159,7 +167,12 @@ def build_dataset(table: Table, plan: Plan, *, has_matrix: bool = False) -> Data
             own = read[column.name]
             mark = plan.decimal or own.decimal or survey.decimal
             read[column.name] = as_feature(column, table.cells[column.name], own, mark, own.values)
-    notes = [*survey.notes, *code_notes(columns), *group_notes(survey, plan)]
+    notes = [
+        *survey.notes,
+        *code_notes(columns),
+        *date_notes(survey, columns, plan),
+        *group_notes(survey, plan),
+    ]
     return assemble(table, columns, read, decimal, notes)
 
 

@@ -89,7 +89,8 @@ class Encoder:
             if role in (Role.SOURCE, Role.SUBJECT):
                 role = Role.NUMBER if name in numbers else Role.CATEGORY
             if role in _CODERS:
-                coder, block = _CODERS[role].fit(numbers.get(name, cells[name]))
+                order = [column.day_first] if role is Role.DATE else []
+                coder, block = _CODERS[role].fit(numbers.get(name, cells[name]), *order)
                 width = len(coder.shares) if role is Role.CATEGORY else block.shape[1]
                 parts.append(_Part(name, role, coder, width))
                 blocks.append(block)

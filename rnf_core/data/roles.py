@@ -55,7 +55,8 @@ FEATURE_ROLES = (
 )
 MEASURED_ROLES = (Role.NUMBER, Role.ANGLE)
 TIME = "time"  # set like a role, though the column stays a date or a number as well
-SETTABLE_ROLES = (*map(str, FEATURE_ROLES), TIME, str(Role.IGNORED))
+DATE_ORDERS = {"day-first": True, "month-first": False}  # a date, and the answer to how 01/02/2024 is read
+SETTABLE_ROLES = (*map(str, FEATURE_ROLES), TIME, *DATE_ORDERS, str(Role.IGNORED))
 
 
 @dataclass(frozen=True)
@@ -68,6 +69,7 @@ class Column:
     is_time: bool = False  # it says when each row was measured
     codes: Sequence[float] = ()  # values of a number column that stand for "unknown"
     copies_label: bool = False  # it was left out for that
+    day_first: bool | None = None  # of a date. None, in older audits, is whatever a cell proves
 
     @property
     def used_as(self) -> str:

@@ -8,8 +8,10 @@ import pandas as pd
 
 from rnf_core.base.errors import InputError, listed
 from rnf_core.data.angles import is_angle
+from rnf_core.data.dates import date_order
 from rnf_core.data.label_copies import find_copy
 from rnf_core.data.roles import (
+    DATE_ORDERS,
     FEATURE_ROLES,
     MEASURED_ROLES,
     SETTABLE_ROLES,
@@ -96,6 +98,7 @@ def assign_roles(survey: Survey, plan: Plan, *, has_matrix: bool = False) -> lis
     columns = [
         _with_angle(_as_chosen(c, chosen.get(c.name)), c, survey, typed.get(c.name)) for c in survey.columns
     ]
+    columns = [_with_date_order(column, survey, typed.get(column.name)) for column in columns]
     counters = {
         c.name
         for c in survey.columns
@@ -127,6 +130,18 @@ def group_notes(survey: Survey, plan: Plan) -> list[str]:
     ]
 
 
+def date_notes(survey: Survey, columns: Sequence[Column], plan: Plan) -> list[str]:
+    answered = [name for name, role in plan.roles.items() if role in DATE_ORDERS]
+    settled = {each for name in answered for each in find_columns(survey.cells, name)}
+    return [
+        f"Is {doubt!r} in {column.name!r} {'day' if column.day_first else 'month'} first, as was assumed? "
+        f"If not, give the column the role {'month' if column.day_first else 'day'}-first (--role)."
+        for column in columns
+        if column.role is Role.DATE and column.name not in settled
+        if (doubt := date_order(survey.cells[column.name])[1])
+    ]
+
+
 def code_notes(columns: Sequence[Column]) -> list[str]:
     found = [f"{column.listed_codes} in {column.name!r}" for column in columns if column.codes]
     more = f"; and others in {len(found) - _MOST_NAMED:,} more columns" if len(found) > _MOST_NAMED else ""
@@ -142,6 +157,7 @@ def _choices(names: Sequence[str], plan: Plan) -> dict[str, str]:
     for role in chosen.values():
         if role not in (*SETTABLE_ROLES, Role.IMAGE):
             raise InputError(f"{role!r} is not a role. Choose one of {listed(SETTABLE_ROLES, 20)}.")
+    chosen |= {name: Role.DATE for name, role in chosen.items() if role in DATE_ORDERS}
     chosen |= {each: Role.IGNORED for name in plan.ignore for each in find_columns(names, name)}
     if plan.group is not None:
         chosen[find_column(names, plan.group)] = Role.GROUP
@@ -180,6 +196,13 @@ def _with_angle(column: Column, surveyed: Column, survey: Survey, choice: str | 
     if column.role is Role.LABEL:
         return replace(column, is_angle=True).because(f"{column.reason}: an angle, so 359 is next to 1")
     return column.used_for(Role.ANGLE, "A direction in degrees, so 359 is next to 1")
+
+
+def _with_date_order(column: Column, survey: Survey, choice: str | None) -> Column:
+    if column.role is not Role.DATE:
+        return column
+    day_first = DATE_ORDERS[choice] if choice in DATE_ORDERS else date_order(survey.cells[column.name])[0]
+    return replace(column, day_first=day_first)
 
 
 def _without_copies(

@@ -92,7 +92,10 @@ def read_time(
         return numbers[name] if name in numbers else read_numbers(cells[name]).values
 
     if column.role is Role.DATE:
-        time, unit = read_dates(cells[column.name], day_first), "day"
+        time, unit = (
+            read_dates(cells[column.name], column.day_first if day_first is None else day_first),
+            "day",
+        )
     else:
         time, unit = values(column.name), Name.of(column.name).head
         if np.isnan(time).mean() > 0.5:

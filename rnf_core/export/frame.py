@@ -74,10 +74,8 @@ def _corrected(labels: pd.Series, corrections: Mapping[int, float], mark: str) -
     rows, kind = list(corrections), labels.dtype
     cells = labels.to_numpy(dtype=object, copy=True)
     is_label = ~np.isnan(read_numbers(labels, mark).values)
-    first, speller = (
-        cells[np.argmax(is_label)],
-        cache(lambda: Speller.of(labels.astype("str").fillna(""), mark)),
-    )
+    first = cells[np.argmax(is_label)]
+    speller = cache(lambda: Speller.of(labels.astype("str").fillna(""), mark))
     for row, value in corrections.items():
         example = cells[row] if is_label[row] else first
         if isinstance(example, str):

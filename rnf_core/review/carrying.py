@@ -6,7 +6,7 @@ from enum import StrEnum
 import numpy as np
 import pandas as pd
 
-from rnf_core.base.errors import listed
+from rnf_core.findings.mentions import mentioned
 from rnf_core.findings.ranking import Ranking
 from rnf_core.review.decisions import FIRM, Action, Decision, Via, cause_answers, described, standing
 from rnf_core.review.matching import Match, Side, same_labels
@@ -80,7 +80,7 @@ def comparison(old: Side, new: Side, match: Match, outcomes: pd.DataFrame) -> pd
     }
     frames[Change.AMBIGUOUS] = pd.DataFrame(
         [
-            (-1, row, f"It could be row {listed(later)}, so nothing was carried over.")
+            (-1, row, f"It could be {mentioned(later)}, so nothing was carried over.")
             for before, later in match.ambiguous
             for row in before
         ],

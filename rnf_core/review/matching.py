@@ -98,20 +98,24 @@ class _Pairing:
     def twins(self, old_codes: np.ndarray, new_codes: np.ndarray, *, singles_only: bool = False) -> None:
         """Rows with the same code and label, raw or cleaned. Where several are alike, they pair up only
         if it makes no difference which is which."""
-        new_codes = combined(new_codes, self._later)
-        for is_loose in (False,) if singles_only else (False, True):
-            for labels, among in (
-                (self._raw, None),
-                (self._cleaned, None if is_loose else ~self._old.removed),
-            ):
-                old, new = self._free(combined(old_codes, labels), new_codes, among)
-                if old.empty:
-                    continue
-                old["verdict"] = self._old.verdicts[old["row"]]
-                is_uniform = old.groupby("code")["verdict"].transform("nunique") == 1
-                old["theirs"] = old["code"].map(new["code"].value_counts())
-                fits = (old["size"] == old["theirs"]) | (is_loose & (old["verdict"] == UNKNOWN))
-                self._pair(old[is_uniform & fits & ((old["size"] == 1) | (not singles_only))], new)
+        later = combined(new_codes, self._later)
+        raw, cleaned = combined(old_codes, self._raw), combined(old_codes, self._cleaned)
+        is_corrected, is_decided = raw != cleaned, self._old.verdicts != UNKNOWN
+        # Both of a corrected row's labels are there, and no other earlier row accounts for either.
+        is_torn = is_corrected & (_count(raw, later) > _count(raw, cleaned))
+        is_torn &= _count(cleaned, later) > _count(cleaned, raw)
+        for codes, among, may_pair in (
+            (cleaned, ~self._old.removed, is_corrected & ~is_torn),
+            (raw, None, ~is_torn),
+            (raw, ~self._old.removed, ~is_torn),
+        ):
+            old, new = self._free(codes, later, among)
+            verdicts = pd.Series(self._old.verdicts[old["row"]]).groupby(old["code"]).transform("nunique")
+            fits = (verdicts == 1) & (old["size"] == old["code"].map(new["code"].value_counts()))
+            self._pair(old[fits & may_pair[old["row"]] & ((old["size"] == 1) | (not singles_only))], new)
+        if not singles_only:  # where no decision is at stake, the numbers need not agree
+            at_stake = is_decided & self._old_free
+            self._pair(*self._free(raw, later, _count(raw, np.r_[raw[at_stake], cleaned[at_stake]]) == 0))
 
     def edited_in(self, name: str, old_codes: np.ndarray, new_codes: np.ndarray) -> None:
         """Rows that differ in this column alone, if the other columns tell rows apart without it."""
@@ -156,6 +160,10 @@ class _Pairing:
         pairs = old.merge(new, on=["code", "turn"])
         self.earlier[pairs["row_y"]] = pairs["row_x"]
         self._old_free[pairs["row_x"]] = self._new_free[pairs["row_y"]] = False
+
+
+def _count(codes: np.ndarray, among: np.ndarray) -> np.ndarray:
+    return pd.Series(among).value_counts().reindex(codes, fill_value=0).to_numpy()
 
 
 def _unchanged_columns(old: Side, new: Side, names: list[str]) -> list[str]:

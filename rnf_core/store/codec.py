@@ -106,6 +106,7 @@ def encode_encoding(encoding: Encoding) -> Stored:
             "is_time": column.is_time,
             "codes": list(column.codes),
             "copies_label": column.copies_label,
+            "day_first": column.day_first,
         }
         for column in encoding.columns
     ]
@@ -131,6 +132,7 @@ def decode_encoding(encoding: str, stored: Stored) -> Encoding:
             is_time=column.get("is_time", False),
             codes=tuple(column.get("codes", ())),
             copies_label=column.get("copies_label", False),
+            day_first=column.get("day_first"),
         )
         for column in stored_columns
     ]

@@ -8,6 +8,7 @@ from helpers import ROOT, album, people, rnf, save, summary, zipped
 
 from rnf_core import Audit, InputError, audit
 from rnf_core.audits.causes import open_causes
+from rnf_core.audits.versions import named_changes
 from rnf_core.review.agreement import Team
 from rnf_core.review.decisions import Action, Decision, Via
 
@@ -93,7 +94,11 @@ def test_an_ambiguous_match_is_listed_and_not_carried(tmp_path):
     pd.concat([table, table.iloc[[4]]]).to_csv(tmp_path / "new.csv", index=False)
     code, out, _ = rnf("audit", tmp_path / "new.csv", "--previous", "people", "--save", "next")
     assert code == 0 and "Earlier row 4 (remove): It could be row 4, 60" in out
-    assert not {4, 60} & set(Audit.open("next").outcomes().index)
+    version = Audit.open("next")
+    assert not {4, 60} & set(version.outcomes().index)
+    shown = named_changes(version, version.lineage, 5)
+    assert shown["detail"][0].startswith("It could be line 6, line 62, so")
+    assert (shown["earlier record"][0], shown["row"][1]) == (5, "line 2")
 
 
 @pytest.mark.parametrize(

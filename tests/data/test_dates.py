@@ -1,7 +1,9 @@
 """Whether 01/02/2024 is in January or in February."""
 
+import numpy as np
 import pandas as pd
 import pytest
+from helpers import people, save
 
 from rnf_core.data.dates import date_order
 
@@ -35,3 +37,16 @@ def test_the_months_of_one_year_are_assumed_and_asked_about(day_first):
 @pytest.mark.parametrize("cells", [["2024-01-02", "2024-01-03"], ["01/01/2023", "01/01/2024", ""], [None]])
 def test_dates_that_read_one_way_raise_no_question(cells):
     assert date_order(pd.Series(cells)) == (False, None)
+
+
+@pytest.mark.parametrize(
+    ("months", "options", "span", "is_asked"),
+    [(20, [], 578, False), (10, [], 274, True), (10, ["--role", "when=month-first"], 9, False)],
+)
+def test_an_audit_follows_the_spacing_or_asks_and_takes_the_answer(tmp_path, months, options, span, is_asked):
+    when = pd.date_range("2024-01-01", periods=months, freq="MS").strftime("%d/%m/%Y").repeat(200 // months)
+    first = save(tmp_path / "in.csv", people().assign(when=when).to_csv(index=False), *options)
+    for audit in (first, first.next_version(tmp_path / "in.csv", name="later")):
+        assert np.ptp(audit.dataset.time) == span
+        assert audit.dataset.encoder.coder("when").day_first == (span > 9)
+        assert any("role month-first" in note for note in audit.ranking.notes) == is_asked

@@ -65,6 +65,16 @@ def test_a_copy_is_left_out_and_named_unless_it_is_asked_for():
         audit(features[["months"]], labels)
 
 
+def test_an_audit_that_was_saved_with_a_copy_is_scored_again_without_it(tmp_path, monkeypatch):
+    table = people().assign(months=lambda t: t["age"] * 12)
+    with monkeypatch.context() as earlier_release:
+        earlier_release.setattr("rnf_core.data.survey.find_copy", lambda labels, values: None)
+        saved = save(tmp_path / "a.csv", table.to_csv(index=False), method="auto")
+    assert not flagged(saved.ranking) >= WRONG
+    saved.rescore()
+    assert flagged(saved.ranking) >= WRONG
+
+
 def test_a_copy_stays_out_when_scored_again_and_in_a_later_version(tmp_path):
     table = people().assign(months=lambda t: t["age"] * 12)
     first = save(tmp_path / "a.csv", table.to_csv(index=False))

@@ -1,5 +1,6 @@
 import numpy as np
 import pandas as pd
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -46,8 +47,27 @@ def test_twins_pair_up_where_it_makes_no_difference():
     old = [("a", 1), ("a", 1), ("b", 2), ("b", 2), ("c", 30), ("c", 3)]
     new = [("c", 3), ("b", 2), ("a", 1), ("b", 2), ("a", 1), ("c", 3)]
     match = match_rows(side(old, verdicts={0: "keep", 1: "keep", 2: "remove", 4: 3}), side(new))
-    assert match.ambiguous == [([2, 3], [1, 3])]
-    assert sorted(match.earlier[[2, 4]]) == [0, 1] and sorted(match.earlier[[0, 5]]) == [4, 5]
+    assert match.ambiguous == [([2, 3], [1, 3]), ([4, 5], [0, 5])]
+    assert sorted(match.earlier[[2, 4]]) == [0, 1]
+
+
+@pytest.mark.parametrize(
+    ("old", "verdict", "new", "earlier"),
+    [
+        ([1, 1], 5, [1, 1], None),  # either twin may be the corrected one
+        ([1, 1], 5, [1], None),
+        ([1], 5, [1, 5], None),  # the cleaned row and a new twin, or the raw row and a new neighbour
+        ([1, 1], 5, [1, 5], [1, 0]),
+        ([1, 5], 5, [5, 1], [1, 0]),
+        ([1, 1], "remove", [1], [1]),  # the duplicate is gone, as was decided
+        ([1, 1], "remove", [1, 1], None),
+    ],
+)
+def test_a_decision_on_one_of_several_identical_rows_is_never_placed_by_guess(old, verdict, new, earlier):
+    sides = side([("a", n) for n in old], verdicts={0: verdict}), side([("a", n) for n in new])
+    match = match_rows(*sides)
+    assert match.earlier.tolist() == (earlier or [-1] * len(new))
+    assert match.ambiguous == ([] if earlier else [([*range(len(old))], [*range(len(new))])])
 
 
 def test_a_repeated_key_is_settled_by_content_or_listed():
