@@ -1,6 +1,8 @@
 """Shared causes: what each looks like, and the one decision that settles all its rows."""
 
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Literal
 
 import numpy as np
@@ -9,9 +11,10 @@ import streamlit as st
 
 from pages.widgets import jobs, session
 from pages.widgets.charts import draw
-from pages.widgets.text import literal
+from pages.widgets.text import literal, message
 from rnf_core.audits.audit import Audit
 from rnf_core.audits.causes import Answer, affected_rows, changes_the_ranking, open_causes
+from rnf_core.base.errors import InputError
 from rnf_core.base.wording import counted
 from rnf_core.export.row_names import in_file_terms, row_names
 from rnf_core.findings.causes.cause import Cause, CauseKind
@@ -118,6 +121,16 @@ def _before_and_after(audit: Audit, cause: Cause, is_repaired: np.ndarray | None
     return table
 
 
+@contextmanager
+def telling_refusals() -> Iterator[None]:
+    """For a callback, whose error would take the place of the very page that the user must look at again."""
+    try:
+        yield
+    except InputError as error:
+        st.toast(message(error), icon=":material/error:", duration="infinite")
+
+
+@telling_refusals()
 def _decide(audit: Audit, cause: Cause, answer: Answer) -> None:
     """A callback, so that a click on a cause that a colleague has just decided gets an answer."""
     if time.monotonic() < st.session_state.get("cause decided at", 0) + DOUBLE_CLICK_SECONDS:

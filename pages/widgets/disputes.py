@@ -10,7 +10,7 @@ import pandas as pd
 import streamlit as st
 
 from pages.widgets import session
-from pages.widgets.causes import DOUBLE_CLICK_SECONDS
+from pages.widgets.causes import DOUBLE_CLICK_SECONDS, telling_refusals
 from pages.widgets.reviewer import needs_name
 from pages.widgets.text import literal
 from rnf_core.audits.audit import Audit
@@ -144,6 +144,7 @@ def _show_choices(audit: Audit, row: int, verdicts: pd.DataFrame, seen: int) -> 
             offer(text, "typed", Action.CORRECT, value, type="primary")
 
 
+@telling_refusals()
 def _record(audit: Audit, lines: list[Decision], seen: int) -> None:
     """The next row's button moves under the pointer, so the second click of a double click is ignored."""
     if time.monotonic() > st.session_state.get("ruled at", 0) + DOUBLE_CLICK_SECONDS:

@@ -14,8 +14,9 @@ from rnf_core.review.decisions import last_seen
 from rnf_core.review.filled_in import HOW_TO_FILL_IN
 from rnf_core.server.stores import keep_upload
 
-_CHANGES = {"line": "Line", "where": "Row", "label": "Label", "decision": "Decision", "reviewer": "By"}
-_LEFT_OUT = {"line": "Line", "row": "Its row", "key": "Its key", "why": "Why it is left out"}
+_LINE = "Line below the header"
+_CHANGES = {"line": _LINE, "where": "Row", "label": "Label", "decision": "Decision", "reviewer": "By"}
+_LEFT_OUT = {"line": _LINE, "row": "Its row", "key": "Its key", "why": "Why it is left out"}
 
 
 def choose_siblings(audit: Audit) -> list[str]:

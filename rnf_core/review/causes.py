@@ -13,10 +13,10 @@ from rnf_core.findings.ranking import Ranking
 from rnf_core.review.decisions import FIRM, Action, cause_answers
 
 _ANSWERS: Mapping[str, str] = {
-    Action.CORRECT: "{reviewer} repaired {rows}.",
-    Action.REMOVE: "{reviewer} removed {rows}.",
-    Action.REAL: "{reviewer} called it real, so it stays as it is.",
-    Action.MISTAKE: "{reviewer} called it a mistake, to be reviewed row by row.",
+    Action.CORRECT: "{rows} repaired by {reviewer}.",
+    Action.REMOVE: "{rows} removed by {reviewer}.",
+    Action.REAL: "Called real by {reviewer}, so it stays as it is.",
+    Action.MISTAKE: "Called a mistake by {reviewer}, to be reviewed row by row.",
 }
 
 

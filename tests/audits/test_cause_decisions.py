@@ -87,3 +87,14 @@ def test_weights_follow_the_verdicts(tmp_path):
     saved.decide([1], "correct", 1)
     saved.decide([11], "unsure")
     assert saved.cleaned("weight")["weight"][[0, 1, 2, 10, 11]].tolist() == [0, 1, 0, 1, 0.5]
+
+
+@pytest.mark.parametrize("answer", ["repair", "remove", "mistake"])
+def test_the_thermometer_is_scored_again_after_each_answer_on_its_drift(real_data, tmp_path, answer):
+    table = pd.read_csv(real_data / "awkward" / "thermometer.csv").drop(columns=["true_target", "is_error"])
+    saved = save(tmp_path / "in.csv", table.to_csv(index=False), label="target", method="auto")
+    drift = next(cause for cause in open_causes(saved) if cause.kind == "drift")
+    saved.decide_cause(drift.id, answer)
+    assert not changes_the_ranking(saved)
+    assert saved.ranking.likely_error[drift.rows].mean() > 0.5
+    assert b"drift" in saved.export("report")

@@ -92,7 +92,7 @@ def test_every_page_is_served_with_its_theme_and_a_demo_is_two_clicks_away(page,
     page.get_by_label("Rows, at most").fill("80")
     page.get_by_label("Rows, at most").press("Enter")
     page.get_by_role("button", name="Run the benchmark").click()
-    expect(page.get_by_text("Friedman p")).to_be_visible()
+    expect(page.get_by_text("No test of significance")).to_be_visible()
     assert len(set(pd.read_csv(io.BytesIO(download(page, "Results table")))["method"])) == 8
 
 
@@ -129,7 +129,7 @@ def test_copies_are_shown_together_and_decided_separately(page, server, tmp_path
     expect(page.locator("dialog img")).to_be_visible()
     page.keyboard.press("Escape")
     page.keyboard.type("k23\nx")
-    page.get_by_label("Reason to remove").select_option("No face or subject")
+    page.get_by_role("button", name="No face or subject").click()
     wait_until_saved(page)
     assert audit.outcomes()["action"].to_dict() == {3: "keep", 20: "correct", 21: "remove"}
     assert audit.log().iloc[-1][["row", "note"]].tolist() == [21, "No face or subject"]

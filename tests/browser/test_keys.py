@@ -149,7 +149,7 @@ def test_two_reviewers_raise_settle_and_export_a_dispute(new_page, server, audit
     expect(bob.get_by_text("ann: keep")).to_be_visible()
 
     go_to(ann, "Export")
-    expect(ann.get_by_text(f"until settled: row {row} (line {row + 2}).")).to_be_visible()
+    expect(ann.get_by_text(f"until settled: id {audit.cells['id'][row]}.")).to_be_visible()
     assert download(ann, "Cleaned file") == audit.source
     ann.get_by_role("button", name="Settle the disputes").click()
     ann.get_by_role("button", name="Use 31").click()
@@ -164,6 +164,9 @@ def test_two_reviewers_raise_settle_and_export_a_dispute(new_page, server, audit
         page.keyboard.type("55.9\n")
         wait_until_saved(page)
         expect(page.locator(".card .verdict").first).to_have_text("Ruled: correct to 31")
+    ann.get_by_role("button", name="Withdraw").click()  # her page does not show those two answers yet
+    expect(ann.get_by_text("after this page was drawn")).to_be_visible()
+    expect(ann.get_by_text("bob: correct to 55.9")).to_be_visible()
     ann.get_by_role("button", name="Withdraw").click()
     expect(ann.get_by_role("heading", name="Rulings")).to_have_count(0)
     assert audit.outcomes().loc[row].tolist() == ["correct", 55.9]

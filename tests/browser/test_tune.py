@@ -62,6 +62,8 @@ def test_keys_and_typing_give_exact_rows_which_a_second_tab_shows(audit, page, s
     page.get_by_label("γ in percent").fill("120")
     page.keyboard.press("Enter")
     assert shown_count(page) == audit.chosen_ranking().count
+    expect(page.get_by_label("γ in percent")).to_have_value(f"{100 * audit.ranking.gamma:.1f}")
+    expect(page.locator(".refusal")).to_contain_text("Unchanged")
     page.get_by_label("γ in percent").fill("71,3")
     page.keyboard.press("Enter")
     page.get_by_role("slider").press("Shift+ArrowLeft")

@@ -2,15 +2,19 @@ import io
 import re
 from html import unescape
 
+import pandas as pd
+import pytest
 from helpers import album, people, save, zipped
 from PIL import Image
+from planted_causes import CASES, SITE, planted
 
 from rnf_core.report.contact_sheet import caption
+from rnf_core.report.gain import Gain
 from rnf_core.report.samples import samples
 
 
-def sections(audit):
-    body = audit.export("report").decode().partition("</head>")[2]
+def sections(audit, **choices):
+    body = audit.export("report", **choices).decode().partition("</head>")[2]
     parts = re.findall(
         r"<h2>(.*?)</h2>(.*?)(?=<h2>|$)", re.sub("<script.*?</script>", "", body, flags=re.S), re.S
     )
@@ -48,3 +52,40 @@ def test_pictures_carry_their_names_and_decisions(tmp_path):
     after = audit.export("contact-sheet")
     assert before != after
     assert Image.open(io.BytesIO(after)).size == Image.open(io.BytesIO(before)).size
+
+
+@pytest.mark.parametrize("unreviewed", ["leave", "drop", "suggest"])
+def test_the_report_tells_of_the_file_that_is_exported_and_gives_the_notes(tmp_path, unreviewed):
+    audit = save(tmp_path / "in.csv", method="auto")
+    audit.decide(0, "remove", reviewer="ann", note="Left in <b>May</b>")
+    cleaned, report = audit.cleaned(unreviewed), sections(audit, unreviewed=unreviewed)
+    changed, removed = sum(cleaned["age"] != people()["age"][cleaned.index]), 200 - len(cleaned)
+    assert (changed + removed > 1) == (unreviewed != "leave")
+    assert f"Labels changed: {changed}. Rows removed: {removed}." in report["What was done"]
+    assert report["Corrections"].count("Not reviewed.") == changed + removed - 1
+    assert "id 0000 ann Left in <b>May</b>" in report["Reviewers' notes"]
+
+
+def test_a_report_with_no_suspects_lists_none(tmp_path):
+    report = sections(save(tmp_path / "in.csv", people(wrong=0, seed=1).to_csv(index=False), method="auto"))
+    assert "There are no suspects." in report["What remains"]
+    assert "Top suspects still open" not in report
+
+
+@pytest.mark.parametrize("answer", [None, "repair", "real"])
+def test_a_cause_is_stated_and_warns_only_until_it_is_answered(tmp_path, answer):
+    table = planted(*CASES["pounds"][:2])
+    audit = save(tmp_path / "in.csv", table.to_csv(index=False), label="y", method="auto")
+    if answer:
+        audit.decide_cause(audit.causes[0].id, answer, reviewer="ann")
+    report = sections(audit)
+    assert "looks like pounds" in report["Causes"]
+    assert "Convert them?" not in " ".join(report.values())
+    assert ("site C" in report["What it gained"]) == (answer is None)  # the warnings follow that tile
+    assert (f"drop {len(SITE)} rows" in " ".join(report.values())) == (answer is None)
+
+
+def test_harm_is_not_called_no_gain():
+    lines = pd.DataFrame({"arm": ["raw", "reviewed"], "finding": ["", "harm"], "gamma": 0.0, "error": 1.0})
+    gain = Gain(lines.assign(gain=[0, -0.487], low=[0, -0.6], high=[0, -0.3], audit_gamma=0.0))
+    assert gain.verdict == "Cleaning did harm. The review raised the test error by 48.7% (30.0% to 60.0%)."
