@@ -82,7 +82,10 @@ function whatNext(screen, opening = "") {
     return el("p.banner", {}, opening, text, back);
   }
   if (status?.spotChecked) {
-    const goOn = !screen.queue.isPlain && isWhole && button("Go on down the ranking", null, () => screen.openList({ show: "ranked" }));
+    const goOn =
+      !screen.queue.isPlain &&
+      isWhole &&
+      button("Go on down the ranking", null, () => screen.openList({ show: "ranked" }));
     const leave = screen.settings.canExport && button("Export", null, () => screen.goToExport());
     return el("p.banner", {}, opening, "The suspects and a spot check are done. ", goOn, " ", leave);
   }
@@ -138,7 +141,12 @@ export function lastDecision(screen, { verdicts, via, event }) {
     first.action === "remove" &&
       (event?.note
         ? `Reason: ${event.note}`
-        : el("span", { role: "group", "aria-label": "Reason to remove" }, "Why? ", REMOVAL_REASONS.map(reason))),
+        : el(
+            "span",
+            { role: "group", "aria-label": "Reason to remove" },
+            "Why? ",
+            REMOVAL_REASONS.map(reason),
+          )),
   ];
 }
 

@@ -92,7 +92,13 @@ export function galleryCards(screen) {
   if (!inGroups) {
     const isBeyond = ([card]) => card.rank > queue.opened.suspects && card.row !== queue.opened.view.first;
     const end = queue.opened?.view.show === "ranked" ? nodes.findIndex(isBeyond) : -1;
-    const line = el("p.end", {}, end ? "The suspects end here. The rows below are probably right." : "These rows rank below the suspects, and are probably right.");
+    const line = el(
+      "p.end",
+      {},
+      end
+        ? "The suspects end here. The rows below are probably right."
+        : "These rows rank below the suspects, and are probably right.",
+    );
     return nodes.flatMap(([, node], place) => (place === end ? [line, node] : [node]));
   }
   const groups = Map.groupBy(nodes, ([card]) => card.copyOf);

@@ -19,7 +19,8 @@ function keyAction(screen, event) {
     screen.draw();
   };
 
-  if (dialog.open && dialog.querySelector("button")) return key.length === 1 && key !== " " ? () => {} : undefined;
+  if (dialog.open && dialog.querySelector("button"))
+    return key.length === 1 && key !== " " ? () => {} : undefined;
   if (dialog.open) return ["Escape", "?", "e", "Enter"].includes(key) ? () => dialog.close() : () => {};
   if (target === note) return { Enter: commit, Escape: () => note.blur() }[key];
   const isDigit = /^[\d.,-]$/.test(key);

@@ -150,14 +150,23 @@ export class Queue {
   // `seen` lets the server refuse a decision on a row that was decided for everyone after this list opened.
   send(verdicts, event, index) {
     const items = verdicts.map(({ row, action, value }) => [row, value, action]);
-    const { id } = this.outbox.add({ ...event, action: verdicts[0].action, items, seen: this.opened.view.as_of });
+    const { id } = this.outbox.add({
+      ...event,
+      action: verdicts[0].action,
+      items,
+      seen: this.opened.view.as_of,
+    });
     this.ledger.apply({ id, verdicts, index, event });
   }
 
   // The reason becomes part of the removal, so that one undo takes back both.
   explainLast(note) {
     const { verdicts, index, event, via } = this.ledger.undo();
-    this.send(verdicts, { via: ["queue", "spot check"].includes(via) ? via : "picked", ...event, note }, index);
+    this.send(
+      verdicts,
+      { via: ["queue", "spot check"].includes(via) ? via : "picked", ...event, note },
+      index,
+    );
     this.touched();
   }
 

@@ -100,7 +100,8 @@ export class Screen {
   hasName() {
     const box = nameBox();
     const letters = (name) => name.replace(/\s/g, "");
-    if (box && letters(box.value) !== letters(this.settings.name)) this.entry.warn("One moment: your name is changing.");
+    if (box && letters(box.value) !== letters(this.settings.name))
+      this.entry.warn("One moment: your name is changing.");
     else if (this.settings.needsName) {
       this.entry.warn("Type your name first, at the top right.");
       box?.focus();
@@ -125,15 +126,18 @@ export class Screen {
   // One key could otherwise overwrite a page of labels that nothing speaks against.
   askFirst(cards, beyond, action, carryOut) {
     const verb = action === "remove" ? "Remove" : "Change";
-    const answer = (text, then, attributes) =>
-      button(text, null, then, attributes); // a click anywhere in the dialog closes it
+    const answer = (text, then, attributes) => button(text, null, then, attributes); // a click anywhere in the dialog closes it
     const onlySuspects = () => {
       for (const card of beyond) this.queue.selected.delete(card.row);
       this.draw();
     };
     this.show([
       el("h3", {}, `${verb} rows that are no suspects?`),
-      el("p", {}, `Of the ${cards.length} ticked rows, ${beyond.length} rank below the suspects. Their labels are probably right.`),
+      el(
+        "p",
+        {},
+        `Of the ${cards.length} ticked rows, ${beyond.length} rank below the suspects. Their labels are probably right.`,
+      ),
       el(
         "div.answers",
         {},
@@ -188,7 +192,9 @@ export class Screen {
     this.redraw("strip", [opened, last, progress, queue.error, this.isSilent, unsaved], () =>
       statusStrip(this),
     );
-    this.redraw("notices", [queue.hasTwin, queue.isStale, queue.status?.rescored, text(queue.refusals)], () => notices(this));
+    this.redraw("notices", [queue.hasTwin, queue.isStale, queue.status?.rescored, text(queue.refusals)], () =>
+      notices(this),
+    );
     if (opened) this.drawFilters();
     this.redraw("pager", [opened, queue.page], () => opened?.total && pager(this));
     this.redraw("subject", [card, stated(row), queue.finished, opened, progress], () =>

@@ -95,7 +95,9 @@ export class Curves {
       line("gap", (stop, kept) => kept - stop.noise),
       gain && this.gainCurve(gain, size),
       isRevealed &&
-        make("path.rug", { d: cuts.planted.map((at) => `M${x((at + 0.5) / cuts.rows)} ${size.height}v-12`).join("") }),
+        make("path.rug", {
+          d: cuts.planted.map((at) => `M${x((at + 0.5) / cuts.rows)} ${size.height}v-12`).join(""),
+        }),
     );
     this.plot.still.replaceChildren(
       ...leftAxis(y, size, String),
@@ -106,7 +108,10 @@ export class Curves {
     this.shade = make("rect.shade", { height: size.height });
     this.cut = make("line.cut", { y1: -4, y2: size.height });
     this.dots = ["size", "noise", "gap"].map((kind) => make(`circle.dot.${kind}`, { r: 4.5 }));
-    const star = make("path.star.gap", { d: STAR, transform: `translate(${x(chosen)} ${y(peak)}) scale(1.2)` });
+    const star = make("path.star.gap", {
+      d: STAR,
+      transform: `translate(${x(chosen)} ${y(peak)}) scale(1.2)`,
+    });
     this.plot.moving.replaceChildren(this.shade, this.cut, ...this.dots, star);
   }
 
@@ -126,7 +131,10 @@ export class Curves {
   // The server gives gains; the chart shows the change in error, so lower is better, as for noise.
   gainCurve({ gamma, gain, low, high }, size) {
     const inView = below(gamma, this.x.high) + 1;
-    const [best, worst] = [Math.max(0.01, ...high.slice(0, inView)), Math.min(-0.01, ...low.slice(0, inView))];
+    const [best, worst] = [
+      Math.max(0.01, ...high.slice(0, inView)),
+      Math.min(-0.01, ...low.slice(0, inView)),
+    ];
     const margin = 0.06 * (best - worst);
     this.gainY = scale(-best - margin, margin - worst, size.height, 0);
     const [xs, heights] = [gamma.map(this.x), (gains) => gains.map((each) => this.gainY(-each))];
@@ -145,11 +153,18 @@ export class Curves {
     const [least, most] = cuts.asGood.map((count) => percent(count / cuts.rows));
     this.values = [0, 1, 2].map(() => make("b"));
     const entry = (kind, title, ...words) => make(`span.${kind}`, { title }, make("i"), ...words);
-    const doubt = hasBand ? " The band shows the doubt about which labels are wrong. The true level can lie outside it." : "";
+    const doubt = hasBand
+      ? " The band shows the doubt about which labels are wrong. The true level can lie outside it."
+      : "";
     const tested = gain?.helped ? "Test error" : "Test error: no measurable gain";
     const entries = [
       entry("size", "The share of rows that is kept.", "Sample size", this.values[0]),
-      entry("noise", `Label noise among the kept rows, relative to all rows.${doubt}`, "Noise level", this.values[1]),
+      entry(
+        "noise",
+        `Label noise among the kept rows, relative to all rows.${doubt}`,
+        "Noise level",
+        this.values[1],
+      ),
       entry("gap", "Sample size minus noise level. Wider is better.", "Their gap", this.values[2]),
       entry("as-good", "The gap is within 0.01 of the chosen γ's.", `About as good: ${least} to ${most}`),
       gain && entry("tested", "Against training on the raw labels, with its 95% interval.", tested),
