@@ -52,7 +52,7 @@ def gate(table: pd.DataFrame, rows: int, batches: int, place: str, rng: np.rando
     spoilt[wrong] = [mistyped(value, rng.choice(TYPOS), rng) for value in spoilt[wrong]]
     saved = audit(features[:rows], spoilt).save("reference", workspace=place)
     if len(wrong):
-        saved.decide(wrong[::2], "correct", labels[wrong[::2]])
+        saved.decide(wrong[::2], "correct", labels[wrong[::2]], confirm=True)
     for size in (size for size in SIZES if size <= len(table) - rows):
         for draw in range(CLEAN_DRAWS * batches):
             batch = rows + rng.choice(len(table) - rows, size, replace=False)
@@ -134,7 +134,7 @@ def versions(
         saved = audit(old.drop(columns="target"), old["target"], method="regenn").save(
             f"{len(columns)}", workspace=place
         )
-        saved.decide(decided[:30], "correct", table["target"][decided[:30]] + 1.5)
+        saved.decide(decided[:30], "correct", table["target"][decided[:30]] + 1.5, confirm=True)
         saved.decide(decided[30:40], "remove")
         saved.decide(decided[40:], "keep")
         for name, base in (("raw", old), ("cleaned", saved.cleaned())):
