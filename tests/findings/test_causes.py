@@ -228,3 +228,9 @@ def test_awkward_labels_give_sound_causes_or_none(runs, dropped):
         assert (np.diff(cause.rows) > 0).all()
         assert cause.repaired is None or not np.isinf(cause.repaired).any()
         json.dumps([cause.picture, cause.strength], allow_nan=False)
+
+
+def test_a_tiny_table_of_noise_is_hardly_ever_called_misaligned():
+    tables = (np.random.default_rng(seed).normal(size=(34, 20)).round(2) for seed in range(200, 400))
+    found = [causes_of(pd.DataFrame(table).add_prefix("x"), label="x0") for table in tables]
+    assert np.mean([any(cause.kind == "slipped" for cause in causes) for causes in found]) <= 0.02

@@ -85,7 +85,7 @@ class _Survey:
         for stretch in sorted(stretches, key=lambda stretch: -stretch.suspicion):
             if len(self.stretches) < _MOST_STRETCHES and not _mostly_in(stretch.rows, self.stretches, 0.7):
                 self.stretches.append(stretch)
-        self.slipped = _slipped(layout, labels, self.along)
+        self.slipped = _slipped(layout, labels, self.along, self.along)
 
     def stretch_findings(self, labels: np.ndarray) -> list[Finding]:
         """Each stretch is judged without the plainer ones, beside which sound rows would look off."""
@@ -106,7 +106,7 @@ def _judged(layout: Layout, labels: np.ndarray, found: list[Finding]) -> tuple[l
     """The findings, and whether they account for every suspect."""
     survey = _Survey(layout, labels, ~np.isnan(labels), found)
     moved = realigned(layout.basis, labels, survey.fit, layout.blocks) if layout.lines and not found else None
-    if moved and (slipped := _slipped(layout, labels, moved)):
+    if moved and (slipped := _slipped(layout, labels, moved, survey.along)):
         return slipped, False
     for _ in range(2):
         taught = _without(survey.suspect_rows(), labels)
@@ -126,9 +126,11 @@ def _judged(layout: Layout, labels: np.ndarray, found: list[Finding]) -> tuple[l
     return findings, is_explained and not survey.slipped
 
 
-def _slipped(layout: Layout, labels: np.ndarray, expected: Expectation) -> list[Finding]:
+def _slipped(
+    layout: Layout, labels: np.ndarray, expected: Expectation, in_place: Expectation
+) -> list[Finding]:
     lines = (line for line in layout.lines if CauseKind.SLIPPED in line.kinds)
-    return [finding for line in lines if (finding := slipped_finding(line, labels, expected))]
+    return [finding for line in lines if (finding := slipped_finding(line, labels, expected, in_place))]
 
 
 def _better_told(sources: list[Finding], stretches: list[Finding], labels: np.ndarray) -> list[Finding]:

@@ -15,10 +15,13 @@ _LARGEST_GAIN = 4.0  # of one row, so that a slip and its neighbour decide nothi
 _SAMPLE_ROWS = 3_000
 
 
-def slipped_finding(line: Line, labels: np.ndarray, expected: Expectation) -> Finding | None:
+def slipped_finding(
+    line: Line, labels: np.ndarray, expected: Expectation, in_place: Expectation
+) -> Finding | None:
+    """`in_place` was fitted to the labels where they are, and so is what a move has to beat."""
     rows, values = line.rows, labels[line.rows]
     here, cuts = expected[rows], np.arange(len(rows) + 1)
-    own = here.log_density(values)
+    own = in_place[rows].log_density(values)
     trials = []
     for move in _MOVES:
         gains = np.nan_to_num(here.log_density(_moved(values, move)) - own).clip(
