@@ -15,12 +15,13 @@ from rnf_core.base.parallel import one_core
 from rnf_core.bench.noise import corrupt
 from rnf_core.bench.runner import bench_table, load_tables
 from rnf_core.bench.trial import Trial, seed_of, split
-from rnf_core.data.dataset import Plan, build_dataset
-from rnf_core.data.encode import Features
-from rnf_core.read.table import Reading, Table
-from rnf_core.score.contract import LIKELY, Problem
-from rnf_core.score.methods import scorer
-from rnf_core.score.selection import noise_levels
+from rnf_core.detect.contract import LIKELY, Problem
+from rnf_core.detect.methods import scorer
+from rnf_core.detect.selection import noise_levels
+from rnf_core.features.dataset import build_dataset
+from rnf_core.features.encode import Features
+from rnf_core.io.table import Reading, Table
+from rnf_core.schema.survey import Plan
 
 CASES = {
     "none": ("swap", 0),

@@ -13,12 +13,13 @@ from plotly.data import gapminder
 from sklearn.metrics import average_precision_score
 
 from rnf_core.base.labels import precision, round_to
-from rnf_core.data.dataset import Dataset, Plan, build_dataset
-from rnf_core.findings.causes.cause import Cause
-from rnf_core.findings.causes.stage import examine
-from rnf_core.findings.pipeline import rank
-from rnf_core.read.formats import read_table
-from rnf_core.score.settings import Settings
+from rnf_core.detect.causes.cause import Cause
+from rnf_core.detect.causes.stage import examine
+from rnf_core.detect.settings import Settings
+from rnf_core.features.dataset import Dataset, build_dataset
+from rnf_core.io.formats import read_table
+from rnf_core.pipeline import rank
+from rnf_core.schema.survey import Plan
 
 ROWS, COST_ROWS = 1_000, 100_000
 # The constants were set on these tables with seed 0. The others were only measured.

@@ -12,10 +12,10 @@ from PIL import Image, ImageOps
 from sklearn.linear_model import RidgeCV
 from sklearn.model_selection import GroupKFold, cross_val_predict
 
-from rnf_core.data.inputs import Inputs
-from rnf_core.data.pictures import network
-from rnf_core.data.pictures.presets import Recipe
-from rnf_core.read.images import open_image
+from rnf_core.features.inputs import Inputs
+from rnf_core.features.pictures import network
+from rnf_core.features.pictures.presets import Recipe
+from rnf_core.io.pictures.images import open_image
 
 SETS = {"congress_modern": "birth_year", "fgnet": "age"}
 SIGLIP, DINO = "google/siglip-base-patch16-224", "facebook/dinov2-small"

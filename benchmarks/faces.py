@@ -17,15 +17,15 @@ from sklearn.neighbors import KNeighborsRegressor
 
 from rnf_core.base.progress import silent
 from rnf_core.bench.noise import corrupt
-from rnf_core.data.dataset import Plan
-from rnf_core.data.encode import Features, with_matrix
-from rnf_core.data.inputs import Inputs, PictureOptions, prepare
-from rnf_core.data.pictures.album import embed_album, open_album
-from rnf_core.data.pictures.presets import CLASSICAL
-from rnf_core.findings.similar import copy_groups
-from rnf_core.read.images import open_image
-from rnf_core.score.contract import LIKELY, Problem
-from rnf_core.score.methods import scorer
+from rnf_core.detect.contract import LIKELY, Problem
+from rnf_core.detect.methods import scorer
+from rnf_core.explain.similar import copy_groups
+from rnf_core.features.encode import Features, with_matrix
+from rnf_core.features.inputs import Inputs, PictureOptions, prepare
+from rnf_core.features.pictures.album import embed_album, open_album
+from rnf_core.features.pictures.presets import CLASSICAL
+from rnf_core.io.pictures.images import open_image
+from rnf_core.schema.survey import Plan
 from rnf_core.store.workspace import Workspace
 
 CACHE = Workspace().folder() / "pictures.sqlite"

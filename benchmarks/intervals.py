@@ -12,17 +12,17 @@ from planted import TABLES, Case, cases
 
 from rnf_core.base.parallel import one_core
 from rnf_core.bench.trial import seed_of
-from rnf_core.findings.pipeline import rank
-from rnf_core.findings.ranking import Ranking
-from rnf_core.findings.summary import Estimate
+from rnf_core.detect.selection import noise_levels
+from rnf_core.detect.settings import Settings
+from rnf_core.explain.ranking import Ranking
+from rnf_core.explain.summary import Estimate
+from rnf_core.pipeline import rank
 from rnf_core.report.uncertainty import noise_band
 from rnf_core.review.decisions import Action, Via
 from rnf_core.review.learning import rank_with_verdicts
 from rnf_core.review.outlook import Outlook
 from rnf_core.review.stopping import queue_order, spot_check_rows
 from rnf_core.review.tally import tally
-from rnf_core.score.selection import noise_levels
-from rnf_core.score.settings import Settings
 
 STAGES = (0, 0.025, 0.07, 0.14, 0.4)  # the shares of the rows after which the estimate is taken
 SPOT_CHECKED_AT = 2  # the stage whose spot check is kept while the reviewer goes on

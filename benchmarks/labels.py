@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 
 from rnf_core.bench.trial import seed_of
-from rnf_core.data.dataset import Dataset, Plan, build_dataset
-from rnf_core.read.archive import read_file
-from rnf_core.read.formats import read_table
-from rnf_core.read.table import Reading, Table
+from rnf_core.features.dataset import Dataset, build_dataset
+from rnf_core.io.archive import read_file
+from rnf_core.io.formats import read_table
+from rnf_core.io.table import Reading, Table
+from rnf_core.schema.survey import Plan
 
 _ANSWERS = ("is_error", "true_target")
 Shape = Callable[[np.ndarray, np.random.Generator], np.ndarray]

@@ -21,13 +21,13 @@ import psutil
 from sklearn.datasets import make_friedman1
 
 from rnf_core.audits.audit import Audit
-from rnf_core.audits.scored import Scored
 from rnf_core.bench.noise import corrupt
-from rnf_core.data.dataset import Plan
-from rnf_core.data.inputs import Inputs, prepare
 from rnf_core.demos.opening import run_demo
-from rnf_core.score.settings import Settings
+from rnf_core.detect.settings import Settings
+from rnf_core.features.inputs import Inputs, prepare
+from rnf_core.schema.survey import Plan
 from rnf_core.server.jobs import cancel_job, find_job, start_job
+from rnf_core.store.scored import Scored
 from rnf_core.store.workspace import Workspace
 
 _ROWS, _COPIES = 10_000, 100

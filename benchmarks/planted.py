@@ -12,8 +12,8 @@ from labels import DEVELOPMENT, HELD_OUT, Source, load
 from rnf_core.base.labels import precision, robust_spread, round_to
 from rnf_core.bench.noise import Typo, corrupt, mistype
 from rnf_core.bench.trial import seed_of
-from rnf_core.data.dataset import Dataset
-from rnf_core.data.encode import Features
+from rnf_core.features.dataset import Dataset
+from rnf_core.features.encode import Features
 
 TABLES = {
     "development": DEVELOPMENT

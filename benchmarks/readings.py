@@ -16,7 +16,7 @@ from rnf_core.bench.models import MODELS
 from rnf_core.bench.noise import PAPER_NOISES
 from rnf_core.bench.runner import Protocol, Tables, load_tables
 from rnf_core.bench.trial import Trial, paper_trial
-from rnf_core.score.methods import scorer
+from rnf_core.detect.methods import scorer
 
 READINGS = {
     "d · √s (default)": lambda d, s: d * np.sqrt(s),

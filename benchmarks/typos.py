@@ -17,13 +17,13 @@ from sklearn.metrics import average_precision_score
 from rnf_core.base.parallel import one_core
 from rnf_core.bench.noise import Typo, mistype
 from rnf_core.bench.trial import seed_of
-from rnf_core.data.dataset import Dataset
-from rnf_core.findings.pipeline import scored_problem
-from rnf_core.findings.rows import row_table
-from rnf_core.findings.slips import SlipKind
-from rnf_core.score.contract import LIKELY
-from rnf_core.score.methods import scorer
-from rnf_core.score.settings import Settings
+from rnf_core.detect.contract import LIKELY
+from rnf_core.detect.methods import scorer
+from rnf_core.detect.settings import Settings
+from rnf_core.explain.rows import row_table
+from rnf_core.explain.typos import SlipKind
+from rnf_core.features.dataset import Dataset
+from rnf_core.pipeline import scored_problem
 
 RATES = (0.005, 0.02, 0.1)
 TYPOS = {

@@ -10,7 +10,7 @@ import pandas as pd
 from common import parser, show
 
 from rnf_core import Audit, audit
-from rnf_core.audits.scanning import scan
+from rnf_core.scanning.table import scan
 
 BATCH = 30
 SIZES, CLEAN_DRAWS = (1, 10, 50, 300, 3_000), 3

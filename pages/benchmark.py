@@ -15,9 +15,9 @@ from pages.widgets.downloads import deliver, download_asked
 from pages.widgets.fields import starting_at
 from pages.widgets.text import literal
 from rnf_core.audits.audit import Audit
-from rnf_core.audits.batches import reference_state
 from rnf_core.base.errors import listed
 from rnf_core.base.wording import counted
+from rnf_core.batch.checking import reference_state
 from rnf_core.bench import report, statistics
 from rnf_core.bench.runner import Protocol
 from rnf_core.bench.titles import title, titled

@@ -20,20 +20,20 @@ from pages.widgets.scan import offer_scan
 from pages.widgets.text import literal, message
 from pages.widgets.uploads import upload
 from rnf_core.audits.audit import Audit
-from rnf_core.audits.reopening import continued_by
 from rnf_core.base.errors import InputError
 from rnf_core.base.file_names import file_stem
-from rnf_core.data.inputs import Inputs, PictureOptions
-from rnf_core.data.pictures import network
-from rnf_core.data.pictures.damaged import damaged_note
-from rnf_core.data.roles import Role
-from rnf_core.data.survey import Plan, survey_columns
-from rnf_core.read.matrix import flat_arrays
-from rnf_core.read.source import Source
-from rnf_core.read.table import ReadOptions
+from rnf_core.features.inputs import Inputs, PictureOptions
+from rnf_core.features.pictures import network
+from rnf_core.features.pictures.damaged import damaged_note
+from rnf_core.io.arrays import flat_arrays
+from rnf_core.io.source import Source
+from rnf_core.io.table import ReadOptions
+from rnf_core.schema.roles import Role
+from rnf_core.schema.survey import Plan, survey_columns
 from rnf_core.server.access import DATA_ROOT, server_path
 from rnf_core.server.drafts import Draft, load_draft, save_draft
 from rnf_core.server.tasks import as_request
+from rnf_core.store.reopening import continued_by
 
 PREVIEW_ROWS, PREVIEW_COLUMNS = 100, 60
 LONGEST_NAME = 110

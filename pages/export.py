@@ -15,12 +15,12 @@ from rnf_core.audits.audit import Audit
 from rnf_core.base.errors import InputError
 from rnf_core.base.file_names import file_stem
 from rnf_core.base.wording import counted
-from rnf_core.data.roles import Role
-from rnf_core.export.changes import Caveat, Risk
+from rnf_core.detect.subjects.panel import rater_column
 from rnf_core.export.choices import Output, Unreviewed
 from rnf_core.export.cleaned import LOSSES, Cleaning, cleaned_name
-from rnf_core.export.tables import FORMATS, fits_a_sheet
-from rnf_core.findings.subjects.panel import rater_column
+from rnf_core.io.changes import Caveat, Risk
+from rnf_core.io.tables import FORMATS, fits_a_sheet
+from rnf_core.schema.roles import Role
 
 UNREVIEWED = {
     Unreviewed.LEAVE: "Leave them as they are",

@@ -12,9 +12,9 @@ from pages.widgets.text import literal, message
 from rnf_core.audits.audit import Audit
 from rnf_core.base.permissions import is_owner
 from rnf_core.base.wording import counted
-from rnf_core.export.row_names import in_file_terms
-from rnf_core.findings.feature_map import MAP_ROWS
+from rnf_core.explain.feature_map import MAP_ROWS
 from rnf_core.report import figures
+from rnf_core.store.row_names import in_file_terms
 
 
 def lassoed_rows(audit: Audit) -> list[int] | None:

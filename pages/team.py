@@ -10,7 +10,7 @@ from pages.widgets.text import literal
 from rnf_core.audits.audit import Audit
 from rnf_core.base.errors import InputError
 from rnf_core.base.wording import counted
-from rnf_core.findings.subjects.panel import rater_column, raters
+from rnf_core.detect.subjects.panel import rater_column, raters
 from rnf_core.review.agreement import Team, agreement, reviewer_table
 from rnf_core.review.decisions import standing
 

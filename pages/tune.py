@@ -13,12 +13,12 @@ from pages.widgets.settings import show_settings
 from pages.widgets.studies import show_gain, show_methods
 from pages.widgets.text import literal
 from rnf_core.audits.audit import Audit
-from rnf_core.audits.cut import version
-from rnf_core.export.row_names import in_file_terms
-from rnf_core.findings.checks import Check
+from rnf_core.base.checks import Check
+from rnf_core.detect.methods import METHODS
 from rnf_core.report.overview import current_checks
 from rnf_core.review.tally import Tally
-from rnf_core.score.methods import METHODS
+from rnf_core.screens.tune import version
+from rnf_core.store.row_names import in_file_terms
 
 
 @st.cache_resource(max_entries=8, show_spinner=False)

@@ -6,20 +6,20 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from rnf_core.api import NoiseFilter, audit
     from rnf_core.audits.audit import Audit
-    from rnf_core.audits.result import AuditResult
-    from rnf_core.audits.scanning import scan
     from rnf_core.base.errors import InputError
-    from rnf_core.score.selection import select_ratio
+    from rnf_core.detect.selection import select_ratio
+    from rnf_core.results import AuditResult
+    from rnf_core.scanning.table import scan
 
 __all__ = ["Audit", "AuditResult", "InputError", "NoiseFilter", "audit", "scan", "select_ratio"]
 _HOMES = {
     "Audit": "audits.audit",
-    "AuditResult": "audits.result",
+    "AuditResult": "results",
     "InputError": "base.errors",
     "NoiseFilter": "api",
     "audit": "api",
-    "scan": "audits.scanning",
-    "select_ratio": "score.selection",
+    "scan": "scanning.table",
+    "select_ratio": "detect.selection",
 }
 
 

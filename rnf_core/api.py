@@ -12,15 +12,15 @@ from scipy.sparse import issparse
 from sklearn.base import BaseEstimator
 
 from rnf_core.audits.audit import Audit
-from rnf_core.audits.result import AuditResult
-from rnf_core.audits.scored import Scored
+from rnf_core.base.checks import CheckName
 from rnf_core.base.errors import InputError
-from rnf_core.data.frames import Frames
-from rnf_core.findings.checks import CheckName
-from rnf_core.findings.pipeline import rank
-from rnf_core.score.methods import METHODS
-from rnf_core.score.selection import check_gamma
-from rnf_core.score.settings import Settings
+from rnf_core.detect.methods import METHODS
+from rnf_core.detect.selection import check_gamma
+from rnf_core.detect.settings import Settings
+from rnf_core.features.frames import Frames
+from rnf_core.pipeline import rank
+from rnf_core.results import AuditResult
+from rnf_core.store.scored import Scored
 
 _WARNED_CHECKS = (CheckName.SIZE, CheckName.PREDICTABILITY, CheckName.LEAK, CheckName.PREDICTIONS)
 _WEIGHTS = (

@@ -15,11 +15,12 @@ from PIL import Image
 
 from rnf_core import Audit
 from rnf_core.cli import main
-from rnf_core.data.dataset import Plan, build_dataset
-from rnf_core.export.patch import Changes, patched
-from rnf_core.read.formats import read_table
-from rnf_core.read.table import ReadOptions
+from rnf_core.features.dataset import build_dataset
+from rnf_core.io.formats import read_table
+from rnf_core.io.patch import Changes, patched
+from rnf_core.io.table import ReadOptions
 from rnf_core.review.decisions import Decision
+from rnf_core.schema.survey import Plan
 
 ROOT = Path(__file__).resolve().parent.parent
 RNF = [sys.executable, "-m", "rnf_core"]

@@ -12,7 +12,7 @@ from sklearn.linear_model import LinearRegression
 from sklearn.preprocessing import OneHotEncoder
 
 from rnf_core import InputError, NoiseFilter, audit
-from rnf_core.findings.ranking import RANKED_COLUMNS
+from rnf_core.explain.ranking import RANKED_COLUMNS
 
 
 def test_blank_labels_are_kept_and_listed():

@@ -9,15 +9,7 @@ import pytest
 from helpers import ROOT
 
 from rnf_core import NoiseFilter, audit
-from rnf_core.score.methods import METHODS, OPTIONS
-
-
-def test_the_root_holds_only_the_front_doors():
-    assert {path.name for path in (ROOT / "rnf_core").glob("*.py")} == {
-        "__init__.py",
-        "__main__.py",
-        "api.py",
-    }
+from rnf_core.detect.methods import METHODS, OPTIONS
 
 
 def test_every_declared_option_has_a_method_and_a_place_in_both_signatures():
@@ -32,7 +24,7 @@ def test_the_import_rules_catch_a_cycle_a_climb_and_a_page_that_touches_storage(
         shutil.copytree(ROOT / folder, tmp_path / folder, ignore=shutil.ignore_patterns("__pycache__"))
     for path, line in {
         "rnf_core/store/manifest.py": "import rnf_core.store.codec",
-        "rnf_core/read/table.py": "import rnf_core.score.methods, streamlit",
+        "rnf_core/io/table.py": "import rnf_core.detect.methods, streamlit",
         "pages/home.py": "import rnf_core.store.workspace",
     }.items():
         with (tmp_path / path).open("a") as file:

@@ -1,4 +1,4 @@
-// Numbers in the style of the audited file. This follows NumberStyle in rnf_core/read/style.py, since the
+// Numbers in the style of the audited file. This follows NumberStyle in rnf_core/io/cells/style.py, since the
 // browser may not wait for the server. A test holds the two together.
 
 const READINGS = {

@@ -9,7 +9,7 @@ from pages.widgets.fields import starting_at
 from pages.widgets.text import literal
 from pages.widgets.uploads import upload
 from rnf_core.base.errors import listed
-from rnf_core.data.inputs import Inputs
+from rnf_core.features.inputs import Inputs
 
 BESIDE = "Add pictures or a feature matrix"
 _ASIDE, _TABLES = "set aside", "tables replaced"

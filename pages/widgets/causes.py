@@ -16,11 +16,11 @@ from rnf_core.audits.audit import Audit
 from rnf_core.audits.causes import Answer, affected_rows, changes_the_ranking, open_causes
 from rnf_core.base.errors import InputError
 from rnf_core.base.wording import counted
-from rnf_core.export.row_names import in_file_terms, row_names
-from rnf_core.findings.causes.cause import Cause, CauseKind
+from rnf_core.detect.causes.cause import Cause, CauseKind
 from rnf_core.report.cause_figures import cause_figure
 from rnf_core.review.causes import CauseState
 from rnf_core.review.decisions import Action
+from rnf_core.store.row_names import in_file_terms, row_names
 
 ANSWERS_CHANGED = "cause answers changed"
 DOUBLE_CLICK_SECONDS = 0.8

@@ -7,8 +7,8 @@ import streamlit as st
 
 from pages.widgets.charts import draw
 from pages.widgets.text import message
+from rnf_core.base.checks import Check, CheckName, Status
 from rnf_core.base.wording import counted
-from rnf_core.findings.checks import Check, CheckName, Status
 from rnf_core.report import figures
 
 _NOTES_IN_VIEW = 2

@@ -11,13 +11,13 @@ from pages.widgets.fields import showing
 from pages.widgets.text import literal, message
 from rnf_core.base.errors import InputError, listed
 from rnf_core.base.wording import counted
-from rnf_core.data.column_titles import column_title
-from rnf_core.data.inputs import Inputs
-from rnf_core.data.plan_edits import applicable, chosen_roles, with_role
-from rnf_core.data.roles import MEASURED_ROLES, SETTABLE_ROLES, TIME, Column, Role
-from rnf_core.data.survey import Plan, Survey, assign_roles, date_notes, group_notes
-from rnf_core.read.source import Source
-from rnf_core.read.table import folded
+from rnf_core.features.inputs import Inputs
+from rnf_core.io.source import Source
+from rnf_core.io.table import folded
+from rnf_core.schema.column_titles import column_title
+from rnf_core.schema.plan_edits import applicable, chosen_roles, with_role
+from rnf_core.schema.roles import MEASURED_ROLES, SETTABLE_ROLES, TIME, Column, Role
+from rnf_core.schema.survey import Plan, Survey, assign_roles, date_notes, group_notes
 
 _USUAL_LABELS = ("target", "label", "labels", "age", "price", "rating", "y")  # a y may be a coordinate
 _SET_ELSEWHERE = (Role.LABEL, Role.GROUP, Role.IMAGE, Role.PREDICTIONS)

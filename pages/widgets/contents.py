@@ -6,9 +6,9 @@ import streamlit as st
 
 from pages.widgets.text import literal
 from rnf_core.base.wording import shown
-from rnf_core.data.column_titles import column_title
-from rnf_core.read.path_labels import Candidate
-from rnf_core.read.source import Source
+from rnf_core.io.pictures.path_labels import Candidate
+from rnf_core.io.source import Source
+from rnf_core.schema.column_titles import column_title
 
 _BARS = 20
 

@@ -9,8 +9,8 @@ from pages.widgets.desk import review_row
 from pages.widgets.reruns import rerun_page_if_touched
 from pages.widgets.scripts import component_sources
 from rnf_core.audits.audit import Audit
-from rnf_core.audits.cut import Digest, overlays, version
 from rnf_core.audits.studies import Question
+from rnf_core.screens.tune import Digest, overlays, version
 
 
 @st.cache_resource(max_entries=4, show_spinner=False)

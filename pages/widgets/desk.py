@@ -13,10 +13,10 @@ from pages.widgets.reruns import rerun_page_if_touched
 from pages.widgets.reviewer import given_name, needs_name
 from pages.widgets.scripts import component_sources
 from rnf_core.audits.audit import Audit
-from rnf_core.audits.desk import Desk
 from rnf_core.base.errors import InputError
 from rnf_core.base.permissions import is_owner
 from rnf_core.review.decisions import Action, cause_answers
+from rnf_core.screens.review import Desk
 
 _WANTED_ROW = "row to review"
 

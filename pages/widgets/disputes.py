@@ -14,13 +14,13 @@ from pages.widgets.causes import DOUBLE_CLICK_SECONDS, telling_refusals
 from pages.widgets.reviewer import needs_name
 from pages.widgets.text import literal
 from rnf_core.audits.audit import Audit
-from rnf_core.audits.cards import cards
-from rnf_core.audits.intake import unusual_value_message
 from rnf_core.base.errors import InputError
-from rnf_core.export.row_names import row_names
 from rnf_core.review.agreement import outcomes
 from rnf_core.review.decisions import Action, Decision, described, last_seen, standing, withdrawals
 from rnf_core.review.usual_values import is_unusual
+from rnf_core.screens.cards import cards
+from rnf_core.store.intake import unusual_value_message
+from rnf_core.store.row_names import row_names
 
 _PAGE = 10
 

@@ -7,11 +7,11 @@ from pages.widgets import session
 from pages.widgets.causes import refresh_causes
 from pages.widgets.text import literal, message
 from rnf_core.audits.audit import Audit
-from rnf_core.audits.importing import NO_NAME, Imported, record_import, standing_imports
 from rnf_core.base.errors import InputError, listed
 from rnf_core.base.wording import counted
+from rnf_core.importing.filled_in import HOW_TO_FILL_IN
+from rnf_core.importing.preview import NO_NAME, Imported, record_import, standing_imports
 from rnf_core.review.decisions import last_seen
-from rnf_core.review.filled_in import HOW_TO_FILL_IN
 from rnf_core.server.stores import keep_upload
 
 _LINE = "Line below the header"

@@ -10,15 +10,15 @@ from pages.widgets.columns import Surveyed
 from pages.widgets.found import answer, show_found, stamp_of
 from pages.widgets.text import literal, message
 from rnf_core.audits.audit import Audit
-from rnf_core.audits.batches import reference_state
-from rnf_core.audits.versions import named_changes
 from rnf_core.base.errors import listed
-from rnf_core.data.dataset import Plan
-from rnf_core.data.inputs import Inputs, PictureOptions
-from rnf_core.read.source import Source
-from rnf_core.read.table import folded
-from rnf_core.score.settings import Settings
+from rnf_core.batch.checking import reference_state
+from rnf_core.detect.settings import Settings
+from rnf_core.features.inputs import Inputs, PictureOptions
+from rnf_core.io.source import Source
+from rnf_core.io.table import folded
+from rnf_core.schema.survey import Plan
 from rnf_core.server.tasks import Request, as_request
+from rnf_core.versions.later import named_changes
 
 _SHOWN_CHANGES = 1_000
 

@@ -3,8 +3,8 @@
 import streamlit as st
 
 from pages.widgets.fields import starting_at
-from rnf_core.score.methods import METHODS, OPTIONS
-from rnf_core.score.settings import Settings
+from rnf_core.detect.methods import METHODS, OPTIONS
+from rnf_core.detect.settings import Settings
 
 _WIDTH = 190
 

@@ -8,9 +8,9 @@ import streamlit as st
 
 from pages.widgets.fields import starting_at
 from rnf_core.base.wording import counted
-from rnf_core.data.inputs import PictureOptions
-from rnf_core.data.pictures import network
-from rnf_core.data.pictures.presets import BEST, CLASSICAL, PRESETS, QUICK
+from rnf_core.features.inputs import PictureOptions
+from rnf_core.features.pictures import network
+from rnf_core.features.pictures.presets import BEST, CLASSICAL, PRESETS, QUICK
 from rnf_core.server.access import DATA_ROOT, server_path
 
 NO_NETWORK = (

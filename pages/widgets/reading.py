@@ -9,9 +9,9 @@ from pages.widgets.fields import starting_at
 from pages.widgets.text import literal, message
 from rnf_core.base.errors import listed
 from rnf_core.base.wording import counted
-from rnf_core.data.inputs import Inputs
-from rnf_core.read.source import Source
-from rnf_core.read.table import SEPARATORS
+from rnf_core.features.inputs import Inputs
+from rnf_core.io.source import Source
+from rnf_core.io.table import SEPARATORS
 
 _OPTIONS = ("encoding", "separator", "header_row", "sheet")
 _MARKS = {".": "point", ",": "comma"}

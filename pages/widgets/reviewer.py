@@ -4,7 +4,7 @@ import streamlit as st
 
 from pages.widgets import session, visitor
 from rnf_core.audits.audit import Audit
-from rnf_core.audits.queue import release
+from rnf_core.screens.queue import release
 from rnf_core.server.policy import SignIn
 
 

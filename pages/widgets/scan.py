@@ -7,8 +7,8 @@ import streamlit as st
 from pages.widgets import jobs
 from pages.widgets.found import answer, show_found, stamp_of
 from pages.widgets.text import literal
-from rnf_core.data.inputs import Inputs
-from rnf_core.score.settings import Settings
+from rnf_core.detect.settings import Settings
+from rnf_core.features.inputs import Inputs
 from rnf_core.server.tasks import as_request
 
 _MOST_BUTTONS = 12

@@ -10,10 +10,10 @@ from pages.widgets.method import choose_method
 from pages.widgets.text import literal
 from rnf_core.audits.audit import Audit
 from rnf_core.audits.listing import run_with
-from rnf_core.data.plan_edits import spelt_exactly
-from rnf_core.data.roles import Role
-from rnf_core.data.survey import survey_columns
-from rnf_core.read.source import Source
+from rnf_core.io.source import Source
+from rnf_core.schema.plan_edits import spelt_exactly
+from rnf_core.schema.roles import Role
+from rnf_core.schema.survey import survey_columns
 from rnf_core.server.tasks import as_request
 
 _KEY = "new settings"

@@ -2,7 +2,7 @@
 
 import re
 
-from rnf_core.score.methods import OPTIONS
+from rnf_core.detect.methods import OPTIONS
 
 # What could mean something to Markdown or to Streamlit, in one word.
 _ACTIVE = re.compile(

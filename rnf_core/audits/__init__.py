@@ -1,1 +1,1 @@
-"""`Audit`, and all that works on one: the review desk, exports and studies."""
+"""`Audit`, the saved audit with its verbs, and the studies that it runs."""

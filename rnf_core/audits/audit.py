@@ -12,45 +12,45 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from rnf_core.audits import intake
-from rnf_core.audits.batches import check_batch
 from rnf_core.audits.causes import Answer, answer_cause, called_real, changes_the_ranking
 from rnf_core.audits.gain import measure_gain
-from rnf_core.audits.importing import IMPORT, Imported, import_id, preview_import, record_import
 from rnf_core.audits.outputs import output_bytes
-from rnf_core.audits.result import BatchResult
-from rnf_core.audits.scored import Scored
 from rnf_core.audits.siblings import cleaning_with, siblings
-from rnf_core.audits.versions import later_audit
 from rnf_core.base.errors import InputError, one_of
 from rnf_core.base.files import check_output, write_whole
 from rnf_core.base.permissions import require_owner
 from rnf_core.base.progress import Progress, silent
-from rnf_core.data.dataset import Plan
-from rnf_core.data.inputs import replanned
-from rnf_core.data.label_copies import find_copy
-from rnf_core.export.changes import Caveat
+from rnf_core.batch.checking import check_batch
+from rnf_core.batch.result import BatchResult
+from rnf_core.detect.selection import check_gamma
+from rnf_core.detect.settings import Settings
 from rnf_core.export.choices import TABLES, Output, Unreviewed
 from rnf_core.export.cleaned import Cleaning, cleaned_bytes, cleaning_caveats
 from rnf_core.export.frame import cleaned_frame
 from rnf_core.export.log import decision_table
-from rnf_core.export.tables import table_format
-from rnf_core.findings.pipeline import rank
+from rnf_core.features.inputs import replanned
+from rnf_core.importing.preview import IMPORT, Imported, import_id, preview_import, record_import
+from rnf_core.io.changes import Caveat
+from rnf_core.io.tables import table_format
+from rnf_core.pipeline import rank
 from rnf_core.report.gain import Gain
 from rnf_core.report.notebook import notebook_html
 from rnf_core.review.agreement import Team
 from rnf_core.review.decisions import VERDICTS, Action, Decision, Via
 from rnf_core.review.learning import rank_with_verdicts
-from rnf_core.review.lineage import Lineage
 from rnf_core.review.stopping import spot_check_rows
-from rnf_core.score.selection import check_gamma
-from rnf_core.score.settings import Settings
-from rnf_core.store import writing
+from rnf_core.schema.label_copies import find_copy
+from rnf_core.schema.survey import Plan
+from rnf_core.store import intake, writing
 from rnf_core.store.bundle import read_bundle
-from rnf_core.store.lineage import key_of, read_lineage
 from rnf_core.store.manifest import Planted
+from rnf_core.store.row_names import key_of
 from rnf_core.store.saved import SavedAudit
+from rnf_core.store.scored import Scored
 from rnf_core.store.workspace import Entry, Workspace
+from rnf_core.versions.later import later_audit
+from rnf_core.versions.lineage import Lineage
+from rnf_core.versions.stored import read_lineage
 
 Place = Workspace | str | Path | None
 """A workspace or its folder. None is RNF_WORKSPACE, or else the user's data folder."""

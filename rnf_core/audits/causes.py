@@ -5,10 +5,10 @@ from enum import StrEnum
 
 import numpy as np
 
-from rnf_core.audits import intake
 from rnf_core.base.errors import InputError, listed
-from rnf_core.findings.causes.cause import Cause
+from rnf_core.detect.causes.cause import Cause
 from rnf_core.review.decisions import FIRM, Action, Decision, Via, cause_answers, last_seen
+from rnf_core.store import intake
 from rnf_core.store.saved import SavedAudit
 from rnf_core.store.writing import keep_statements
 

@@ -10,20 +10,20 @@ import pandas as pd
 from scipy.special import stdtrit
 from threadpoolctl import threadpool_limits
 
-from rnf_core.audits.batches import file_batch, frame_batch
 from rnf_core.audits.causes import called_real
 from rnf_core.base.errors import InputError
 from rnf_core.base.progress import Progress, silent
-from rnf_core.data.dataset import Dataset
-from rnf_core.data.encode import principal_components
-from rnf_core.data.inputs import Inputs
-from rnf_core.findings.pipeline import rank
+from rnf_core.batch.checking import file_batch, frame_batch
+from rnf_core.features.dataset import Dataset
+from rnf_core.features.encode import principal_components
+from rnf_core.features.inputs import Inputs
+from rnf_core.models.folds import assign_folds
+from rnf_core.models.user_model import ModelRows, fitted_copy
+from rnf_core.pipeline import rank
 from rnf_core.report.gain import QUESTION, Arm, Finding, Gain, decided_by_cause, fingerprint
 from rnf_core.report.overview import gamma_span
 from rnf_core.review.decisions import FIRM, edits
 from rnf_core.review.stopping import called_real as rows_called_real
-from rnf_core.score.contract import assign_folds
-from rnf_core.score.models.user_model import ModelRows, fitted_copy
 from rnf_core.store import writing
 from rnf_core.store.saved import SavedAudit
 from rnf_core.store.workspace import Workspace

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from rnf_core.audits.audit import Audit
 from rnf_core.base.errors import InputError, listed
 from rnf_core.base.wording import counted, percent, shown
-from rnf_core.data.plan_edits import chosen_roles
-from rnf_core.data.roles import TIME, Role
-from rnf_core.score.methods import METHODS, OPTIONS
-from rnf_core.score.settings import Settings
+from rnf_core.detect.methods import METHODS, OPTIONS
+from rnf_core.detect.settings import Settings
+from rnf_core.schema.plan_edits import chosen_roles
+from rnf_core.schema.roles import TIME, Role
 from rnf_core.store.workspace import KEPT_DAYS, Workspace
 
 __all__ = ["KEPT_DAYS", "Listing", "deleted_audits", "run_with"]

@@ -7,7 +7,7 @@ from rnf_core.export.choices import Output
 from rnf_core.export.cleaned import Cleaning, cleaned_bytes, cleaning_caveats
 from rnf_core.export.consensus import consensus_table
 from rnf_core.export.log import decision_table
-from rnf_core.export.tables import table_bytes
+from rnf_core.io.tables import table_bytes
 from rnf_core.report.audit_report import report_bytes
 from rnf_core.report.contact_sheet import contact_sheet
 from rnf_core.store.bundle import write_bundle

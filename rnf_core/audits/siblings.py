@@ -10,10 +10,10 @@ from rnf_core.base.errors import InputError
 from rnf_core.base.wording import counted
 from rnf_core.export.choices import Unreviewed
 from rnf_core.export.cleaned import Cleaning, beside_its_matrix, plan_cleaning
-from rnf_core.export.row_names import listed_rows
 from rnf_core.review.decisions import Action, edits
-from rnf_core.store.lineage import read_lineage
+from rnf_core.store.row_names import listed_rows
 from rnf_core.store.saved import Saved, SavedAudit
+from rnf_core.versions.stored import read_lineage
 
 
 def siblings(audit: SavedAudit, saved: Iterable[Saved]) -> list[Saved]:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -21,15 +21,17 @@ from rnf_core.base.progress import Progress, silent
 from rnf_core.bench.models import MODELS
 from rnf_core.bench.noise import PAPER_NOISES
 from rnf_core.bench.trial import Lines, compare_filters, paper_trial, sweep_gamma
-from rnf_core.data.dataset import Dataset, Plan, build_dataset
-from rnf_core.data.encode import Features
-from rnf_core.export.tables import table_bytes
-from rnf_core.findings.pipeline import scored_problem
-from rnf_core.read.archive import read_file
-from rnf_core.read.formats import read_table
-from rnf_core.read.source import TABLE_SUFFIXES
-from rnf_core.score.methods import METHODS
-from rnf_core.score.settings import Settings
+from rnf_core.detect.methods import METHODS
+from rnf_core.detect.settings import Settings
+from rnf_core.features.dataset import Dataset, build_dataset
+from rnf_core.features.encode import Features
+from rnf_core.io.archive import read_file
+from rnf_core.io.contents import TABLE_SUFFIXES
+from rnf_core.io.formats import read_table
+from rnf_core.io.table import Table
+from rnf_core.io.tables import table_bytes
+from rnf_core.pipeline import scored_problem
+from rnf_core.schema.survey import Plan
 
 RESULT_COLUMNS = (
     "table",
@@ -52,6 +54,7 @@ RESULT_COLUMNS = (
 )
 FEWEST_ROWS = 30
 _MIGRATIONS = [["CREATE TABLE trials (key TEXT PRIMARY KEY, lines TEXT NOT NULL)"]]
+T = TypeVar("T")
 Tables = Mapping[str, tuple[Features, np.ndarray]]
 
 
@@ -75,7 +78,11 @@ QUICK = Protocol(
 
 
 def load_tables(folder: Path, label: str | None = None) -> Tables:
-    """With no `label`, a table's is the column called target, or else its last."""
+    return read_folder(folder, label, lambda table, label: bench_table(build_dataset(table, Plan(label))))
+
+
+def read_folder(folder: Path, label: str | None, prepare: Callable[[Table, str], T]) -> dict[str, T]:
+    """Each table, prepared with its label. With no `label`, that is the column target, or else the last."""
     paths = sorted(p for p in folder.glob("[!.]*") if p.suffix.lower() in TABLE_SUFFIXES and p.is_file())
     if not paths:
         raise InputError(f"There are no tables in {folder}. Give a folder of CSV, Excel or Parquet files.")
@@ -85,9 +92,7 @@ def load_tables(folder: Path, label: str | None = None) -> Tables:
         try:
             table = read_table(read_file(path))
             usual = "target" if "target" in table.cells else str(table.cells.columns[-1])
-            tables[stem if stems.count(stem) == 1 else path.name] = bench_table(
-                build_dataset(table, Plan(label or usual))
-            )
+            tables[stem if stems.count(stem) == 1 else path.name] = prepare(table, label or usual)
         except InputError as error:
             raise InputError(f"{path.name}: {error}") from None
     return tables

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from rnf_core.score.selection import curve_frame, noise_levels
+from rnf_core.detect.selection import curve_frame, noise_levels
 
 
 def simulate(

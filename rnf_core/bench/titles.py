@@ -3,7 +3,7 @@
 import pandas as pd
 
 from rnf_core.bench.models import MODELS
-from rnf_core.score.methods import METHODS
+from rnf_core.detect.methods import METHODS
 
 _TITLES = {
     **{name: method.title for name, method in METHODS.items()},

@@ -13,10 +13,10 @@ from sklearn.metrics import average_precision_score
 from rnf_core.base.parallel import one_core
 from rnf_core.bench.models import predict
 from rnf_core.bench.noise import corrupt
-from rnf_core.data.encode import Features
-from rnf_core.score.contract import Problem, Scoring
-from rnf_core.score.methods import scorer
-from rnf_core.score.selection import noise_levels, objective
+from rnf_core.detect.contract import Problem, Scoring
+from rnf_core.detect.methods import scorer
+from rnf_core.detect.selection import noise_levels, objective
+from rnf_core.features.encode import Features
 
 Lines = list[dict[str, Any]]
 SWEEP_GAMMAS = np.arange(26) / 50

@@ -4,22 +4,22 @@ import json
 from argparse import Namespace
 
 from rnf_core.audits.audit import Audit
-from rnf_core.audits.versions import Version, first_version, later_file
 from rnf_core.base.errors import InputError, listed
 from rnf_core.base.files import check_output, write_whole
+from rnf_core.base.mentions import with_row_names
 from rnf_core.base.parallel import on_cluster
 from rnf_core.cli.console import progress_lines, say, warn
 from rnf_core.cli.options import check_table_output, pairs, read_options
 from rnf_core.cli.summary import summary, summary_lines
-from rnf_core.data.dataset import Plan
-from rnf_core.data.inputs import Inputs, PictureOptions
-from rnf_core.data.row_names import RowNames
-from rnf_core.export.tables import table_bytes, table_format
-from rnf_core.findings.mentions import with_row_names
-from rnf_core.score.methods import OPTIONS
-from rnf_core.score.selection import check_gamma
-from rnf_core.score.settings import Settings
+from rnf_core.detect.methods import OPTIONS
+from rnf_core.detect.selection import check_gamma
+from rnf_core.detect.settings import Settings
+from rnf_core.features.inputs import Inputs, PictureOptions
+from rnf_core.io.tables import table_bytes, table_format
+from rnf_core.schema.row_names import RowNames
+from rnf_core.schema.survey import Plan
 from rnf_core.store.workspace import Workspace
+from rnf_core.versions.later import Version, first_version, later_file
 
 
 def run_audit(arguments: Namespace) -> None:

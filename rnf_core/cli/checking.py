@@ -4,11 +4,11 @@ import json
 from argparse import Namespace
 
 from rnf_core.audits.audit import Audit
-from rnf_core.audits.batches import check_batch
 from rnf_core.base.files import write_whole
+from rnf_core.batch.checking import check_batch
 from rnf_core.cli.console import progress_lines, say, warn
 from rnf_core.cli.options import check_table_output, read_options
-from rnf_core.export.tables import table_bytes, table_format
+from rnf_core.io.tables import table_bytes, table_format
 
 _SHOWN_SUSPECTS = 20
 

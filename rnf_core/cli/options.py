@@ -7,8 +7,8 @@ from pathlib import Path
 
 from rnf_core.base.errors import InputError
 from rnf_core.base.files import check_output
-from rnf_core.export.tables import table_format
-from rnf_core.read.table import ReadOptions
+from rnf_core.io.table import ReadOptions
+from rnf_core.io.tables import table_format
 
 
 def read_options(arguments: Namespace) -> ReadOptions:

@@ -10,7 +10,7 @@ from rnf_core.audits.listing import Listing
 from rnf_core.base.errors import InputError
 from rnf_core.cli.console import say, warn
 from rnf_core.export.choices import Output
-from rnf_core.read.source import TABLE_SUFFIXES
+from rnf_core.io.contents import TABLE_SUFFIXES
 
 
 def run_export(arguments: Namespace) -> None:

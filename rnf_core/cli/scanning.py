@@ -3,13 +3,13 @@
 import json
 from argparse import Namespace
 
-from rnf_core.audits.scanning import scan_file
 from rnf_core.base.files import write_whole
 from rnf_core.cli.console import progress_lines, say, warn
 from rnf_core.cli.options import check_table_output, pairs, read_options
-from rnf_core.data.dataset import Plan
-from rnf_core.data.inputs import Inputs
-from rnf_core.export.tables import table_bytes, table_format
+from rnf_core.features.inputs import Inputs
+from rnf_core.io.tables import table_bytes, table_format
+from rnf_core.scanning.table import scan_file
+from rnf_core.schema.survey import Plan
 
 _SHOWN_CELLS = 10
 

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from rnf_core.audits.versions import Version
-from rnf_core.data.keys import propose_key
-from rnf_core.data.roles import Column, Role
-from rnf_core.findings.summary import headline
+from rnf_core.explain.summary import headline
+from rnf_core.schema.keys import propose_key
+from rnf_core.schema.roles import Column, Role
+from rnf_core.versions.later import Version
 
 _SHOWN_SUSPECTS, _SHOWN_LEFT_BEHIND = 5, 20
 

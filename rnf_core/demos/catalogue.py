@@ -9,11 +9,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from rnf_core.data.dataset import Plan
-from rnf_core.data.inputs import Inputs, PictureOptions
-from rnf_core.data.pictures.presets import CLASSICAL
 from rnf_core.demos.clinics import clinics
 from rnf_core.demos.portraits import draw_portrait
+from rnf_core.features.inputs import Inputs, PictureOptions
+from rnf_core.features.pictures.presets import CLASSICAL
+from rnf_core.schema.survey import Plan
 
 _PORTRAITS = 420
 

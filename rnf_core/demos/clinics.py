@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from rnf_core.data.dataset import Plan
-from rnf_core.data.inputs import Inputs
+from rnf_core.features.inputs import Inputs
+from rnf_core.schema.survey import Plan
 
 _PEOPLE, _POUNDS = 800, 2.20462
 

@@ -8,13 +8,13 @@ from pathlib import Path
 import numpy as np
 
 from rnf_core.audits.audit import Audit, Place
-from rnf_core.audits.scored import Scored
 from rnf_core.base.errors import InputError
 from rnf_core.base.progress import Progress, portion, silent
 from rnf_core.demos.catalogue import DEMOS
+from rnf_core.detect.settings import Settings
 from rnf_core.export.choices import Output
-from rnf_core.score.settings import Settings
 from rnf_core.store.manifest import Planted
+from rnf_core.store.scored import Scored
 from rnf_core.store.workspace import Workspace
 
 

@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from rnf_core.detect.contract import Problem
+from rnf_core.detect.filters.committee import ask_committee
+from rnf_core.detect.methods import METHODS, scorer
+from rnf_core.detect.selection import Selection, curve_frame, select_ratio
 from rnf_core.report.style import KEPT, NEUTRAL, REMOVED, SERIES, chart
-from rnf_core.score.contract import Problem
-from rnf_core.score.filters.committee import ask_committee
-from rnf_core.score.methods import METHODS, scorer
-from rnf_core.score.selection import Selection, curve_frame, select_ratio
 
 _POINTS = 150
 STEPS = {

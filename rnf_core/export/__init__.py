@@ -1,1 +1,1 @@
-"""The user's own file, patched, and the tables that we compose."""
+"""What leaves a saved audit: the cleaned file, the log and the raters' consensus."""

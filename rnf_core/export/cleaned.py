@@ -9,20 +9,19 @@ import numpy as np
 import pandas as pd
 
 from rnf_core.base.errors import InputError
-from rnf_core.data.frames import FRAME
-from rnf_core.export.changes import Caveat, Changes, Risk
+from rnf_core.explain.typos import SlipKind
 from rnf_core.export.choices import Unreviewed
 from rnf_core.export.frame import cleaned_frame, frame_file
-from rnf_core.export.naming import check_name
-from rnf_core.export.patch import MARK_INSTEAD, REWRITTEN_AS, caveats, patched, takes_columns
-from rnf_core.export.row_names import listed_rows
-from rnf_core.export.tables import table_format
-from rnf_core.findings.slips import SlipKind
-from rnf_core.read.archive import gunzip, is_gzip
-from rnf_core.read.table import unique_names
+from rnf_core.io.archive import gunzip, is_gzip
+from rnf_core.io.changes import Caveat, Changes, Risk
+from rnf_core.io.naming import check_name
+from rnf_core.io.patch import MARK_INSTEAD, REWRITTEN_AS, caveats, patched, takes_columns
+from rnf_core.io.table import FRAME, unique_names
+from rnf_core.io.tables import table_format
 from rnf_core.review.decisions import Action
 from rnf_core.review.stopping import called_real
 from rnf_core.review.tally import left_to_gamma
+from rnf_core.store.row_names import listed_rows
 from rnf_core.store.saved import SavedAudit
 
 LOSSES = (Risk.LOSS, Risk.AVOIDABLE)  # the user must agree to these first

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from rnf_core.base.errors import InputError
+from rnf_core.detect.subjects.panel import consensus
 from rnf_core.export.cleaned import plan_cleaning
-from rnf_core.findings.subjects.panel import consensus
 from rnf_core.store.saved import SavedAudit
 
 

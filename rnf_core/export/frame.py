@@ -9,13 +9,13 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from rnf_core.data.frames import FRAME, plain_cells
-from rnf_core.data.roles import Role
-from rnf_core.export.changes import Changes, Edits, category_order
-from rnf_core.export.tables import table_bytes
-from rnf_core.read.numbers import plain_number, read_numbers
-from rnf_core.read.spelling import Speller
-from rnf_core.read.table import unique_names
+from rnf_core.features.frames import plain_cells
+from rnf_core.io.cells.numbers import plain_number, read_numbers
+from rnf_core.io.cells.spelling import Speller
+from rnf_core.io.changes import Changes, Edits, category_order
+from rnf_core.io.table import FRAME, unique_names
+from rnf_core.io.tables import table_bytes
+from rnf_core.schema.roles import Role
 from rnf_core.store.frames import read_frame
 from rnf_core.store.saved import SavedAudit
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from rnf_core.store.damage import DamageError
-from rnf_core.store.lineage import key_of
+from rnf_core.store.row_names import key_of
 from rnf_core.store.saved import SavedAudit
 
 _COLUMNS = [

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from rnf_core.data.roles import Role
+from rnf_core.detect.causes.cause import Cause
+from rnf_core.detect.methods import METHODS
+from rnf_core.detect.settings import Settings
+from rnf_core.explain.ranking import Ranking
 from rnf_core.export.cleaned import Cleaning
-from rnf_core.export.row_names import in_file_terms, row_names
-from rnf_core.findings.causes.cause import Cause
-from rnf_core.findings.ranking import Ranking
 from rnf_core.report import figures
 from rnf_core.report.cause_figures import cause_figure
 from rnf_core.report.gain import Gain, decided_by_cause
@@ -21,8 +21,8 @@ from rnf_core.report.overview import Overview, current_checks
 from rnf_core.report.samples import samples
 from rnf_core.review.decisions import Action
 from rnf_core.review.tally import undecided_suspects
-from rnf_core.score.methods import METHODS
-from rnf_core.score.settings import Settings
+from rnf_core.schema.roles import Role
+from rnf_core.store.row_names import in_file_terms, row_names
 from rnf_core.store.saved import SavedAudit
 
 _MOST_SUSPECTS, _MOST_CORRECTIONS, _MOST_NOTES, _EXAMPLES = 24, 200, 100, 5

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from rnf_core.findings.causes.cause import Cause
-from rnf_core.findings.causes.pictures import Measure, View
+from rnf_core.detect.causes.cause import Cause
+from rnf_core.detect.causes.pictures import Measure, View
 from rnf_core.report.style import KEPT, NEUTRAL, REMOVED, chart, plain
 
 _LOG_FROM = 0.9  # powers of ten

@@ -8,7 +8,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from rnf_core.base.wording import percent
-from rnf_core.findings.checks import band_name
+from rnf_core.explain.checks import band_name
 from rnf_core.report.gain import Arm, Finding, Gain, change
 from rnf_core.report.overview import Overview
 from rnf_core.report.style import CHOSEN, GAINED, KEPT, NEUTRAL, REMOVED, SERIES, chart, plain

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from rnf_core.findings.ranking import Ranking
-from rnf_core.findings.summary import headline
+from rnf_core.explain.ranking import Ranking
+from rnf_core.explain.summary import headline
 from rnf_core.report.html import template
 from rnf_core.report.overview import gamma_span
 from rnf_core.report.style import CHOSEN, KEPT, REMOVED

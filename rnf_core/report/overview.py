@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from rnf_core.base.checks import Check, CheckName
 from rnf_core.base.labels import precision
-from rnf_core.findings.checks import Check, CheckName, label_bands
-from rnf_core.findings.ranking import Ranking
+from rnf_core.explain.checks import label_bands
+from rnf_core.explain.ranking import Ranking
 from rnf_core.report.uncertainty import as_good_as, noise_band
 
 _EVERY_CUT_UP_TO, _NEAR_CUTS = 500, 250

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from rnf_core.base.wording import shown
-from rnf_core.export.row_names import in_file_terms, row_names
 from rnf_core.review.decisions import Action
+from rnf_core.store.row_names import in_file_terms, row_names
 from rnf_core.store.saved import SavedAudit
 
 # A mention of rows is matched only to be passed over.

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from rnf_core.findings.ranking import Ranking
-from rnf_core.score.contract import LIKELY
+from rnf_core.detect.contract import LIKELY
+from rnf_core.explain.ranking import Ranking
 
 AS_GOOD = 0.01
 """A cut is about as good if its objective is lower by less than the loss of this share of the rows."""

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from rnf_core.base.wording import counted
-from rnf_core.findings.causes.cause import Cause, CauseKind
-from rnf_core.findings.causes.checks import checks_after_decisions
-from rnf_core.findings.ranking import Ranking
+from rnf_core.detect.causes.cause import Cause, CauseKind
+from rnf_core.detect.causes.checks import checks_after_decisions
+from rnf_core.explain.ranking import Ranking
 from rnf_core.review.decisions import FIRM, Action, cause_answers
 
 _ANSWERS: Mapping[str, str] = {

@@ -12,8 +12,8 @@ import pandas as pd
 
 from rnf_core.base.errors import InputError
 from rnf_core.base.progress import Progress, portion, silent
-from rnf_core.data.dataset import Dataset
-from rnf_core.findings.ranking import Ranking
+from rnf_core.explain.ranking import Ranking
+from rnf_core.features.dataset import Dataset
 from rnf_core.review.decisions import FIRM, Action
 
 _OF_THE_PLACE = ["place", "score", "noise", "probability"]

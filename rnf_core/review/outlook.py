@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from rnf_core.base.wording import counted
-from rnf_core.findings.ranking import Ranking
-from rnf_core.findings.summary import Estimate, count_sentence, own_count, scope_sentence
+from rnf_core.explain.ranking import Ranking
+from rnf_core.explain.summary import Estimate, count_sentence, own_count, scope_sentence
 from rnf_core.review.remaining import NEXT_REVIEWS, Sample, errors_among
 
 _NEEDS_A_SPOT_CHECK = "Only a spot check can count errors that are too small for the score to see."

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rnf_core.findings.ranking import Ranking
-from rnf_core.findings.summary import Estimate
+from rnf_core.explain.ranking import Ranking
+from rnf_core.explain.summary import Estimate
 
 NEXT_REVIEWS = 50
 _RECENT = 100  # the queue's latest verdicts, which say most about the rows that follow

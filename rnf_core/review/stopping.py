@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from rnf_core.findings.ranking import Ranking
+from rnf_core.explain.ranking import Ranking
 from rnf_core.review.decisions import FOR_EVERYONE, Action, Via, cause_answers
 from rnf_core.review.remaining import Sample
 

@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from rnf_core.base.wording import counted, percent
-from rnf_core.findings.ranking import Ranking
+from rnf_core.explain.ranking import Ranking
 from rnf_core.review.agreement import outcomes
 from rnf_core.review.decisions import FIRM, Action, standing
 from rnf_core.review.outlook import Outlook

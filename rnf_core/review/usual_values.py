@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rnf_core.findings.ranking import Ranking
+from rnf_core.explain.ranking import Ranking
 
 _FAR_SPANS, _FAR_FACTOR = 2, 10
 

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from rnf_core.base.files import write_whole
 from rnf_core.base.permissions import require_owner
-from rnf_core.data.inputs import Inputs
-from rnf_core.score.settings import Settings
+from rnf_core.detect.settings import Settings
+from rnf_core.features.inputs import Inputs
 from rnf_core.server.tasks import as_request, from_request
 from rnf_core.store.workspace import Workspace
 

@@ -3,14 +3,14 @@
 from typing import Any
 
 from rnf_core.audits.audit import Audit
-from rnf_core.audits.batches import check_batch
-from rnf_core.audits.scanning import scan_file
-from rnf_core.audits.versions import later_file
 from rnf_core.base.progress import Progress
-from rnf_core.export.tables import table_bytes
+from rnf_core.batch.checking import check_batch
+from rnf_core.io.tables import table_bytes
+from rnf_core.scanning.table import scan_file
 from rnf_core.server.stores import keep_file
 from rnf_core.server.tasks import Request, from_request
 from rnf_core.store.workspace import Workspace
+from rnf_core.versions.later import later_file
 
 _SHOWN_LINES = 1_000  # the download has them all
 

@@ -9,15 +9,15 @@ from typing import Any
 import numpy as np
 
 from rnf_core.audits.audit import Audit
-from rnf_core.audits.reviewed import reviewed
-from rnf_core.audits.scored import Scored
 from rnf_core.base.progress import Progress
-from rnf_core.data.inputs import Inputs, prepare
 from rnf_core.demos.catalogue import DEMOS
 from rnf_core.demos.opening import run_demo
-from rnf_core.score.settings import Settings
+from rnf_core.detect.settings import Settings
+from rnf_core.features.inputs import Inputs, prepare
 from rnf_core.server.stores import keep_file
 from rnf_core.store import codec
+from rnf_core.store.reviewed import reviewed
+from rnf_core.store.scored import Scored
 from rnf_core.store.workspace import Workspace
 
 Request = Mapping[str, Any]

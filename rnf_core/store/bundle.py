@@ -12,7 +12,7 @@ from typing import IO
 
 from rnf_core.base.errors import InputError
 from rnf_core.base.permissions import require_owner
-from rnf_core.read.archive import open_zip
+from rnf_core.io.archive import open_zip
 from rnf_core.store import audit_database, codec
 from rnf_core.store.damage import DamageError
 from rnf_core.store.saved import SavedAudit

@@ -10,16 +10,16 @@ from typing import Any
 
 import numpy as np
 
-from rnf_core.data.dataset import Plan
-from rnf_core.data.inputs import Inputs, PictureOptions
-from rnf_core.data.pictures.presets import FIRST_RELEASE, Recipe
-from rnf_core.data.roles import Column, Role
-from rnf_core.findings.causes.cause import Cause, CauseKind
-from rnf_core.findings.checks import Check
-from rnf_core.read.table import Reading, ReadOptions
+from rnf_core.base.checks import Check
+from rnf_core.detect.causes.cause import Cause, CauseKind
+from rnf_core.detect.methods import METHODS, OPTIONS
+from rnf_core.detect.settings import Settings
+from rnf_core.features.inputs import Inputs, PictureOptions
+from rnf_core.features.pictures.presets import FIRST_RELEASE, Recipe
+from rnf_core.io.table import Reading, ReadOptions
 from rnf_core.review.agreement import Team
-from rnf_core.score.methods import METHODS, OPTIONS
-from rnf_core.score.settings import Settings
+from rnf_core.schema.roles import Column, Role
+from rnf_core.schema.survey import Plan
 from rnf_core.store.manifest import Encoding, Origin, Planted, Run, State
 
 Stored = Mapping[str, Any]

@@ -9,13 +9,13 @@ import pandas as pd
 import pyarrow.parquet as pq
 
 from rnf_core.base.files import whole_file, write_whole
-from rnf_core.data.dataset import Dataset
-from rnf_core.data.encode import Features
-from rnf_core.data.inputs import Prepared
-from rnf_core.data.pictures.album import LARGE, SMALL, Album
-from rnf_core.data.pictures.cache import PictureCache
-from rnf_core.findings.ranking import Ranking
-from rnf_core.read.structured import to_cells
+from rnf_core.explain.ranking import Ranking
+from rnf_core.features.dataset import Dataset
+from rnf_core.features.encode import Features
+from rnf_core.features.inputs import Prepared
+from rnf_core.features.pictures.album import LARGE, SMALL, Album
+from rnf_core.features.pictures.cache import PictureCache
+from rnf_core.io.cells.arrow import to_cells
 from rnf_core.store import codec
 from rnf_core.store.manifest import Encoding, Run
 

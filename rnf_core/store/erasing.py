@@ -10,7 +10,7 @@ from pathlib import Path
 from rnf_core.base.errors import InputError
 from rnf_core.base.files import writing
 from rnf_core.base.processes import find_process, kill_with_children
-from rnf_core.data.pictures.cache import PictureCache
+from rnf_core.features.pictures.cache import PictureCache
 from rnf_core.store.saved import SavedAudit
 
 _SCRATCH_PATH = re.compile(r"uploads[\\/]+([0-9a-f]{32})")

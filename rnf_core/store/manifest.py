@@ -3,13 +3,13 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from rnf_core.data.inputs import Inputs
-from rnf_core.data.pictures.presets import Recipe
-from rnf_core.data.roles import Column
-from rnf_core.findings.checks import Check
-from rnf_core.read.table import Reading
+from rnf_core.base.checks import Check
+from rnf_core.detect.settings import Settings
+from rnf_core.features.inputs import Inputs
+from rnf_core.features.pictures.presets import Recipe
+from rnf_core.io.table import Reading
 from rnf_core.review.agreement import Team
-from rnf_core.score.settings import Settings
+from rnf_core.schema.roles import Column
 
 
 @dataclass(frozen=True)

@@ -14,12 +14,12 @@ import numpy as np
 import pandas as pd
 
 from rnf_core.base.errors import InputError
-from rnf_core.data.dataset import Dataset
-from rnf_core.data.pictures.album import LARGE, SMALL
-from rnf_core.data.pictures.cache import PictureCache
-from rnf_core.findings.ranking import Ranking
-from rnf_core.read.style import NumberStyle
-from rnf_core.read.table import Table
+from rnf_core.explain.ranking import Ranking
+from rnf_core.features.dataset import Dataset
+from rnf_core.features.pictures.album import LARGE, SMALL
+from rnf_core.features.pictures.cache import PictureCache
+from rnf_core.io.cells.style import NumberStyle
+from rnf_core.io.table import Table
 from rnf_core.review.agreement import Team, as_it_counts, outcomes
 from rnf_core.review.causes import CauseState, after_decisions, cause_states
 from rnf_core.review.tally import Tally, tally

@@ -9,12 +9,12 @@ from typing import Any
 
 import pandas as pd
 
-from rnf_core.data.dataset import Dataset
-from rnf_core.data.inputs import Inputs, Prepared
-from rnf_core.findings.ranking import Ranking
-from rnf_core.findings.similar import context_columns
+from rnf_core.detect.settings import Settings
+from rnf_core.explain.ranking import Ranking
+from rnf_core.explain.similar import context_columns
+from rnf_core.features.dataset import Dataset
+from rnf_core.features.inputs import Inputs, Prepared
 from rnf_core.review.agreement import Team
-from rnf_core.score.settings import Settings
 from rnf_core.store import codec, contents
 from rnf_core.store.audit_database import AuditDatabase
 from rnf_core.store.damage import file_hash

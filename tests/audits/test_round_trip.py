@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from sklearn.linear_model import Ridge
 
 from rnf_core import Audit, InputError, NoiseFilter, audit
-from rnf_core.data.dataset import Plan
-from rnf_core.score.settings import Settings
+from rnf_core.detect.settings import Settings
+from rnf_core.schema.survey import Plan
 from rnf_core.store.frames import frame_bytes, read_frame
 
 

@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
 from rnf_core import InputError
-from rnf_core.read.style import NumberStyle
+from rnf_core.io.cells.style import NumberStyle
 from rnf_core.review.agreement import Team
 from rnf_core.server.jobs import cancel_job, find_job, start_job
 

@@ -6,8 +6,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 from helpers import ROOT, decide, people, save
-from hypothesis import given
-from hypothesis import strategies as strategies
+from hypothesis import given, strategies
 from in_process import job_ended, press, visit
 
 from pages.widgets.text import literal, message

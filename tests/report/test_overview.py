@@ -8,11 +8,11 @@ from helpers import people, save
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rnf_core.audits.cut import Digest
-from rnf_core.findings.ranking import Ranking
+from rnf_core.detect.selection import noise_levels, select_ratio
+from rnf_core.explain.ranking import Ranking
 from rnf_core.report.overview import Overview, current_checks
 from rnf_core.report.uncertainty import AS_GOOD, as_good_as, noise_band
-from rnf_core.score.selection import noise_levels, select_ratio
+from rnf_core.screens.tune import Digest
 
 
 def calibrated(rows, seed=0):

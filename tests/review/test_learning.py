@@ -1,8 +1,8 @@
 import numpy as np
 from helpers import decide, people, save
 
-from rnf_core.audits.desk import Desk
-from rnf_core.findings.summary import headline
+from rnf_core.explain.summary import headline
+from rnf_core.screens.review import Desk
 
 
 def test_scoring_again_forgets_nothing(tmp_path):

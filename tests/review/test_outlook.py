@@ -10,8 +10,8 @@ from scipy.stats import binom
 
 from rnf_core import audit
 from rnf_core.bench.noise import Typo, corrupt, mistype
-from rnf_core.findings.ranking import Ranking
-from rnf_core.findings.summary import Estimate, headline
+from rnf_core.explain.ranking import Ranking
+from rnf_core.explain.summary import Estimate, headline
 from rnf_core.review.stopping import queue_order, spot_check_rows
 from rnf_core.review.tally import tally
 

@@ -30,13 +30,13 @@ from planted_causes import CASES, TRUTH, planted
 from spellings import SPELLINGS
 
 from rnf_core import Audit, InputError
-from rnf_core.audits.desk import Desk
 from rnf_core.audits.listing import Listing
+from rnf_core.detect.settings import Settings
 from rnf_core.export.choices import Unreviewed
 from rnf_core.report import audit_report, html
 from rnf_core.review.agreement import Team
 from rnf_core.review.decisions import Decision, withdrawals
-from rnf_core.score.settings import Settings
+from rnf_core.screens.review import Desk
 
 KINDS = {
     "pounds": "three decimals",

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from rnf_core.findings.causes.cause import Cause, CauseKind
-from rnf_core.findings.ranking import Ranking
+from rnf_core.detect.causes.cause import Cause, CauseKind
+from rnf_core.explain.ranking import Ranking
 from rnf_core.review.tally import tally
 
 SUSPECTS, SAMPLE = range(40), list(range(100, 1000, 30))

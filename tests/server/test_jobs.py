@@ -2,9 +2,9 @@ import psutil
 from helpers import eventually, people, save
 
 from rnf_core import Audit
-from rnf_core.data.dataset import Plan
-from rnf_core.data.inputs import Inputs
-from rnf_core.score.settings import Settings
+from rnf_core.detect.settings import Settings
+from rnf_core.features.inputs import Inputs
+from rnf_core.schema.survey import Plan
 from rnf_core.server.jobs import cancel_job, find_job, start_job
 from rnf_core.server.tasks import as_request
 

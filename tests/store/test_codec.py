@@ -1,12 +1,12 @@
 import json
 from dataclasses import asdict, fields
 
-from rnf_core.data.dataset import Plan
-from rnf_core.data.inputs import Inputs, PictureOptions
-from rnf_core.data.pictures.presets import Recipe
-from rnf_core.data.roles import Column, Role
-from rnf_core.read.table import Reading, ReadOptions
-from rnf_core.score.settings import Settings
+from rnf_core.detect.settings import Settings
+from rnf_core.features.inputs import Inputs, PictureOptions
+from rnf_core.features.pictures.presets import Recipe
+from rnf_core.io.table import Reading, ReadOptions
+from rnf_core.schema.roles import Column, Role
+from rnf_core.schema.survey import Plan
 from rnf_core.store import codec
 from rnf_core.store.manifest import Encoding, Origin
 

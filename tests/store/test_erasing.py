@@ -10,10 +10,10 @@ import pytest
 from helpers import album, eventually, people, rnf, save, zipped
 
 from rnf_core import Audit, InputError
-from rnf_core.data.dataset import Plan
-from rnf_core.data.inputs import Inputs
-from rnf_core.data.pictures.cache import PictureCache
-from rnf_core.score.settings import Settings
+from rnf_core.detect.settings import Settings
+from rnf_core.features.inputs import Inputs
+from rnf_core.features.pictures.cache import PictureCache
+from rnf_core.schema.survey import Plan
 from rnf_core.server import worker
 from rnf_core.server.drafts import Draft, save_draft
 from rnf_core.server.jobs import find_job, start_job

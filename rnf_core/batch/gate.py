@@ -1,0 +1,195 @@
+"""A detector fitted to reviewed data, which judges new rows. docs/versions.md gives the method."""
+
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+from scipy.special import logit
+
+from rnf_core.base.checks import Check, Status
+from rnf_core.base.errors import InputError
+from rnf_core.base.labels import precision, robust_spread, round_to
+from rnf_core.base.mentions import mentioned
+from rnf_core.base.progress import Progress, silent
+from rnf_core.base.wording import counted
+from rnf_core.batch.chance import FALSE_ALARMS, beyond_chance, odds_to_count, unusable_allowed
+from rnf_core.batch.expected import Expected
+from rnf_core.batch.repairs import Off
+from rnf_core.batch.unlike import Territory, Unlike
+from rnf_core.batch.verdict import Verdict
+from rnf_core.batch.whole import FEWEST_ROWS, WholeFault, Yardstick
+from rnf_core.detect.calibrated.detector import Detector
+from rnf_core.detect.causes.cause import Cause, CauseKind
+from rnf_core.detect.contract import LIKELY, Scoring
+from rnf_core.detect.rescoring import beyond_the_range, log_odds_of, new_problem, with_log_odds
+from rnf_core.detect.settings import Settings
+from rnf_core.explain.checks import sensitivity
+from rnf_core.explain.ranking import Ranking
+from rnf_core.explain.rows import row_table
+from rnf_core.explain.unreadable import with_unreadable
+from rnf_core.features.dataset import Dataset
+from rnf_core.pipeline import scored_problem
+
+WHOLE_BATCH, UNLIKE = "Whole batch", "Like the reference"
+# A row is flagged if it is odder than nearly all of the reference, within these log odds. The upper bound
+# stops unreviewed errors from hiding new ones.
+_CUT_BOUNDS = (2.5, 4.5)
+_MOST_BLIND, _STRAY_ROWS = 0.25, 2  # as a share of the labelled rows, and how many any batch may have
+_CAUSE_KINDS = {
+    Off.UNIT: CauseKind.UNIT,
+    Off.SHIFTED: CauseKind.OFFSET,
+    Off.SHUFFLED: CauseKind.SLIPPED,
+    Off.STUCK: CauseKind.STUCK,
+    Off.SCATTERED: CauseKind.SCATTER,
+}
+
+
+class Gate:
+    def __init__(
+        self,
+        reference: Dataset,
+        trusted: np.ndarray,
+        trust: np.ndarray | None,
+        usable: np.ndarray,
+        seed: int,
+        progress: Progress = silent,
+    ) -> None:
+        """`reference` holds labelled rows only. `trust` is the chance that each label is right, if known.
+
+        `usable` says which rows had a label, in the data that the reference was taken from.
+        """
+        problem, _ = scored_problem(reference, Settings(seed=seed), trusted, progress)
+        self._detector = Detector.fit(problem, trust=trust)
+        self._problem, self._usable = replace(problem, progress=silent), usable
+        own, labels = self._detector.scoring(), problem.labels
+        log_odds = log_odds_of(own, labels)
+        cut = np.clip(np.quantile(log_odds, 1 - FALSE_ALARMS), *_CUT_BOUNDS)
+        self._discount = float(cut - logit(LIKELY))
+        judged = log_odds_of(own)
+        believed = judged <= max(_CUT_BOUNDS[0], np.median(judged))
+        self._believed = labels[judged <= max(logit(LIKELY), np.median(judged))]
+        self._spread, self._step = robust_spread(labels[believed]), precision(labels[believed])
+        self._finest = max(self._step / 2, 1e-3 * self._spread)
+        ends = (own.suggested[believed], own.low[believed], own.high[believed])
+        usual = Expected(*ends, np.zeros(believed.sum()), self._finest, problem.period)
+        self._yardstick = Yardstick(labels[believed], usual)
+        self._territory = Territory(reference.take(believed))
+        self._own, self._doubted, self._reach = own, ~believed, cache(self._tried_reach)
+
+    def judge(self, batch: Dataset) -> Verdict:
+        """No row's probability depends on the other rows."""
+        rows = np.flatnonzero(~np.isnan(batch.labels))
+        if not len(rows):
+            raise InputError(f"No label of the batch can be checked. In its first row: {batch.unscored[0]}")
+        scored = batch.take(rows)
+        problem, unlike = new_problem(self._problem, scored), self._territory.unlike(scored)
+        scoring = self._detector.score_new(problem)
+        ends = (scoring.suggested, scoring.low, scoring.high)
+        expected = Expected(*ends, self._leeway(unlike, scoring), self._finest, problem.period)
+        log_odds, excused = log_odds_of(scoring), expected.excused(problem.labels)
+        log_odds = np.where(
+            expected.leeway > 0, np.minimum(log_odds, log_odds_of(scoring, excused)), log_odds
+        )
+        log_odds += beyond_the_range(excused, self._believed) - self._discount
+        scoring = with_log_odds(scoring, log_odds)
+
+        table = row_table(batch, problem, scoring, rows)
+        for row, why in unlike.why.items():
+            if not scoring.removed[row]:
+                table.loc[rows[row], "remark"] = f"Unlike the reference, so judged loosely: {why}."
+        fault = self._yardstick.fault(problem.labels, expected)
+        reach = self._reach(len(rows))
+        ranking = Ranking(
+            rows=table,
+            method="auto",
+            count=int(scoring.removed.sum()),
+            checks=[reach, _whole_check(fault, len(rows)), _unlike_check(unlike, rows)],
+            notes=[*batch.notes, *_unscored_note(batch)],
+            causes=[] if fault is None else [self._cause(fault, rows)],
+        )
+        size = len(batch.labels)
+        allowed = unusable_allowed(size, int((~self._usable).sum()), int(self._usable.sum()))
+        if size - allowed > 2 * len(rows):
+            obstacle = "most of its labels are missing or unusable."
+        else:
+            obstacle = self._too_unlike(unlike, rows, problem.labels, None if fault else expected)
+        return Verdict(
+            ranking=with_unreadable(ranking, batch),
+            fault=fault,
+            unlike=np.isin(np.arange(size), rows[unlike.mask]),
+            obstacle=obstacle,
+            wrong=beyond_chance(log_odds, len(self._problem.labels)),
+            unusable_allowed=allowed,
+            reach=reach.message,
+        )
+
+    def _too_unlike(
+        self, unlike: Unlike, rows: np.ndarray, labels: np.ndarray, fitting: Expected | None
+    ) -> str:
+        """Leeway spares a few odd rows, but must not be why a batch passes.
+
+        `fitting` is what the labels were found to fit as a whole, with their leeway.
+        """
+        blind = unlike.blind
+        if not (blind.all() or blind.sum() > max(_STRAY_ROWS, _MOST_BLIND * len(rows))):
+            if fitting is None or unlike.mask.mean() <= _MOST_BLIND:
+                return ""
+            if self._yardstick.fault(labels, replace(fitting, leeway=np.zeros(len(rows)))) is None:
+                return ""
+            blind = unlike.mask
+        worst = int(np.argmax(np.where(blind, unlike.leeway, -1)))
+        return (
+            f"{counted(blind.sum(), 'row is', 'rows are')} too unlike the reference to tell right labels "
+            f"from wrong ones. In {mentioned([rows[worst]])}, {unlike.why[worst]}. Check the other columns "
+            "and their units, or audit these rows together with the earlier ones."
+        )
+
+    def _tried_reach(self, rows: int) -> Check:
+        """Of one mistake among this many rows, tried on the reference's own."""
+        labels, rescore = self._problem.labels, self._own.rescore
+        assert rescore is not None
+        handicap = self._discount + odds_to_count(1, rows, len(labels)) - logit(LIKELY)
+
+        def in_a_batch(places: np.ndarray, values: np.ndarray) -> np.ndarray:
+            log_odds = log_odds_of(replace(self._own, score=rescore(places, values)))
+            return np.logaddexp(0, log_odds + beyond_the_range(values, self._believed) - handicap)
+
+        sample = np.random.default_rng(0).permutation(len(labels))
+        return sensitivity(labels, replace(self._own, rescore=in_a_batch), self._doubted, sample)
+
+    def _leeway(self, unlike: Unlike, scoring: Scoring) -> np.ndarray:
+        """In the label's units. Labels that scatter by ratios spread wider where they are large."""
+        uses_ratios = scoring.evidence is not None and scoring.evidence.uses_ratios
+        spread = np.maximum(self._spread, np.abs(scoring.suggested) / 2) if uses_ratios else self._spread
+        return unlike.leeway * spread
+
+    def _cause(self, fault: WholeFault, rows: np.ndarray) -> Cause:
+        repaired = None if fault.repaired is None else round_to(fault.repaired, self._step)
+        return Cause(
+            "batch", _CAUSE_KINDS[fault.kind], fault.message, rows, repaired, fault.strength, False, {}
+        )
+
+
+def _whole_check(fault: WholeFault | None, rows: int) -> Check:
+    if fault is not None:
+        return Check(WHOLE_BATCH, Status.WARNING, fault.message)
+    if rows < FEWEST_ROWS:
+        return Check(WHOLE_BATCH, Status.NOT_RUN, f"Under {FEWEST_ROWS} rows can only be judged one by one.")
+    return Check(WHOLE_BATCH, Status.PASS, "As a whole, the labels fit their rows.")
+
+
+def _unlike_check(unlike: Unlike, rows: np.ndarray) -> Check:
+    if not unlike.why:
+        return Check(UNLIKE, Status.PASS, "The reference has rows like all of these.")
+    count, first = len(unlike.why), unlike.why[min(unlike.why)]
+    message = (
+        f"{counted(count, 'row is', 'rows are')} unlike the reference, so only gross mistakes show there: "
+        f"{mentioned(rows[unlike.mask])}. In {'the first' if count > 1 else 'it'}, {first}."
+    )
+    return Check(UNLIKE, Status.WARNING, message)
+
+
+def _unscored_note(batch: Dataset) -> list[str]:
+    if not (rows := sorted(batch.unscored)):
+        return []
+    return [f"Not checked: {mentioned(rows)}. {'In the first: ' * (len(rows) > 1)}{batch.unscored[rows[0]]}"]

@@ -1,0 +1,98 @@
+"""One change to all of a batch's labels that would make them fit: a shift, a factor, or both."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from enum import StrEnum
+
+import numpy as np
+from scipy.stats import norm, spearmanr, t
+
+from rnf_core.base.labels import robust_spread
+from rnf_core.base.wording import shown
+from rnf_core.batch.expected import Expected
+
+FEWEST_FOR_ORDER = 8  # fewer rows say nothing about their order or their spread
+_ROUND_FACTORS = (2, 10, 100, 1_000, 1e4, 1e5, 1e6, 1e9, 12, 60, 2.54, 2.20462, 1.609344, 3.28084)
+_NEAR, _NEAR_A_LARGE_ONE = 1.15, 2
+_TAILS = 5
+_TOLD_APART = 0.3  # of a typical row's standard deviation, or of the labels' step
+# What each account must gain in log likelihood to beat a plain one, as it has more freedom to fit.
+_ODD_FACTOR_COST, _SCALE_COST = 3, 8
+
+
+class Off(StrEnum):
+    UNIT = "unit"
+    SHIFTED = "shifted"
+    SHUFFLED = "shuffled"
+    STUCK = "stuck"
+    SCATTERED = "scattered"
+
+
+@dataclass(frozen=True)
+class Repair:
+    kind: Off
+    message: str
+    labels: np.ndarray
+    slope: float  # of the given labels against the repaired ones
+    gain: float  # in log likelihood
+    is_plain: bool = True  # a shift, or a factor between known units
+
+
+def likeliest_repair(labels: np.ndarray, expected: Expected) -> Repair:
+    """Some odd factor or scale always mimics a shift, so one competes only where its labels differ."""
+    exact = replace(expected, leeway=np.zeros(len(labels)))
+
+    def likelihood(values: np.ndarray, slope: float) -> float:
+        """The slope counts, or squeezing all labels into one would always fit best."""
+        return float(np.sum(t.logpdf(exact.misses(values) * norm.ppf(0.95), _TAILS) - np.log(abs(slope))))
+
+    unrepaired = likelihood(labels, 1)
+    shift, *others = (
+        replace(repair, gain=repair.gain + likelihood(repair.labels, repair.slope) - unrepaired)
+        for repair in _repairs(labels, expected)
+    )
+    scatter = np.maximum((expected.high - expected.low) / (2 * norm.ppf(0.95)), 2 * expected.finest)
+    rivals = [
+        repair
+        for repair in others
+        if repair.is_plain or np.median(np.abs(repair.labels - shift.labels) / scatter) >= _TOLD_APART
+    ]
+    return max([shift, *rivals], key=lambda repair: repair.gain)
+
+
+def rank_agreement(labels: np.ndarray, suggested: np.ndarray) -> float:
+    return float(spearmanr(labels, suggested).statistic) if np.ptp(labels) and np.ptp(suggested) else 0.0
+
+
+def _repairs(labels: np.ndarray, expected: Expected) -> Iterator[Repair]:
+    suggested, shift = expected.suggested, float(np.median(expected.gaps(labels)))
+    side = "high" if shift > 0 else "low"
+    message = f"The labels look shifted: they are about {_rough(abs(shift))} too {side}."
+    shifted = labels - shift if expected.period is None else (labels - shift) % expected.period
+    yield Repair(Off.SHIFTED, message, shifted, 1, 0)
+
+    telling = (np.abs(suggested) >= np.quantile(np.abs(suggested), 0.25)) & (suggested != 0)
+    if telling.any() and (factor := float(np.median(labels[telling] / suggested[telling]))):
+        size, is_larger = max(abs(factor), 1 / abs(factor)), abs(factor) > 1
+        nearest = min(_ROUND_FACTORS, key=lambda each: abs(np.log(size / each)) + 0.1 * (each % 10 > 0))
+        is_round = abs(np.log(size / nearest)) < np.log(_NEAR if nearest < 100 else _NEAR_A_LARGE_ONE)
+        size = nearest if is_round else float(f"{size:.3g}")
+        message = (
+            f"The labels look like another unit: they are about {shown(size)} times too "
+            f"{'large' if is_larger else 'small'}{', with the wrong sign' * (factor < 0)}."
+        )
+        slope = np.sign(factor) * (size if is_larger else 1 / size)
+        yield Repair(Off.UNIT, message, labels / slope, slope, 0 if is_round else -_ODD_FACTOR_COST, is_round)
+
+    if len(labels) >= FEWEST_FOR_ORDER and abs(agreement := rank_agreement(labels, suggested)) > 0.7:
+        slope = np.sign(agreement) * robust_spread(labels) / robust_spread(suggested)
+        start = float(np.median(labels - slope * suggested))
+        message = (
+            f"The labels look like another scale: about {_rough(slope)} times the expected value, "
+            f"{'plus' if start > 0 else 'minus'} {_rough(abs(start))}."
+        )
+        yield Repair(Off.UNIT, message, (labels - start) / slope, slope, -_SCALE_COST, False)
+
+
+def _rough(value: float) -> str:
+    return shown(float(f"{value:.2g}"))

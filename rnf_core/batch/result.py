@@ -1,0 +1,86 @@
+"""What `Audit.check` returns."""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from html import escape
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rnf_core.base.mentions import with_row_names
+from rnf_core.batch.verdict import Verdict
+from rnf_core.results import SHOWN_ROWS, AuditResult
+from rnf_core.schema.row_names import RowNames
+
+
+@dataclass(frozen=True)
+class Subject:
+    """What a verdict is about. `decimal` is the mark of the batch's own labels."""
+
+    column: str
+    reference: str
+    file: str | None
+    sheet: str | None
+    decimal: str
+
+    def sentence(self) -> str:
+        place = (f" of {self.file}" if self.file else "") + (f", sheet {self.sheet!r}," if self.sheet else "")
+        return f"The column {self.column!r}{place} was checked against the audit {self.reference!r}."
+
+
+class BatchResult(AuditResult):
+    """What `Audit.check` found. `off` says how the batch is off as a whole, or is None."""
+
+    def __init__(
+        self, verdict: Verdict, subject: Subject, cells: pd.DataFrame, names: RowNames, max_errors: int
+    ) -> None:
+        super().__init__(verdict.ranking, cells)
+        self._verdict, self._names, self._max_errors = verdict, names, max_errors
+        self.subject = subject
+        self.off: str | None = None if verdict.fault is None else str(verdict.fault.kind)
+        self.unlike: np.ndarray = verdict.unlike
+        self.passed: bool = verdict.passes(max_errors)
+        self.warnings = [self._named(warning) for warning in self.warnings]
+        self.checks = [replace(check, message=self._named(check.message)) for check in self.checks]
+        opening = f"The batch {'passes' if self.passed else 'fails'}."
+        self.message: str = self._named(
+            " ".join([opening, subject.sentence(), *verdict.findings(max_errors)])
+        )
+
+    def _named(self, text: str) -> str:
+        with suppress(IndexError):  # a user's own cell reads like a mention, of a row that is not there
+            return with_row_names(text, self._names.names)
+        return text
+
+    def summary(self) -> dict[str, Any]:
+        """As `rnf check --json` prints it."""
+        ranking, subject = self._ranking, self.subject
+        shown = ["row", "label", "probability", "suggested", "low", "high", "reason"]
+        suspects = ranking.table(self._cells.iloc[:, :0], ranking.suspects)[shown]
+        suspects = suspects.assign(row_name=self._names.names(suspects["row"]))
+        return {
+            "passed": self.passed,
+            "message": self.message,
+            "column": subject.column,
+            "reference": subject.reference,
+            "sheet": subject.sheet,
+            "judged": not self._verdict.obstacle,
+            "off": self.off,
+            "errors": self._verdict.errors,
+            "max_errors": self._max_errors,
+            **ranking.summary(),
+            "checks": [{"name": c.name, "status": c.status, "message": c.message} for c in self.checks],
+            "warnings": self.warnings,
+            "suspects": suspects.astype(object).where(suspects.notna(), None).to_dict("records"),
+            "unlike": np.flatnonzero(self.unlike).tolist(),
+        }
+
+    def __repr__(self) -> str:
+        return f"<AuditResult: {self.message}>"
+
+    def _repr_html_(self) -> str:
+        suspects = pd.DataFrame(self.summary()["suspects"])
+        lines = "".join(f"<p>{escape(line)}</p>" for line in (self.message, *self.warnings))
+        table = suspects.to_html(index=False, max_rows=SHOWN_ROWS) if len(suspects) else ""
+        return f'<div class="tex2jax_ignore mathjax_ignore">{lines}{table}</div>'

@@ -1,1 +1,0 @@
-"""From cells and pictures to a `Dataset`: roles, encoding and embeddings."""

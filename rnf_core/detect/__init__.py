@@ -1,0 +1,1 @@
+"""Scorers, shared causes, repeated measures and the choice of γ."""

@@ -1,0 +1,195 @@
+"""Unlike models, each predicting every row without its group, stacked into one prediction."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.optimize import nnls
+
+from rnf_core.base.errors import InputError
+from rnf_core.base.parallel import meanwhile
+from rnf_core.detect.calibrated.doubt import Doubt, Spread
+from rnf_core.detect.calibrated.label_scale import LabelScale
+from rnf_core.detect.calibrated.prediction import Prediction
+from rnf_core.detect.calibrated.repeats import find_consensus, random_effect
+from rnf_core.detect.contract import Problem
+from rnf_core.models.boosting import boosted
+from rnf_core.models.folds import assign_folds
+from rnf_core.models.forest import Forest
+from rnf_core.models.kernel import KernelModel
+from rnf_core.models.user_model import ModelRows, fitted_copy
+from rnf_core.models.views import Projection, Views, joined
+
+_BOOSTING_FROM, _TWO_FOLDS_FROM = 6_000, 70_000  # rows; half of that many teach the trees nearly as well
+_EARLY_LEAF, _TUNING_STEPS = 5, 12
+_HUBER_MEDIANS = 3  # the loss is linear from this many median misses
+
+
+class Effort(NamedTuple):
+    """What a table of a given size can afford."""
+
+    passes: int
+    early_trees: int
+    final_trees: int
+    final_leaf: int
+    basis: int  # the kernel's inducing rows
+    embedding_basis: int  # more, because on an embedding the kernel does all the work
+    early_kernel: bool = True  # else the trees alone find the labels that the last pass distrusts
+
+    @classmethod
+    def for_rows(cls, rows: int) -> "Effort":
+        if rows <= 2_000:
+            return cls(3, 32, 100, 2, rows, rows)
+        if rows <= 20_000:
+            return cls(3, 20, 64, 2, 700, rows if rows <= 4_000 else 2_000)
+        basis = 128 if rows <= 500_000 else 64  # each costs a number of memory for every row
+        return cls(2, 8, 16, 5, basis, max(128, min(1_000, 10**8 // rows)), rows < _TWO_FOLDS_FROM)
+
+
+class Member(NamedTuple):
+    """One model's out-of-fold predictions, and how it predicts other rows."""
+
+    own: np.ndarray
+    predict: Callable[[Problem, Views], np.ndarray]
+
+
+class Ensemble:
+    def __init__(self, problem: Problem, model: Any, rng: np.random.Generator) -> None:
+        self._problem, self._model, self._rng = problem, model, rng
+        self._projection = Projection(problem.features)
+        self.views = self._projection.views(problem.features)
+        self.effort = Effort.for_rows(len(problem.labels))
+        basis = self.effort.embedding_basis if self.views.shared else self.effort.basis
+        self._kernel = KernelModel(self.views.kernel, self.views.shared, problem.groups, basis, rng)
+        self.consensus = find_consensus(problem, self.views.trees)
+
+    def fit(
+        self, scale: LabelScale, target: np.ndarray, weights: np.ndarray, *, tune: bool, final: bool
+    ) -> tuple[Prediction, Callable[[Problem], Prediction]]:
+        """Each row's out-of-fold prediction, and a function that predicts other rows."""
+        problem, ends = self._problem, (target.min(), target.max())
+        trees, leaf = (
+            (self.effort.final_trees, self.effort.final_leaf)
+            if final
+            else (self.effort.early_trees, _EARLY_LEAF)
+        )
+        forest = Forest(
+            self.views.trees, target, weights, problem.groups, trees=trees, leaf=leaf, rng=self._rng
+        )
+        if problem.predictions is not None:
+            given = scale.forward(problem.predictions)
+            members, deviation = (
+                [Member(given, lambda rows, _: scale.forward(given_predictions(rows)))],
+                None,
+            )
+        elif self._model is not None:
+            members, deviation = [self._user_model(scale, target, weights)], None
+        else:
+            members, deviation = self._own_models(forest, target, weights, tune=tune, final=final)
+        stack = members[0] if len(members) == 1 else self._stack(members, target, weights)
+
+        def bounded(mean: np.ndarray, agreed: np.ndarray | None) -> np.ndarray:
+            if agreed is not None:
+                mean = np.where(np.isnan(agreed), mean, scale.forward(agreed))
+            return mean.clip(*ends)
+
+        agreed = self.consensus.own if self.consensus else None
+        each = [member.own for member in members]
+        own = Spread(bounded(stack.own, agreed), stack.own, each, deviation and deviation.own, agreed)
+        doubt = Doubt(problem, own, target, weights, forest)
+
+        def predict(batch: Problem) -> Prediction:
+            views, agreed = (
+                self._projection.views(batch.features),
+                self.consensus.at(batch) if self.consensus else None,
+            )
+            mean, each = stack.predict(batch, views), [member.predict(batch, views) for member in members]
+            spread = Spread(
+                bounded(mean, agreed), mean, each, deviation and deviation.predict(batch, views), agreed
+            )
+            return doubt.prediction(batch, spread, views.trees)
+
+        return doubt.prediction(problem, own), predict
+
+    def _own_models(
+        self, forest: Forest, target: np.ndarray, weights: np.ndarray, *, tune: bool, final: bool
+    ) -> tuple[list[Member], Member | None]:
+        """The models, and the standard deviation that the Gaussian process gives."""
+
+        def by_forest() -> Member:
+            own = forest.smooth(target, weights)[0]
+            return Member(own, lambda _, views: forest.smooth_at(views.trees, target, weights)[0])
+
+        if not (final or self.effort.early_kernel or self.views.shared):
+            return [by_forest()], None
+        is_boosted = final and len(target) >= _BOOSTING_FROM and not self.views.shared
+        with meanwhile() as start:
+            if is_boosted:
+                # On a large table, half the trees cost the ranking under 0.005 of average precision.
+                count, trees = (4, 90) if len(target) < _TWO_FOLDS_FROM else (2, 45)
+                folds, seed = self._folds(count), self._problem.seed
+                boosting = start(boosted, self.views.trees, target, weights, folds, trees, seed)
+            if tune:
+                self._kernel.tune(target, weights, steps=_TUNING_STEPS)
+            by_kernel, deviation, posterior = self._kernel.predict(target, weights)
+            members = [Member(by_kernel, lambda _, views: posterior(views.kernel)[0]), by_forest()]
+        if is_boosted:
+            by_boosting, booster = boosting.result()
+            members.append(Member(by_boosting, lambda _, views: booster(views.trees)))
+        return members, Member(deviation, lambda _, views: posterior(views.kernel)[1])
+
+    def _stack(self, members: list[Member], target: np.ndarray, weights: np.ndarray) -> Member:
+        """The blend, and a random effect for each category."""
+        own = np.column_stack([member.own for member in members])
+        blend, robust = _huber_blend(own, target, weights)
+        mean, effects = blend(own), []
+        for codes in self._problem.features.categories.T:
+            offset, by_level = random_effect(target - mean, robust, codes, self._problem.groups)
+            mean += offset
+            effects.append(by_level)
+
+        def predict(batch: Problem, views: Views) -> np.ndarray:
+            offsets = (
+                effect(codes) for effect, codes in zip(effects, batch.features.categories.T, strict=True)
+            )
+            return blend(np.column_stack([member.predict(batch, views) for member in members])) + sum(offsets)
+
+        return Member(mean, predict)
+
+    def _folds(self, count: int) -> np.ndarray:
+        return assign_folds(self._problem.groups, count, self._rng)
+
+    def _user_model(self, scale: LabelScale, target: np.ndarray, weights: np.ndarray) -> Member:
+        problem, folds, predictions = self._problem, self._folds(5), np.empty(len(target))
+        values, labels, copies = _all_features(problem), scale.inverse(target), []
+        for fold in np.unique(folds):
+            seen = (folds != fold) & (weights >= min(0.3, np.median(weights[folds != fold])))
+            copies.append(fitted_copy(self._model, values[seen], labels[seen], problem.seed))
+            predictions[folds == fold] = copies[-1](values[folds == fold])
+        return Member(
+            scale.forward(predictions),
+            lambda batch, _: scale.forward(np.mean([copy(_all_features(batch)) for copy in copies], axis=0)),
+        )
+
+
+def _all_features(problem: Problem) -> ModelRows:
+    return ModelRows(joined(problem.features.values, problem.features.words), problem.cells)
+
+
+def given_predictions(problem: Problem) -> np.ndarray:
+    if problem.predictions is None:
+        raise InputError("The audit used your own predictions, so new rows need them too. Add that column.")
+    return problem.predictions
+
+
+def _huber_blend(
+    members: np.ndarray, target: np.ndarray, weights: np.ndarray
+) -> tuple[Callable[[np.ndarray], np.ndarray], np.ndarray]:
+    """The non-negative blend with the least Huber loss, and the weights that this loss gave the rows."""
+    robust = weights
+    for _ in range(3):
+        base, root = np.average(target, weights=robust), np.sqrt(robust)
+        shares = nnls((members - base) * root[:, None], (target - base) * root)[0]
+        miss = np.abs(target - (base + (members - base) @ shares)) + 1e-12
+        robust = weights * np.minimum(1, _HUBER_MEDIANS * np.median(miss) / miss)
+    return lambda each: base + (each - base) @ shares, robust

@@ -1,0 +1,111 @@
+"""Where causes are looked for, and what the search hands on."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from rnf_core.detect.causes.cause import CauseKind
+from rnf_core.detect.causes.mends import TELLING_DIGITS, Mend
+from rnf_core.models.ridge.fit import Expectation
+
+_MISFIT = 2.0  # in widths
+_STILL_WRONG = 6.0  # in widths
+_RIGHT_ALREADY = 4.0  # the log odds by which a label must fit better than its repair
+_CLEAR_STRENGTH = 7.0
+_CLEAR_FACTOR, _CLEAR_ERROR = 9.0, 0.025
+
+
+@dataclass(frozen=True, eq=False)
+class Grouping:
+    """A column whose levels are compared."""
+
+    name: str
+    codes: np.ndarray  # -1 where blank
+    levels: Sequence[str]
+    is_source: bool = True  # an ordinary category is asked only about an unmistakable factor
+
+    @cached_property
+    def members(self) -> list[np.ndarray]:
+        order = np.argsort(self.codes, kind="stable")
+        return np.split(order, np.searchsorted(self.codes[order], np.arange(len(self.levels))))[1:]
+
+
+@dataclass(frozen=True, eq=False)
+class Level:
+    grouping: Grouping
+    code: int
+
+    @property
+    def rows(self) -> np.ndarray:
+        return self.grouping.members[self.code]
+
+
+@dataclass(frozen=True, eq=False)
+class Line:
+    """Rows in the order of a time column, or of the file, with the kinds of cause to look for along it."""
+
+    name: str | None
+    rows: np.ndarray
+    at: np.ndarray  # the time of every row of the data, or its position
+    kinds: frozenset[CauseKind]
+    within: Level | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Finding:
+    kind: CauseKind
+    place: Level | Line
+    rows: np.ndarray  # in a line's order
+    expected: Expectation
+    gain: float  # in log likelihood
+    strength: float
+    is_certain: bool
+    mend: Mend | None = None
+    donors: np.ndarray | None = None  # of slipped labels: the row that holds each row's label, or -1
+
+    def mended(self, labels: np.ndarray) -> np.ndarray:
+        """What belongs in `rows`, NaN where the labels do not tell."""
+        if self.donors is not None:
+            return np.where(self.donors >= 0, labels[self.donors], np.nan)
+        return np.full(len(self.rows), np.nan) if self.mend is None else self.mend(labels[self.rows])
+
+    def right_already(self, labels: np.ndarray, repaired: np.ndarray) -> np.ndarray:
+        """The rows that escaped the mistake, as kilograms may among a site's pounds."""
+        if self.mend is None:
+            return self.rows[:0]
+        expected, given = self.expected[self.rows], labels[self.rows]
+        fits_better = expected.surprise(repaired[self.rows]) - expected.surprise(given) > _RIGHT_ALREADY
+        return self.rows[fits_better & (np.abs(expected.residuals(given)) < _STILL_WRONG / 2)]
+
+    def still_wrong(self, rows: np.ndarray, repaired: np.ndarray) -> np.ndarray:
+        """Whether each of these rows has a fault of its own, which the repair would only disguise."""
+        return np.abs(self.expected[rows].residuals(repaired[rows])) > _STILL_WRONG
+
+
+def is_plainly_converted(mend: Mend, strength: float) -> bool:
+    """No real difference is likely to match a named conversion this well."""
+    if mend.unit is None:
+        return False
+    is_huge = max(mend.factor, 1 / mend.factor) >= _CLEAR_FACTOR and mend.error <= 6 * _CLEAR_ERROR
+    is_exact = mend.error <= _CLEAR_ERROR or (mend.unit.shift != 0 and mend.error <= 4 * _CLEAR_ERROR)
+    return mend.digits >= TELLING_DIGITS or (
+        mend.unit.is_common and strength >= _CLEAR_STRENGTH and (is_huge or is_exact)
+    )
+
+
+def fits(labels: np.ndarray, expected: Expectation) -> bool:
+    """Whether most of these labels are about as near their predictions as right labels are."""
+    return bool(np.quantile(np.abs(expected.residuals(labels)), 0.68) <= _MISFIT)
+
+
+def location(residuals: np.ndarray) -> float:
+    """One step from the median towards the mean: nearly as precise as the mean, and as safe as the median."""
+    middle = np.median(residuals)
+    return float(middle + (residuals - middle).clip(-2, 2).mean())
+
+
+def least_difference(expected: Expectation) -> float:
+    """In widths, how much any two sets of rows are taken to differ for no bad reason."""
+    return float(np.hypot(0.1, 0.02 * expected.spread / np.median(expected.width)))

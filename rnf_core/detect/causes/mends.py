@@ -1,0 +1,157 @@
+"""Which change to a set of labels makes them likeliest: a factor, a shift, a mirror, or none at all."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.optimize import minimize_scalar
+
+from rnf_core.base.labels import round_to
+from rnf_core.detect.causes.cause import CauseKind
+from rnf_core.detect.causes.units import TEMPERATURES, UNITS, Grid, Unit
+from rnf_core.models.ridge.fit import Expectation
+
+_SAMPLE_ROWS = 1_000
+# What each explanation pays, in log likelihood, for being free or unusual.
+_SHIFT, _FACTOR, _TEMPERATURE, _MIRROR, _SCATTER = 3.0, 1.5, 3.5, 4.5, 3.5
+_RARE_UNIT, _NO_TRACE = 3.0, 1.2
+_BETWEEN_UNITS = 0.35  # the usual gap between two named factors, in logs
+_WIDER = (1.5, 2, 3, 5, 10, 30)
+_FURTHEST_UNIT = 4.0  # standard errors from the fitted factor
+TELLING_DIGITS = 10.0  # log odds from which the last digits settle a conversion
+
+
+@dataclass(frozen=True)
+class Mend:
+    """The wrong label is the right one × `factor` + `shift`."""
+
+    kind: CauseKind
+    factor: float = 1
+    shift: float | np.ndarray = 0
+    unit: Unit | None = None
+    digits: float = 0  # the log odds that the last digits give to `unit`
+    error: float = np.inf  # the relative standard error of the factor
+
+    def __call__(self, labels: np.ndarray) -> np.ndarray:
+        return (labels - self.shift) / self.factor
+
+    def log_density(self, labels: np.ndarray, expected: Expectation) -> np.ndarray:
+        return expected.log_density(self(labels)) - np.log(abs(self.factor))
+
+    def gains(self, labels: np.ndarray, expected: Expectation) -> np.ndarray:
+        """How much likelier each label is with the mistake than without."""
+        return self.log_density(labels, expected) - expected.log_density(labels)
+
+
+def best_mend(labels: np.ndarray, expected: Expectation, believed: np.ndarray, leeway: float) -> Mend:
+    """`leeway` is how far, in widths, such rows may truly lie from their predictions as a whole."""
+    some = slice(None, None, 1 + len(labels) // _SAMPLE_ROWS)
+    labels, expected = labels[some], expected[some]
+    trial = _Trial(labels, expected, Grid.of(believed), leeway)
+    scored = [
+        *trial.shifts(),
+        *trial.factors(),
+        *trial.temperatures(),
+        *trial.mirrors(believed),
+        trial.scatter(),
+    ]
+    return max(scored, key=lambda pair: pair[0])[1]
+
+
+def scatter_log_density(labels: np.ndarray, expected: Expectation) -> tuple[np.ndarray, bool]:
+    """Under the best kind of carelessness, and whether that is labels unrelated to their rows."""
+    noisy = max((expected.log_density(labels, wider) for wider in _WIDER), key=np.sum)
+    unrelated = expected.log_density_of_any_row(labels)
+    return (unrelated, True) if unrelated.sum() > noisy.sum() else (noisy, False)
+
+
+Scored = tuple[float, Mend]
+
+
+class _Trial:
+    def __init__(self, labels: np.ndarray, expected: Expectation, grid: Grid, leeway: float) -> None:
+        self._labels, self._expected, self._grid = labels, expected, grid
+        self._distinct, self._slack = np.unique(labels), grid.slack(labels)
+        self._inflation = 1 + len(labels) * leeway**2  # of the variance of any fitted number
+        slopes = np.exp(expected.scale.log_slope(expected.predicted))
+        self._width = float(np.median(expected.width / slopes))  # in the label's units
+
+    def shifts(self) -> Iterator[Scored]:
+        start = float(np.median(self._labels - self._expected.predicted))
+        fit, shift, error = self._best(lambda shift: Mend(CauseKind.OFFSET, shift=shift), start, self._width)
+        yield fit - _SHIFT, Mend(CauseKind.OFFSET, shift=self._plainest(shift, error))
+
+    def factors(self) -> Iterator[Scored]:
+        predicted = self._expected.predicted
+        usable = np.sign(self._labels) * np.sign(predicted) > 0
+        if usable.mean() < 0.3:
+            return
+        start = float(np.median(np.log(np.abs(self._labels[usable])) - np.log(np.abs(predicted[usable]))))
+        reach = min(0.7, self._width / float(np.median(np.abs(predicted[usable]))))
+        fit, log, error = self._best(lambda log: Mend(CauseKind.OFFSET, np.exp(log)), start, reach)
+        error = float(np.hypot(error * np.sqrt(self._inflation), 0.005))
+        # The larger and the more exact a factor, the less likely that it falls on a named one by chance.
+        coincidence = max(0.0, np.log(_BETWEEN_UNITS / error) + abs(log))
+        yield fit - _FACTOR - coincidence, Mend(CauseKind.OFFSET, float(np.exp(log)))
+        for unit in UNITS:
+            gap = abs(np.log(unit.factor) - log)
+            if gap < min(max(_FURTHEST_UNIT * error, 0.15), 0.6 * abs(np.log(unit.factor))):
+                mends = (
+                    Mend(CauseKind.UNIT, each, 0, unit, 0, error) for each in (unit.factor, *unit.rounded)
+                )
+                mend = max(map(self._with_digits, mends), key=lambda mend: mend.digits)
+                left_no_trace = not mend.digits and self._grid.chance(self._slack / unit.factor) < 0.7
+                cost = _FACTOR + _RARE_UNIT * (not unit.is_common) + _NO_TRACE * left_no_trace
+                yield fit - (gap / error) ** 2 / 2 - cost + mend.digits, mend
+
+    def temperatures(self) -> Iterator[Scored]:
+        for unit, (low, high) in TEMPERATURES.items():
+            mend = Mend(CauseKind.OFFSET, unit.factor, unit.shift, unit)
+            gap = float(np.median(self._expected.residuals(mend(self._labels))))
+            is_plausible = low <= np.median(self._expected.predicted) <= high
+            if is_plausible and gap**2 < _FURTHEST_UNIT**2 * self._inflation / len(self._labels):
+                mend = replace(self._with_digits(mend), error=self._width / abs(unit.shift))
+                yield self._fit(mend) - _TEMPERATURE + mend.digits, mend
+
+    def mirrors(self, believed: np.ndarray) -> Iterator[Scored]:
+        start = float(np.median(self._labels + self._expected.predicted))
+        fit, pivot, error = self._best(lambda pivot: Mend(CauseKind.REVERSED, -1, pivot), start, self._width)
+        error *= np.sqrt(self._inflation)
+        ends = (
+            0.0,
+            believed.min() + believed.max(),
+            np.quantile(believed, [0.01, 0.99], method="nearest").sum(),
+        )
+        near = [float(each) for each in ends if abs(each - pivot) <= 3 * error]
+        yield fit - _MIRROR, Mend(CauseKind.REVERSED, -1, near[0] if near else self._plainest(pivot, error))
+
+    def scatter(self) -> Scored:
+        fit = float(scatter_log_density(self._labels, self._expected)[0].sum())
+        return fit - _SCATTER, Mend(CauseKind.SCATTER)
+
+    def _fit(self, mend: Mend) -> float:
+        return float(mend.log_density(self._labels, self._expected).sum())
+
+    def _best(self, mend: Callable[[float], Mend], start: float, reach: float) -> tuple[float, float, float]:
+        """The best log likelihood within `reach` of `start`, where that is, and its standard error."""
+
+        def loss(step: float) -> float:
+            return -self._fit(mend(start + step * reach))
+
+        best = minimize_scalar(loss, bounds=(-1.5, 1.5), method="bounded", options={"xatol": 2e-3})
+        curvature = (loss(best.x - 0.2) + loss(best.x + 0.2) - 2 * best.fun) / 0.2**2
+        return -best.fun, start + best.x * reach, reach / np.sqrt(max(curvature, 1))
+
+    def _with_digits(self, mend: Mend) -> Mend:
+        return replace(mend, digits=self._grid.evidence(mend(self._distinct), self._slack / mend.factor))
+
+    def _plainest(self, shift: float, error: float) -> float:
+        """The roundest number that the data allows, and one that puts the labels back on their grid."""
+        if self._grid.step and self._slack < self._grid.step / 20:
+            residue = float(np.median(self._distinct - round_to(self._distinct, self._grid.step)))
+            if self._grid.evidence(self._distinct - residue, 2 * self._slack) > TELLING_DIGITS:
+                return float(round_to(np.array(shift - residue), self._grid.step)) + residue
+        step = 10.0 ** np.floor(np.log10(2 * error))
+        if abs(shift) > self._grid.step / 2:
+            step = max(step, self._grid.step)
+        return float(round_to(np.array(shift), step))

@@ -1,0 +1,128 @@
+"""From a dataset to its causes, and to the labels as they would be with the certain ones mended."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from rnf_core.base.checks import Check
+from rnf_core.detect.calibrated.placeholders import find_placeholders
+from rnf_core.detect.causes.cause import Cause, CauseKind
+from rnf_core.detect.causes.checks import cause_checks
+from rnf_core.detect.causes.finding import Finding, Level
+from rnf_core.detect.causes.layout import category_layouts, lay_out
+from rnf_core.detect.causes.pictures import picture
+from rnf_core.detect.causes.search import search
+from rnf_core.detect.causes.units import Grid
+from rnf_core.detect.causes.windows import FEWEST_ROWS
+from rnf_core.detect.causes.wording import cause_id, message
+from rnf_core.features.dataset import Dataset
+
+
+@dataclass(frozen=True)
+class Examination:
+    found: Sequence[tuple[Cause, Finding]]  # largest first
+    real: Sequence[Finding]  # what a reviewer called real
+    mended: np.ndarray  # every label with the certain causes mended; NaN where there is no repair
+    checks: Sequence[Check]
+
+    @property
+    def causes(self) -> list[Cause]:
+        return [cause for cause, _ in self.found]
+
+    def differences(self) -> Iterator[np.ndarray]:
+        """For each difference that is or may be real, a column from which the detector can learn it.
+
+        A place in the file explains nothing, so it gets no column until a reviewer calls it real.
+        """
+        asked = [finding for _, finding in self.found if not finding.is_certain]
+        for finding in (*self.real, *(f for f in asked if isinstance(f.place, Level) or f.place.name)):
+            marks = np.zeros(len(self.mended))
+            is_drift = finding.kind is CauseKind.DRIFT
+            marks[finding.rows] = np.linspace(0, 3, len(finding.rows)) if is_drift else 2
+            yield marks - marks.mean()
+
+
+def examine(
+    dataset: Dataset,
+    *,
+    trusted: np.ndarray | None = None,
+    real_causes: Collection[str] = (),
+    wrong_causes: Collection[str] = (),
+) -> Examination:
+    """Labels that a reviewer confirmed belong to no cause, and nor do codes such as -999."""
+    labels = _without_codes(dataset.labels)
+    known = labels[~np.isnan(labels)]
+    if len(known) < FEWEST_ROWS or dataset.period is not None or not np.ptp(known):
+        return Examination([], [], dataset.labels, cause_checks(dataset, None, []))
+    exempt = np.isnan(labels) & ~np.isnan(dataset.labels)
+    if trusted is not None:
+        exempt |= trusted
+    with threadpool_limits(1, "blas"):
+        layout = lay_out(dataset, labels)
+        findings, left = search(layout, labels)
+        for other in category_layouts(dataset, left, layout):
+            more, left = search(other, left)
+            findings += more
+
+    ids = [cause_id(finding, {*real_causes, *wrong_causes}) for finding in findings]
+    real = [finding for name, finding in zip(ids, findings, strict=True) if name in real_causes]
+    open_ones = {
+        name: replace(finding, is_certain=finding.is_certain or name in wrong_causes)
+        for name, finding in zip(ids, findings, strict=True)
+        if name not in real_causes
+    }
+    sound = ~np.isnan(labels)
+    for finding in findings:
+        sound[finding.rows] = False
+    grid = Grid.of(labels[sound] if sound.any() else known)
+    together = _mended(dataset.labels, list(open_ones.values()), grid, exempt)
+    for finding in open_ones.values():
+        exempt[finding.right_already(dataset.labels, together)] = True
+    mended = _mended(dataset.labels, [each for each in open_ones.values() if each.is_certain], grid, exempt)
+    if len(np.unique(mended[~np.isnan(mended)])) < 2:  # a repair that leaves one value explains too much
+        open_ones = {name: replace(finding, is_certain=False) for name, finding in open_ones.items()}
+        mended = dataset.labels
+    found = []
+    for name, finding in open_ones.items():
+        after = mended if finding.is_certain else _mended(mended, [finding], grid, exempt)
+        found.append((_cause(name, finding, dataset, after, exempt), finding))
+    found = sorted((pair for pair in found if pair[0].rows.size), key=lambda pair: -len(pair[0].rows))
+    return Examination(found, real, mended, cause_checks(dataset, layout, [cause for cause, _ in found]))
+
+
+def _without_codes(labels: np.ndarray) -> np.ndarray:
+    known = labels[~np.isnan(labels)]
+    codes = find_placeholders(known, np.zeros((len(known), 1))) if len(known) >= FEWEST_ROWS else {}
+    return np.where(np.isin(labels, list(codes)), np.nan, labels)
+
+
+def _mended(labels: np.ndarray, findings: Sequence[Finding], grid: Grid, exempt: np.ndarray) -> np.ndarray:
+    """Every label after these mends, rounded once, so that a row in two causes is mended exactly."""
+    values, slack = labels.copy(), np.full(len(labels), np.nan)
+    for finding in findings:
+        rows = finding.rows
+        if finding.mend is not None:
+            own = labels[rows]
+            slack[rows] = np.fmax(slack[rows], grid.slack(own[~np.isnan(own)])) / abs(finding.mend.factor)
+        values[rows] = finding.mended(values)
+    for each in np.unique(slack[~np.isnan(slack)]):
+        values[slack == each] = grid.rounded(values[slack == each], each)
+    return np.where(exempt, labels, values)
+
+
+def _cause(name: str, finding: Finding, dataset: Dataset, mended: np.ndarray, exempt: np.ndarray) -> Cause:
+    rows = np.sort(finding.rows)
+    rows = rows[~exempt[rows] & ~(np.isnan(dataset.labels[rows]) & np.isnan(mended[rows]))]
+    repaired = np.where(finding.still_wrong(rows, mended), np.nan, mended[rows])
+    return Cause(
+        id=name,
+        kind=finding.kind,
+        message=message(finding, dataset, len(rows)),
+        rows=rows,
+        repaired=None if np.isnan(repaired).all() else repaired,
+        strength=round(float(finding.strength), 1),
+        is_question=not finding.is_certain,
+        picture=picture(finding, dataset, mended),
+    )

@@ -1,0 +1,140 @@
+"""A finding as an id and a sentence."""
+
+import re
+import zlib
+from collections.abc import Collection
+
+import numpy as np
+
+from rnf_core.base.wording import shown
+from rnf_core.detect.causes.cause import STRETCH_ID, CauseKind
+from rnf_core.detect.causes.finding import Finding, Level, Line
+from rnf_core.detect.causes.units import Unit
+from rnf_core.features.dataset import Dataset
+
+_LONGEST_NAME = 40
+_ASK = "Is that real?"
+
+
+def cause_id(finding: Finding, known: Collection[str]) -> str:
+    """A stretch's ends may move when labels are corrected, so it takes a `known` id that nearly fits."""
+    place = finding.place
+    level = place if isinstance(place, Level) else place.within
+    parts = [finding.kind.value, *([] if level is None else [_slug(level)])]
+    if isinstance(place, Level):
+        return "-".join(parts)
+    stem, first, last = "-".join([*parts, "rows"]), int(finding.rows.min()), int(finding.rows.max())
+    for match in filter(None, map(STRETCH_ID.fullmatch, sorted(known))):
+        start, stop = int(match[2]), int(match[3])
+        if match[1] == stem and min(last, stop) - max(first, start) >= 0.7 * max(last - first, stop - start):
+            return match[0]
+    return f"{stem}-{first}-{last}"
+
+
+def subject_of(finding: Finding, dataset: Dataset) -> str:
+    """Such as "site C" or "day 2024-03-01 to 2024-05-09"."""
+    place = finding.place
+    if isinstance(place, Level):
+        return _level_name(place)
+    if place.name is None:
+        span = f"the stretch from row {finding.rows.min()} to {finding.rows.max()}"
+    else:
+        first, last = (_short(dataset.cells[place.name].iloc[row]) for row in finding.rows[[0, -1]])
+        first, last = (re.sub(r"[ T]00:00(:00)?$", "", each) for each in (first, last))
+        span = f"{_short(place.name)} {first}" + (f" to {last}" if last != first else "")
+    return span if place.within is None else f"{_level_name(place.within)}, {span}"
+
+
+def message(finding: Finding, dataset: Dataset, rows: int) -> str:
+    return f"{_opening(finding, dataset)}, {rows:,} rows, {_symptom(finding, dataset)}. {_proposal(finding)}"
+
+
+def reason(finding: Finding, dataset: Dataset) -> str:
+    """What one of its rows is told."""
+    return f"{_opening(finding, dataset)} {_symptom(finding, dataset)}."
+
+
+def _opening(finding: Finding, dataset: Dataset) -> str:
+    who = subject_of(finding, dataset)
+    return who[0].upper() + who[1:]
+
+
+def _symptom(finding: Finding, dataset: Dataset) -> str:
+    mend = finding.mend
+    if finding.kind is CauseKind.STUCK:
+        return f"stays at {shown(dataset.labels[finding.rows[-1]])}"
+    if finding.donors is not None:
+        moves = (finding.donors - finding.rows)[finding.donors >= 0]
+        move = int(np.median(moves))
+        if (moves != move).any():
+            return "has each label on a neighbouring row in time"
+        return f"has each label {abs(move)} row{'s' * (abs(move) > 1)} too far {'down' if move > 0 else 'up'}"
+    if mend is None:
+        return "strays much further from what similar rows say than the others do"
+    if finding.kind is CauseKind.DRIFT:
+        return f"drifts away from similar rows, until it is {_higher(float(np.ravel(mend.shift)[-1]), 2)}"
+    if finding.kind is CauseKind.REVERSED:
+        pivot = float(mend.shift)
+        return f"runs backwards ({shown(pivot)} minus the right value)" if pivot else "has the wrong sign"
+    if mend.unit is not None and (finding.is_certain or mend.shift or mend.unit.is_decimal):
+        return f"looks {_conversion(mend.unit)}"
+    is_timed = isinstance(finding.place, Line) and finding.place.name
+    elsewhere = "similar rows at other times" if is_timed else "similar rows elsewhere"
+    if mend.factor == 1:
+        return f"runs {_higher(float(mend.shift), 3)} than {elsewhere}"
+    if mend.unit is None and 0.5 < mend.factor < 2:
+        return f"runs {abs(mend.factor - 1):.0%} {'higher' if mend.factor > 1 else 'lower'} than {elsewhere}"
+    likeness = "" if mend.unit is None else f", {_conversion(mend.unit)}"
+    return f"is about {_figures(mend.factor, 2)} times as large as {elsewhere}{likeness}"
+
+
+def _conversion(unit: Unit) -> str:
+    if unit.shift:
+        return f"like {unit.name}"
+    size = _figures(max(unit.factor, 1 / unit.factor), 4)
+    if unit.is_decimal:
+        return f"{size} times too {'large' if unit.factor > 1 else 'small'}"
+    return f"like {unit.name} ({'×' if unit.factor > 1 else '÷'} {size})"
+
+
+def _proposal(finding: Finding) -> str:
+    if not finding.is_certain:
+        return _ASK
+    if finding.mend is not None and finding.mend.unit is not None:
+        return "Convert them?"
+    return {
+        CauseKind.UNIT: "Convert them?",
+        CauseKind.OFFSET: "Take that off?",
+        CauseKind.DRIFT: "Take that off?",
+        CauseKind.SCATTER: "Review them again, or remove them?",
+        CauseKind.REVERSED: "Mirror them?",
+        CauseKind.STUCK: "Remove them?",
+        CauseKind.SLIPPED: "Move them back?",
+    }[finding.kind]
+
+
+def _higher(shift: float, digits: int) -> str:
+    return f"{_figures(abs(shift), digits)} {'higher' if shift > 0 else 'lower'}"
+
+
+def _figures(value: float, digits: int) -> str:
+    rounded = float(f"{value:.{digits}g}")
+    return f"{rounded:,.0f}" if 1_000 <= rounded < 1e15 else shown(rounded)
+
+
+def _level_name(level: Level) -> str:
+    column, name = _short(level.grouping.name), _short(level.grouping.levels[level.code])
+    return name if name.casefold().startswith(column.casefold()) else f"{column} {name}"
+
+
+def _short(text: object) -> str:
+    line = " ".join(str(text).split())
+    return line if len(line) <= _LONGEST_NAME else f"{line[: _LONGEST_NAME - 1]}…"
+
+
+def _slug(level: Level) -> str:
+    """With a checksum wherever two levels could otherwise read the same."""
+    column, name = level.grouping.name.casefold(), level.grouping.levels[level.code].casefold()
+    slug = re.sub(r"\W+", "-", f"{column} {name}")[:_LONGEST_NAME].strip("-")
+    is_whole = slug == f"{column} {name}".replace(" ", "-")
+    return slug if is_whole else f"{slug}-{zlib.crc32(f'{column} {name}'.encode()) % 16**4:04x}"

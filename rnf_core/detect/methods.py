@@ -1,0 +1,106 @@
+"""The methods and their options, declared once. The command line and the pages are built from these.
+
+A new method is a scorer's file and a line in `METHODS`. A new option is an entry in `OPTIONS` and in its
+method's defaults, a keyword of that scorer, and a keyword in `api.py`.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from importlib import import_module
+from numbers import Integral, Real
+from typing import TYPE_CHECKING, Any
+
+from rnf_core.base.errors import InputError
+
+if TYPE_CHECKING:
+    from rnf_core.detect.contract import Scorer
+
+Grid = Mapping[str, Sequence[Any]]
+
+
+@dataclass(frozen=True)
+class Option:
+    """A number that steers a method. `title` names it on a page."""
+
+    title: str
+    kind: type[int] | type[float]
+    least: float
+    most: float
+    help: str
+
+    def allows(self, value: Any) -> bool:
+        is_number = isinstance(value, Integral if self.kind is int else Real)
+        return is_number and self.least <= value <= self.most
+
+    def check(self, name: str, value: object) -> None:
+        if not self.allows(value):
+            kind = "a whole number" if self.kind is int else "a number"
+            raise InputError(f"{name} must be {kind} from {self.least:,} to {self.most:,}, not {value!r}.")
+
+
+@dataclass(frozen=True)
+class Method:
+    """`defaults` holds every option that the scorer takes; `grid` is what the pages offer to tune."""
+
+    title: str
+    scorer: str  # imported on first use, so that `rnf --help` answers at once
+    summary: str
+    defaults: Mapping[str, Any] = field(default_factory=dict)
+    grid: Grid | None = None
+
+
+OPTIONS = {
+    "parts": Option("Models, J", int, 2, 1_000, "models in the committee (rnf, cdf): default 5"),
+    "neighbours": Option(
+        "Neighbours, k", int, 1, 1_000, "default 3 for rnf and cdf, 9 for the other filters"
+    ),
+    "rounds": Option("Rounds", int, 1, 1_000, "splits to average (rnf, cdf): default 1, or 5 for pictures"),
+    "threshold": Option("Threshold", float, 0, 10**12, "regenn's alpha (5), or mi's threshold (0.05)"),
+}
+# `model` is a scikit-learn regressor, so only Python can give it.
+_COMMITTEE = {"parts": 5, "neighbours": 3, "rounds": None, "model": None}
+METHODS = {
+    "auto": Method(
+        "Calibrated detector",
+        "calibrated.detector:score_calibrated",
+        "The chance that each label is wrong",
+        {"model": None},
+    ),
+    "rnf": Method("RNF", "filters.rnf:score_rnf", "The paper's relative noise filter", _COMMITTEE),
+    "cdf": Method("CDF", "filters.cdf:score_cdf", "The covering distance filter", _COMMITTEE),
+    "regenn": Method(
+        "RegENN",
+        "filters.regenn:score_regenn",
+        "Far from the neighbours' labels",
+        {"neighbours": 9, "threshold": 5.0},
+        {"neighbours": [5, 9, 15], "threshold": [1, 1.5, 2, 3, 5]},
+    ),
+    "discenn": Method(
+        "DiscENN",
+        "filters.discenn:score_discenn",
+        "Outvoted by the neighbours' label bins",
+        {"neighbours": 9},
+        {"neighbours": [3, 5, 9, 15, 25]},
+    ),
+    "mi": Method(
+        "MI",
+        "filters.mi:score_mi",
+        "Lowers the mutual information",
+        {"neighbours": 9, "threshold": 0.05},
+        {"neighbours": [5, 9], "threshold": [0.01, 0.02, 0.05, 0.1]},
+    ),
+}
+
+
+def find_method(name: str) -> Method:
+    if name not in METHODS:
+        raise InputError(f"There is no method {name!r}. Choose one of {', '.join(METHODS)}.")
+    return METHODS[name]
+
+
+def scorer(method: str, **options: Any) -> "Scorer":
+    """The method's scorer, with these options in place of its defaults."""
+    module, _, name = find_method(method).scorer.partition(":")
+    function = getattr(import_module(f"rnf_core.detect.{module}"), name)
+    return partial(function, **{**METHODS[method].defaults, **options})

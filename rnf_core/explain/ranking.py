@@ -1,0 +1,217 @@
+"""Everything one scoring found, row by row. The dashboard, the exports and the Python result read it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rnf_core.base.checks import Check, CheckName
+from rnf_core.detect.causes.cause import Cause
+from rnf_core.detect.contract import LIKELY
+from rnf_core.detect.selection import check_gamma, curve_frame, noise_levels
+from rnf_core.explain.reasons import WITHIN_RANGE, plain_reason
+from rnf_core.io.table import unique_names
+
+RANKED_COLUMNS = (
+    "rank",
+    "row",
+    "label",
+    "score",
+    "removed",
+    "suggested",
+    "low",
+    "high",
+    "direction",
+    "probability",
+    "likely_error",
+    "reason",
+    "shared_cause",
+)
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """`rows` is in the input's order, with the columns place (from 0), label, score, noise, suggested,
+    low, high, too_high, slip, remark and, for a calibrated method, probability. Where a shared cause
+    flags rows, by_cause marks those with no other fault, and `certain` marks errors that need no model.
+
+    Unscored rows have a NaN score, and the last places. `count` is how many of the first places γ removes.
+    What people see is the `listing`, which differs in that cells which are no labels lead it."""
+
+    rows: pd.DataFrame
+    method: str
+    count: int
+    checks: Sequence[Check]
+    notes: Sequence[str]
+    error_interval: Sequence[float] | None = None
+    learnt_rows: Sequence[int] = ()  # rows whose verdict this scoring was told
+    causes: Sequence[Cause] = ()  # largest first
+
+    def column(self, name: str) -> np.ndarray:
+        return self.rows[name].to_numpy()
+
+    @cached_property
+    def order(self) -> np.ndarray:
+        order = np.empty(len(self.rows), dtype=int)
+        order[self.column("place")] = np.arange(len(order))
+        return order
+
+    @cached_property
+    def scored(self) -> int:
+        return int(self.rows["score"].count())
+
+    @property
+    def gamma(self) -> float:
+        return self.count / self.scored
+
+    @property
+    def removed(self) -> np.ndarray:
+        return self.column("place") < self.count
+
+    @property
+    def probability(self) -> np.ndarray | None:
+        return self.column("probability") if "probability" in self.rows else None
+
+    @cached_property
+    def likely_error(self) -> np.ndarray | None:
+        return None if self.probability is None else self.probability >= LIKELY
+
+    @cached_property
+    def estimated_errors(self) -> float | None:
+        """None for a method with no probabilities, and where the features cannot see errors."""
+        if self.probability is None or self.error_interval is None:
+            return None
+        return float(np.nansum(self.probability))
+
+    @cached_property
+    def unreadable(self) -> np.ndarray:
+        """The unscored rows whose cell is filled with something that is no label."""
+        unscored = self.order[self.scored :]
+        return unscored[self.certain[unscored]]
+
+    @cached_property
+    def suspect_rows(self) -> np.ndarray:
+        """The rows that deserve a look, worst first."""
+        scored = self.order[: self.scored]
+        top = self.count if self.likely_error is None else int(self.likely_error[scored].sum())
+        return np.r_[self.unreadable, scored[:top], scored[top:][self.certain[scored[top:]]]]
+
+    @cached_property
+    def flagged(self) -> int | None:
+        return None if self.likely_error is None else int(self.likely_error.sum())
+
+    @property
+    def suspects(self) -> int:
+        return len(self.suspect_rows)
+
+    @cached_property
+    def listing(self) -> np.ndarray:
+        """Every row as it is shown: the suspects, the other scored rows, and then those with no label."""
+        return np.r_[self.suspect_rows, self.order[~np.isin(self.order, self.suspect_rows, kind="table")]]
+
+    @cached_property
+    def ranks(self) -> np.ndarray:
+        """Each row's position in the listing, from 1."""
+        ranks = np.empty(len(self.rows), dtype=int)
+        ranks[self.listing] = np.arange(1, len(ranks) + 1)
+        return ranks
+
+    @property
+    def certain(self) -> np.ndarray:
+        return self._marks("certain")
+
+    @property
+    def by_cause(self) -> np.ndarray:
+        """Whether each row is flagged for its shared cause alone, and looks right once that is mended."""
+        return self._marks("by_cause")
+
+    def _marks(self, name: str) -> np.ndarray:
+        return self.column(name) if name in self.rows else np.zeros(len(self.rows), dtype=bool)
+
+    @property
+    def single_suspects(self) -> np.ndarray:
+        """The suspects with a fault of their own, worst first. Some may share a cause as well."""
+        return self.suspect_rows[~self.by_cause[self.suspect_rows]]
+
+    def shared_causes(self, rows: np.ndarray) -> np.ndarray:
+        """Each row's cause id, or "". In two causes, a row takes the certain one, and then the smaller."""
+        ids = np.full(len(rows), "", dtype=object)
+        for cause in sorted(self.causes, key=lambda cause: not cause.is_question):
+            ids[np.isin(rows, cause.rows)] = cause.id
+        return ids
+
+    @cached_property
+    def curve(self) -> pd.DataFrame:
+        return curve_frame(noise_levels(self.column("noise")[self.order[: self.scored]]))
+
+    @property
+    def warnings(self) -> list[str]:
+        """Weak features come first, since they bear on all the rest."""
+        doubts = [check for check in self.checks if check.status == "warning"]
+        first = [check.message for check in doubts if check.name == CheckName.PREDICTABILITY]
+        return [*first, *self.notes, *(check.message for check in doubts if check.message not in first)]
+
+    def count_at(self, gamma: float) -> int:
+        check_gamma(gamma)
+        return min(round(gamma * self.scored), self.scored - 1)
+
+    def at(self, gamma: float | None) -> "Ranking":
+        """The same ranking cut at another γ."""
+        return self if gamma is None else replace(self, count=self.count_at(gamma))
+
+    def reasons(self, rows: np.ndarray) -> list[str]:
+        part = self.rows.iloc[rows]
+        columns = (part[name].tolist() for name in ("remark", "label", "suggested", "low", "high"))
+        return [remark or plain_reason(*values) for remark, *values in zip(*columns, strict=True)]
+
+    def directions(self, rows: np.ndarray) -> list[str]:
+        """What to say beside each reason: too high, too low, or nothing for a label inside its range."""
+        part = self.rows.iloc[rows]
+        is_outside = (part["label"] < part["low"]) | (part["label"] > part["high"])
+        # An angle can be in a range that passes the end of the circle.
+        is_outside &= part["remark"] != WITHIN_RANGE
+        return np.where(is_outside, np.where(part["too_high"], "too high", "too low"), "").tolist()
+
+    def table(self, cells: pd.DataFrame, top: int | None = None) -> pd.DataFrame:
+        """The ranked table, under the index of `cells`."""
+        order = self.listing[:top]
+        rows = self.rows.iloc[order].reset_index(drop=True)
+        direction = pd.Series(np.where(rows["too_high"], "too high", "too low")).where(rows["score"].notna())
+        rows = rows.assign(
+            rank=np.arange(1, len(order) + 1),
+            row=order,
+            removed=rows["place"] < self.count,
+            direction=direction,
+            reason=self.reasons(order),
+            shared_cause=pd.array(self.shared_causes(order), dtype="str"),
+        )
+        if self.likely_error is not None:
+            rows["likely_error"] = self.likely_error[order]
+        names = list(cells.columns)
+        if len(set(names)) < len(names) or not set(names).isdisjoint(RANKED_COLUMNS):
+            names = unique_names([f"{n}_input" if n in RANKED_COLUMNS else n for n in names], RANKED_COLUMNS)
+        own = cells.iloc[order].set_axis(names, axis=1).reset_index(drop=True)
+        ours = rows[[name for name in RANKED_COLUMNS if name in rows]]
+        return pd.concat([ours, own], axis=1).set_axis(cells.index[order])
+
+    def summary(self) -> dict[str, Any]:
+        summary = {
+            "rows": len(self.rows),
+            "scored": self.scored,
+            "method": self.method,
+            "gamma": self.gamma,
+            "removed": self.count,
+            "label_mean": float(self.rows["label"][self.rows["score"].notna()].mean()),
+        }
+        if self.probability is not None:
+            summary |= {
+                "estimated_errors": self.estimated_errors,
+                "error_interval": None if self.error_interval is None else list(self.error_interval),
+                "likely_errors": self.suspects,
+            }
+        checks = [{"name": c.name, "status": c.status, "message": c.message} for c in self.checks]
+        causes = [cause.summary() for cause in self.causes]
+        return summary | {"causes": causes, "checks": checks, "warnings": self.warnings}

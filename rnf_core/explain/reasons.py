@@ -1,0 +1,152 @@
+"""One plain sentence for each suspect, and a repair where the cause can be named."""
+
+import datetime
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from rnf_core.base.labels import robust_spread
+from rnf_core.base.mentions import mentioned
+from rnf_core.base.wording import shown
+from rnf_core.detect.calibrated.placeholders import looks_like_code
+from rnf_core.explain.naming import name_slips
+from rnf_core.explain.suspects import Explanation, Suspects
+from rnf_core.explain.typos import SlipKind, plausible_slips
+from rnf_core.schema.names import words
+
+_MOST_SLIPS_TRIED = 20_000
+_ROUNDS_TO_ZERO = 50  # steps of the precision: less than this, divided by 100, is written 0
+_HABITUAL = 0.02  # a value on this share of the rows is no slip
+FITTING_REPEAT = "It fits this row, but equals the label above, which happens here more often than by chance."
+WITHIN_RANGE = "Within the range expected for this row."
+Explained = Iterator[tuple[int, Explanation]]
+
+
+def plain_reason(label: float, suggested: float, low: float, high: float) -> str:
+    if low <= label <= high:
+        return WITHIN_RANGE
+    return f"{shown(label)} is too {'high' if label > high else 'low'}: {_usual(suggested, low, high)}."
+
+
+def unlikely_reason(label: float, suggested: float, low: float, high: float) -> str:
+    """For a suspect that lies inside its range, as the end of a short scale can."""
+    return f"{shown(label)} is possible here, but unlikely: {_usual(suggested, low, high)}."
+
+
+def _usual(suggested: float, low: float, high: float) -> str:
+    span = f" ({shown(low)} to {shown(high)})" if low < high else ""
+    return f"rows like this one have about {shown(suggested)}{span}"
+
+
+def angle_reason(label: float, turn: float, suggested: float, low: float, high: float) -> str:
+    """`turn` is the short way from the suggestion to the label, whose range lies between `low` and `high`."""
+    side = "clockwise" if turn > 0 else "anticlockwise"
+    return (
+        f"{shown(label)} is {shown(abs(turn))}° too far {side}: "
+        f"rows like this one have about {shown(suggested)} ({shown(low)} to {shown(high)})."
+    )
+
+
+def explain(
+    suspects: Suspects, twins: Mapping[int, tuple[int, int]], odd: Mapping[int, Explanation]
+) -> dict[int, Explanation]:
+    """The explanations that can be named. Where several apply, the more specific one wins.
+
+    `twins` gives a suspect's twin, as a scored row and as a row of the input. `odd` blames features.
+    """
+    found: dict[int, Explanation] = {}
+    for source in (
+        placeholders(suspects),
+        _birth_years(suspects),
+        _swapped_columns(suspects),
+        odd.items(),
+        _duplicates(suspects, twins),
+    ):
+        for row, explanation in source:
+            found.setdefault(row, explanation)
+    rest = suspects.rows[~np.isin(suspects.rows, list(found))][:_MOST_SLIPS_TRIED]
+    if rest.size:
+        typical = float(np.median(suspects.evidence.believed))
+        found |= name_slips(plausible_slips(suspects.label_name, typical, suspects.step), rest, suspects)
+    finding = "lies between the steps that the other labels use"
+    for row in suspects.rows[suspects.evidence.off_scale[suspects.rows]].tolist():
+        found.setdefault(row, suspects.explained(row, SlipKind.OFF_SCALE, finding))
+    return found
+
+
+def placeholders(suspects: Suspects) -> Explained:
+    """A code is named even if it stands alone, unless a slip could as well have made it."""
+    codes, believed, labels = suspects.evidence.placeholders, suspects.evidence.believed, suspects.labels
+    least, most = believed.min(), believed.max() + robust_spread(believed)
+    for row in suspects.rows.tolist():
+        label = float(labels[row])
+        if label not in codes and not ((label < least or label > most) and looks_like_code(label)):
+            continue
+        # 7 with its point moved is written 0, and 9 typed twice is 99.
+        rounds_to_zero = label == 0 and abs(suspects.suggested[row]) < _ROUNDS_TO_ZERO * suspects.step
+        count = codes.get(label, 1)
+        if count > max(2, _HABITUAL * len(believed)) or not (
+            rounds_to_zero or (label == 99 and suspects.fits(row, 9))
+        ):
+            finding = "looks like a placeholder for a missing value" + f", used on {count:,} rows" * (
+                count > 1
+            )
+            yield row, suspects.explained(row, SlipKind.PLACEHOLDER, finding)
+
+
+def _birth_years(suspects: Suspects) -> Explained:
+    believed, year = suspects.evidence.believed, datetime.date.today().year
+    labels = suspects.labels[suspects.rows]
+    rows = suspects.rows[(labels >= 1900) & (labels <= year) & (labels % 1 == 0)]
+    if not len(rows) or believed.min() < 0 or not 10 <= believed.max() <= 125:
+        return
+    implied = np.median(suspects.labels[rows] + suspects.suggested[rows])
+    if len(rows) >= 5 and implied < year - 3 and not suspects.evidence.is_batch:
+        year = round(implied)  # the ages were recorded some years ago
+    is_age, finding = "age" in words(suspects.label_name), "looks like a birth year, not an age"
+    for row in rows.tolist():
+        age = year - suspects.labels[row]
+        if age >= 0 and suspects.fits(row, age):
+            sentence = f"{suspects.labels[row]:.0f} {finding}: that makes {shown(age)} in {year}."
+            yield row, Explanation(SlipKind.BIRTH_YEAR, sentence, age)
+        elif is_age:
+            yield row, suspects.explained(row, SlipKind.BIRTH_YEAR, finding)
+
+
+def _swapped_columns(suspects: Suspects) -> Explained:
+    """The other cell is as impossible in its column as the label is here, and each fits the other's place."""
+    rows = suspects.rows
+    (low, high), labels = suspects.window(rows), suspects.labels[rows]
+    for name, values in suspects.numbers.items():
+        cells, others = values[rows], suspects.evidence.believed_numbers.get(name, np.empty(0))
+        could_be = (low <= cells) & (cells <= high)
+        if not could_be.any() or np.isnan(others).all():
+            continue
+        least, most = np.nanquantile(others, [0.005, 0.995], method="nearest")
+        margin = (most - least) / 4
+        misplaced = (cells < least - margin) | (cells > most + margin)
+        for row in rows[could_be & misplaced & (least <= labels) & (labels <= most)].tolist():
+            sentence = (
+                f"{shown(suspects.labels[row])} looks swapped with the column {name!r}, "
+                f"whose {shown(values[row])} would fit here."
+            )
+            yield (
+                row,
+                Explanation(
+                    SlipKind.SWAPPED_COLUMNS, sentence, float(values[row]), suspects.probability[row]
+                ),
+            )
+
+
+def _duplicates(suspects: Suspects, twins: Mapping[int, tuple[int, int]]) -> Explained:
+    labels = suspects.labels
+    for row, (twin, input_row) in twins.items():
+        if labels[twin] != labels[row] and suspects.fits(row, labels[twin]):
+            sentence = (
+                f"This is a duplicate of {mentioned([input_row])}, whose label "
+                f"{shown(labels[twin])} fits better than {shown(labels[row])}."
+            )
+            yield (
+                row,
+                Explanation(SlipKind.DUPLICATE, sentence, float(labels[twin]), suspects.probability[row]),
+            )

@@ -1,0 +1,138 @@
+"""A scoring as a line for each row of the input: its place, its suggestion and its reason."""
+
+import numpy as np
+import pandas as pd
+
+from rnf_core.base.labels import precision, robust_spread, round_to, short_way
+from rnf_core.base.mentions import mentioned
+from rnf_core.detect.contract import LIKELY, Problem, Scoring
+from rnf_core.explain.odd_cells import odd_cells
+from rnf_core.explain.reasons import (
+    FITTING_REPEAT,
+    WITHIN_RANGE,
+    angle_reason,
+    explain,
+    placeholders,
+    unlikely_reason,
+)
+from rnf_core.explain.suspects import Explanation, Suspects
+from rnf_core.explain.twins import find_twins
+from rnf_core.explain.typos import SlipKind
+from rnf_core.features.dataset import Dataset
+from rnf_core.schema.roles import Role
+
+# What earns a suggestion the right to be written with no review. Set on the development labels.
+_SURE_REPAIR, _SURE_ERROR = 0.95, 0.99
+_WIDTHS_OUTSIDE, _DEVIATIONS_OUTSIDE = 2, 1.5  # how far past its range a label with no named cause must lie
+_WIDEST_RANGE = 0.5  # of the middle 90% of the labels: a wider one says little about the right value
+
+
+def row_table(dataset: Dataset, problem: Problem, scoring: Scoring, rows: np.ndarray) -> pd.DataFrame:
+    """The `rows` of a `Ranking`. The argument says which of the dataset's rows were scored."""
+    table = _scored_rows(dataset, problem, scoring, rows).set_axis(rows).reindex(range(len(dataset.labels)))
+    table["place"] = np.argsort(np.r_[rows[scoring.order], np.flatnonzero(np.isnan(dataset.labels))])
+    table[["too_high", "earned"]] = table[["too_high", "earned"]].eq(True)
+    table["slip"] = table["slip"].fillna("")
+    table.loc[list(dataset.unscored), "remark"] = [f"Not scored. {why}" for why in dataset.unscored.values()]
+    return table
+
+
+def odd_cell_note(table: pd.DataFrame) -> list[str]:
+    """Such rows seldom rank high, since their labels are probably right."""
+    rows = np.flatnonzero(table["slip"] == SlipKind.ODD_FEATURE).tolist()
+    if not rows:
+        return []
+    which = "In the first: " if len(rows) > 1 else ""
+    return [f"A feature looks wrong in {mentioned(rows)}. {which}{table['remark'].iloc[rows[0]]}"]
+
+
+def _scored_rows(dataset: Dataset, problem: Problem, scoring: Scoring, rows: np.ndarray) -> pd.DataFrame:
+    labels, evidence, probability = problem.labels, scoring.evidence, scoring.probability
+    believed = evidence.believed if evidence else labels[~scoring.removed]
+    step = precision(believed) or precision(believed if evidence else labels, share=0.55)
+    suggested, low, high = (
+        round_to(values, step).copy() for values in (scoring.suggested, scoring.low, scoring.high)
+    )
+    slips, remarks = np.full(len(labels), "", dtype=object), np.full(len(labels), "", dtype=object)
+    period, earned = problem.period if evidence else None, np.zeros(len(labels), dtype=bool)
+    if evidence is not None and probability is not None:
+        flagged = scoring.order[: int((probability >= LIKELY).sum())]
+        measured = {column.name for column in dataset.columns if column.role is Role.NUMBER}
+        numbers = {name: values for name, values in problem.numbers.items() if name in measured}
+        suspects = Suspects(
+            flagged, dataset.label_name, labels, probability, suggested, low, high, step, numbers, evidence
+        )
+        explanations = (
+            dict(placeholders(suspects)) if period else _explanations(dataset, problem, suspects, rows)
+        )
+        earned = _earned(suspects, explanations, period)
+        if period:
+            remarks = _angle_remarks(suspects, period, step)
+        else:
+            fitting = (low <= labels) & (labels <= high) & (probability >= LIKELY)
+            for row in map(int, np.flatnonzero(fitting)):
+                if evidence.repeat_surprise[row]:
+                    remarks[row] = FITTING_REPEAT
+                elif labels[row] != suggested[row]:
+                    remarks[row] = unlikely_reason(labels[row], suggested[row], low[row], high[row])
+        for row, explanation in explanations.items():
+            slips[row], remarks[row] = explanation.kind, explanation.sentence
+            if explanation.repair is not None:
+                suggested[row] = explanation.repair
+    columns = {
+        "label": labels,
+        "score": scoring.score,
+        "noise": scoring.score if scoring.noise is None else scoring.noise,
+        "suggested": suggested,
+        "low": np.minimum(low, suggested),
+        "high": np.maximum(high, suggested),
+        "too_high": short_way(labels - np.where(labels == suggested, scoring.suggested, suggested), period)
+        > 0,
+        "slip": pd.array(slips, dtype="str"),
+        "remark": pd.array(remarks, dtype="str"),
+        "earned": earned,
+    }
+    return pd.DataFrame(columns | ({} if probability is None else {"probability": probability}))
+
+
+def _explanations(
+    dataset: Dataset, problem: Problem, suspects: Suspects, rows: np.ndarray
+) -> dict[int, Explanation]:
+    twins = {}
+    if suspects.rows.size and not suspects.evidence.is_batch:
+        copies = None if dataset.copies is None else dataset.copies[rows]
+        twins = find_twins(problem.features, copies, problem.labels, suspects.rows)
+    return explain(
+        suspects, {row: (twin, int(rows[twin])) for row, twin in twins.items()}, odd_cells(suspects)
+    )
+
+
+def _earned(suspects: Suspects, explanations: dict[int, Explanation], period: float | None) -> np.ndarray:
+    """Either the repair is sure, or the label is surely wrong and its range is narrow."""
+    width = suspects.high - suspects.low
+    turned = suspects.suggested + short_way(suspects.labels - suspects.suggested, period)
+    outside = np.maximum(suspects.low - turned, turned - suspects.high)
+    is_narrow = width <= _WIDEST_RANGE * np.ptp(np.quantile(suspects.evidence.believed, [0.05, 0.95]))
+    is_sure = (suspects.probability >= _SURE_ERROR) & is_narrow
+    # Where models are nearly exact, a right label can be many widths out, but seldom far on its own scale.
+    far = np.maximum(_WIDTHS_OUTSIDE * width, _DEVIATIONS_OUTSIDE * robust_spread(suspects.evidence.believed))
+    earned = is_sure & (outside > far)
+    for row, explanation in explanations.items():
+        earned[row] |= explanation.certainty >= _SURE_REPAIR
+        earned[row] |= explanation.kind is SlipKind.PLACEHOLDER and is_sure[row]
+        earned[row] &= explanation.kind is not SlipKind.ODD_FEATURE
+    return earned
+
+
+def _angle_remarks(suspects: Suspects, period: float, step: float) -> np.ndarray:
+    """Wherever the plain reason, which knows no circle, would mislead."""
+    labels, suggested, low, high = suspects.labels, suspects.suggested, suspects.low, suspects.high
+    start, turn = suspects.evidence.bounds[0], round_to(short_way(labels - suggested, period), step)
+    inside = (low - step / 2 <= suggested + turn) & (suggested + turn <= high + step / 2)
+    remarks = np.full(len(labels), "", dtype=object)
+    remarks[inside] = WITHIN_RANGE
+    is_angle = (start <= labels) & (labels <= start + period)
+    for row in np.flatnonzero(~inside & is_angle):
+        ends = round_to((np.array([low[row], high[row]]) - start) % period + start, step)
+        remarks[row] = angle_reason(labels[row], turn[row], suggested[row], ends[0], ends[1])
+    return remarks

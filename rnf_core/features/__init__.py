@@ -1,0 +1,1 @@
+"""From cells and pictures to the numbers that models learn from, in a `Dataset`."""

@@ -1,0 +1,232 @@
+"""The data under audit: original cells, labels, features and groups, row for row."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from rnf_core.base.errors import InputError, listed
+from rnf_core.features.encode import Encoder, Features
+from rnf_core.io.cells.numbers import NumberColumn
+from rnf_core.io.table import Table
+from rnf_core.schema.angles import FULL_TURN
+from rnf_core.schema.censored import with_limits
+from rnf_core.schema.levels import Levels, category_codes, read_levels
+from rnf_core.schema.roles import FEATURE_ROLES, MEASURED_ROLES, Column, Role
+from rnf_core.schema.survey import (
+    Plan,
+    assign_roles,
+    code_notes,
+    date_notes,
+    group_notes,
+    survey_columns,
+)
+from rnf_core.schema.timeline import read_time
+
+_LARGEST_LABEL = 1e100  # its square must still be a number
+_BLANK, _UNREADABLE = "The label is blank.", "The label {text!r} is {why}."
+_PAST_THE_CAP = "beyond ±1e100, the largest label that can be scored"
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """A label is NaN where the row cannot be scored, and `unscored` says why."""
+
+    cells: pd.DataFrame
+    label_name: str
+    labels: np.ndarray
+    unscored: Mapping[int, str]
+    columns: Sequence[Column]
+    numbers: Mapping[str, np.ndarray]  # the number columns in their own units
+    features: Features
+    groups: np.ndarray | None = None
+    copies: np.ndarray | None = None  # shared by rows that show the same picture
+    predictions: np.ndarray | None = None  # the user's own, made out of fold
+    decimal: str = "."  # the label's decimal mark
+    notes: Sequence[str] = ()
+    fitted: Encoder | None = field(default=None, repr=False, compare=False)  # None when read from storage
+
+    @cached_property
+    def encoder(self) -> Encoder:
+        """The encoder that made `features`."""
+        return self.fitted or Encoder.fit(self.cells, self.columns, self.numbers)[0]
+
+    @property
+    def unreadable(self) -> np.ndarray:
+        """The rows that are unscored because their cell is filled with something that is no label."""
+        opening = _UNREADABLE.partition("{")[0]
+        rows = [row for row, why in self.unscored.items() if why.startswith(opening) and why != _BLANK]
+        return np.array(sorted(rows), dtype=int)
+
+    @property
+    def period(self) -> float | None:
+        """Where the label wraps round, if it is an angle."""
+        return FULL_TURN if any(c.role is Role.LABEL and c.is_angle for c in self.columns) else None
+
+    @cached_property
+    def sources(self) -> Mapping[str, np.ndarray]:
+        """For each source column, its rows' codes: from 0, and -1 where blank."""
+        return {c.name: self._levels[c.name][1] for c in self.columns if c.role is Role.SOURCE}
+
+    @property
+    def subject_name(self) -> str | None:
+        return next((column.name for column in self.columns if column.role is Role.SUBJECT), None)
+
+    @property
+    def subjects(self) -> np.ndarray | None:
+        """Each row's subject: from 0, and -1 where blank."""
+        return None if self.subject_name is None else self._levels[self.subject_name][1]
+
+    @property
+    def time_name(self) -> str | None:
+        return next((column.name for column in self.columns if column.is_time), None)
+
+    @cached_property
+    def time(self) -> np.ndarray | None:
+        """Days since 1970 for a date, else the column's own units; NaN where unknown."""
+        column = next((column for column in self.columns if column.is_time), None)
+        if column is None:
+            return None
+        dated = self.fitted if column.role is Role.DATE else None
+        day_first = dated.coder(column.name).day_first if dated else None
+        return read_time(self.cells.drop(columns=self.label_name), column, self.numbers, day_first)
+
+    def level_names(self, name: str) -> Sequence[str]:
+        """What each code of a source, subject or category stands for, as the file spells it."""
+        return (self._levels.get(name) or read_levels(self.cells[name]))[0].names
+
+    @cached_property
+    def _levels(self) -> Mapping[str, tuple[Levels, np.ndarray]]:
+        roles = (Role.SOURCE, Role.SUBJECT)
+        return {c.name: read_levels(self.cells[c.name]) for c in self.columns if c.role in roles}
+
+    def features_without(self, names: Collection[str]) -> Features:
+        return self.encoder.without(self.features, names) if names else self.features
+
+    def take(self, rows: np.ndarray) -> "Dataset":
+        """These rows, given as positions or a mask, numbered from 0 and encoded as they were."""
+        rows = np.arange(len(self.labels))[rows]
+        unscored = np.flatnonzero(np.isin(rows, list(self.unscored))).tolist()
+        return replace(
+            self,
+            cells=self.cells.iloc[rows].reset_index(drop=True),
+            labels=self.labels[rows],
+            unscored={at: self.unscored[rows[at]] for at in unscored},
+            numbers={name: values[rows] for name, values in self.numbers.items()},
+            features=self.features.take(rows),
+            groups=None if self.groups is None else self.groups[rows],
+            copies=None if self.copies is None else self.copies[rows],
+            predictions=None if self.predictions is None else self.predictions[rows],
+            fitted=self.encoder,
+        )
+
+    def without(self, reasons: Mapping[int, str]) -> "Dataset":
+        """The same data with these rows left unscored."""
+        labels = self.labels.copy()
+        labels[list(reasons)] = np.nan
+        return replace(self, labels=labels, unscored={**self.unscored, **reasons})
+
+    def with_predictions(self, predictions: np.ndarray) -> "Dataset":
+        gaps = np.flatnonzero(~np.isfinite(predictions) & ~np.isnan(self.labels)).tolist()
+        return replace(self, predictions=predictions).without(dict.fromkeys(gaps, "It has no prediction."))
+
+
+def build_dataset(table: Table, plan: Plan, *, has_matrix: bool = False) -> Dataset:
+    survey = survey_columns(table, plan.decimal)
+    columns = assign_roles(survey, plan, has_matrix=has_matrix)
+    label = next(column.name for column in columns if column.role is Role.LABEL)
+    if np.isnan(survey.numbers[label].values).all():
+        usable = [repr(column.name) for column in survey.columns if column.role is Role.NUMBER]
+        fix = f"Choose one of {listed(usable)}." if usable else "No column does: check the separator."
+        raise InputError(f"The label {label!r} holds no numbers. {fix}")
+    if not (np.abs(survey.numbers[label].values) <= _LARGEST_LABEL).any():
+        raise InputError(f"Every value of {label!r} is {_PAST_THE_CAP}. Give the labels in a larger unit.")
+    decimal = plan.decimal or survey.numbers[label].decimal or survey.decimal
+    read = {
+        column.name: survey.numbers[column.name]
+        for column, surveyed in zip(columns, survey.columns, strict=True)
+        if column.role in (*MEASURED_ROLES, Role.LABEL, Role.PREDICTIONS)
+        or (column.role in (Role.SOURCE, Role.SUBJECT) and surveyed.role is Role.NUMBER)
+    }
+    for column in columns:
+        if column.role in MEASURED_ROLES:
+            own = read[column.name]
+            mark = plan.decimal or own.decimal or survey.decimal
+            read[column.name] = as_feature(column, table.cells[column.name], own, mark, own.values)
+    notes = [
+        *survey.notes,
+        *code_notes(columns),
+        *date_notes(survey, columns, plan),
+        *group_notes(survey, plan),
+    ]
+    return assemble(table, columns, read, decimal, notes)
+
+
+def as_feature(
+    column: Column, cells: pd.Series, read: NumberColumn, mark: str, measured: np.ndarray
+) -> NumberColumn:
+    """With codes blank and censored cells valued. `measured` are the audited data's values, as read."""
+    values = column.without_codes(read.values)
+    if read.unreadable.any():
+        values = np.where(
+            read.unreadable, with_limits(cells, read, mark, column.without_codes(measured)), values
+        )
+    return replace(read, values=values)
+
+
+def assemble(
+    table: Table,
+    columns: Sequence[Column],
+    read: Mapping[str, NumberColumn],
+    decimal: str,
+    notes: Sequence[str],
+    encoder: Encoder | None = None,
+) -> Dataset:
+    """The dataset of a table whose roles are settled. Without an encoder, one is fitted to it.
+
+    `read` holds the columns that are used as numbers, and no others.
+    """
+    label = next(column.name for column in columns if column.role is Role.LABEL)
+    labels, unscored = _usable_labels(table.cells[label], read[label])
+    numbers = {c.name: read[c.name].values for c in columns if c.name in read and c.role in FEATURE_ROLES}
+    if encoder is None:
+        encoder, features = Encoder.fit(table.cells, columns, numbers)
+    else:
+        features = encoder.encode(table.cells, numbers)
+    group = next((column.name for column in columns if column.role is Role.GROUP), None)
+    dataset = Dataset(
+        cells=table.cells,
+        label_name=label,
+        labels=labels,
+        unscored=unscored,
+        columns=columns,
+        numbers=numbers,
+        features=features,
+        groups=None if group is None else group_codes(table.cells[group]),
+        decimal=decimal,
+        notes=[*table.reading.notes, *notes],
+        fitted=encoder,
+    )
+    for column in columns:
+        if column.role is Role.PREDICTIONS:
+            dataset = dataset.with_predictions(read[column.name].values)
+    return dataset.without(dict.fromkeys(table.misaligned.tolist(), "The line has more cells than columns."))
+
+
+def _usable_labels(cells: pd.Series, numbers: NumberColumn) -> tuple[np.ndarray, dict[int, str]]:
+    """The labels, and why each NaN among them cannot be scored."""
+    labels = np.where(np.abs(numbers.values) <= _LARGEST_LABEL, numbers.values, np.nan)
+    unscored = dict.fromkeys(np.flatnonzero(numbers.blank).tolist(), _BLANK)
+    rows = np.flatnonzero(np.isnan(labels) & ~numbers.blank)
+    for row, text in zip(rows.tolist(), cells.iloc[rows], strict=True):
+        why = "not a usable number" if np.isnan(numbers.values[row]) else _PAST_THE_CAP
+        unscored[row] = _UNREADABLE.format(text=str(text)[:60], why=why)
+    return labels, unscored
+
+
+def group_codes(cells: pd.Series) -> np.ndarray:
+    """A code from 0 for each group. A row with a blank cell is a group of its own."""
+    codes = category_codes(cells)
+    return np.where(codes >= 0, codes, codes.max() + np.cumsum(codes < 0))

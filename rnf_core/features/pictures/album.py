@@ -1,0 +1,179 @@
+"""One pass over the pictures: thumbnails, copies and features, all through the cache."""
+
+import hashlib
+import io
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageOps
+
+from rnf_core.base.errors import InputError
+from rnf_core.base.parallel import cluster, run_tasks
+from rnf_core.base.progress import Progress
+from rnf_core.features.pictures import network
+from rnf_core.features.pictures.cache import PictureCache
+from rnf_core.features.pictures.copies import copy_pairs, linked, signature
+from rnf_core.features.pictures.descriptors import describe
+from rnf_core.features.pictures.presets import BEST, CLASSICAL, PRESETS, QUICK, Recipe, resolved
+from rnf_core.io.pictures.images import FileSet, open_image
+
+SMALL, LARGE = "thumbnail", "enlarged"
+_SIDES = {SMALL: 200, LARGE: 640}
+_BATCH = 32
+_NO_NETWORK = (
+    "The pictures were described by edges and colours, which is much weaker than a pretrained "
+    f"network. To upgrade, run {network.INSTALL_HINT}, then run the audit again."
+)
+
+
+@dataclass(frozen=True)
+class Album:
+    """`hashes` identifies each row's picture, or is empty; `copies` is shared by copies of one picture."""
+
+    hashes: Sequence[str]
+    copies: np.ndarray
+    unreadable: dict[int, str]
+    cache: PictureCache
+
+
+@dataclass(frozen=True)
+class Embedding:
+    vectors: np.ndarray
+    mirrored: np.ndarray | None
+    model: str
+    recipe: Recipe
+    computed: int  # how many were not in the cache
+    notes: Sequence[str] = ()
+
+
+def open_album(files: FileSet, pictures: Sequence[str | None], cache_path: Path, progress: Progress) -> Album:
+    cache = PictureCache(cache_path)
+    known = cache.known("signature")
+
+    def ingest(name: str) -> tuple[str, str, dict[tuple[str, str], bytes]]:
+        try:
+            content = files.read(name)
+            digest = hashlib.sha256(content).hexdigest()
+            return digest, "", {} if digest in known else _previews(digest, content)
+        except InputError as error:
+            return "", f"{name}: {error}", {}
+
+    names = list(dict.fromkeys(filter(None, pictures)))
+    outcomes: dict[str | None, tuple[str, str]] = {None: ("", "")}
+    for start in range(0, len(names), 4 * _BATCH):
+        progress(start / len(names), f"Reading pictures: {start:,} of {len(names):,}")
+        batch = names[start : start + 4 * _BATCH]
+        with warnings.catch_warnings():  # threads that each silence Pillow can leave it all silenced
+            results = run_tasks(ingest, [(name,) for name in batch], local=True)
+        cache.put({key: content for _, _, items in results for key, content in items.items()})
+        outcomes |= {name: result[:2] for name, result in zip(batch, results, strict=True)}
+    hashes = [outcomes[name][0] for name in pictures]
+    unreadable = {row: outcomes[name][1] for row, name in enumerate(pictures) if outcomes[name][1]}
+    if not any(hashes):
+        raise InputError(f"No picture could be read. {next(iter(unreadable.values()))} Save them again.")
+
+    signatures = cache.require("signature", filter(None, hashes))
+    matrix = np.array([np.frombuffer(content, np.float32) for content in signatures.values()])
+    codes = dict(zip(signatures, linked(copy_pairs(matrix), len(matrix)), strict=True))
+    copies = np.array([codes.get(digest, len(codes) + row) for row, digest in enumerate(hashes)])
+    return Album(hashes, copies, unreadable, cache)
+
+
+def embed_album(
+    album: Album,
+    files: FileSet,
+    pictures: Sequence[str | None],
+    model: str | None,
+    *,
+    flips: bool,
+    progress: Progress,
+    recipe: Recipe | None = None,
+) -> Embedding:
+    """With no `model`, the best that is installed. A `recipe` is given to match an earlier embedding."""
+    embed = partial(_embed_with, album, files, pictures, flips=flips, progress=progress)
+    if model is None and not network.is_installed():
+        return replace(embed(*resolved(CLASSICAL)), notes=[_NO_NETWORK])
+    chosen, usual = resolved(model or BEST)
+    try:
+        return embed(chosen, recipe or usual)
+    except network.UnavailableError as error:
+        if recipe is not None:  # no other model would match
+            raise
+        choices = [f"{QUICK} finds fewer errors"] * (
+            chosen != PRESETS[QUICK].model and network.is_installed()
+        )
+        choices.append(f"{CLASSICAL} needs no download or extra, and is far weaker")
+        raise InputError(
+            f"{error} Mend that, or choose a weaker model (--image-model): {'; '.join(choices)}."
+        ) from error
+
+
+def _embed_with(
+    album: Album,
+    files: FileSet,
+    pictures: Sequence[str | None],
+    chosen: str,
+    recipe: Recipe,
+    *,
+    flips: bool,
+    progress: Progress,
+) -> Embedding:
+    names = {digest: name for digest, name in zip(album.hashes, pictures, strict=True) if digest and name}
+    revision = "1" if chosen == CLASSICAL else network.model_revision(chosen)
+    sides = (False, True) if flips else (False,)
+    reading = "" if chosen == CLASSICAL or recipe.cropped else f" {recipe.side} {recipe.layers}"
+    kinds = {flipped: f"{chosen}@{revision}{reading}{' mirrored' * flipped}" for flipped in sides}
+    batches = []
+    for flipped, kind in kinds.items():
+        missing = sorted(names.keys() - album.cache.known(kind))
+        batches += [(flipped, missing[start : start + _BATCH]) for start in range(0, len(missing), _BATCH)]
+    total, done = sum(len(batch) for _, batch in batches), 0
+    # Here, torch spreads one batch over the cores; a cluster takes many at once.
+    stride = 16 if cluster() else 1
+    for start in range(0, len(batches), stride):
+        step = f"Embedding pictures: {done:,} of {total:,}"
+        progress(done / total, step if done or chosen == CLASSICAL else "Fetching the image model")
+        wave = batches[start : start + stride]
+        tasks = [
+            (chosen, revision, recipe, [files.read(names[d]) for d in batch], flipped)
+            for flipped, batch in wave
+        ]
+        results = run_tasks(_embed_batch, tasks) if cluster() else [_embed_batch(*tasks[0])]
+        for (flipped, batch), vectors in zip(wave, results, strict=True):
+            album.cache.put({(kinds[flipped], d): v.tobytes() for d, v in zip(batch, vectors, strict=True)})
+            done += len(batch)
+    upright, *mirrored = (_matrix(album, kind) for kind in kinds.values())
+    return Embedding(upright, mirrored[0] if flips else None, chosen, recipe, total)
+
+
+def _previews(digest: str, content: bytes) -> dict[tuple[str, str], bytes]:
+    image = open_image(content, _SIDES[LARGE])
+    items = {("signature", digest): signature(image).tobytes()}
+    for kind in (LARGE, SMALL) if max(image.size) > _SIDES[SMALL] else (SMALL,):
+        image.thumbnail((_SIDES[kind], _SIDES[kind]), Image.Resampling.LANCZOS)
+        image.save(buffer := io.BytesIO(), "JPEG", quality=82)
+        items[kind, digest] = buffer.getvalue()
+    return items
+
+
+def _embed_batch(
+    model: str, revision: str, recipe: Recipe, contents: list[bytes], flipped: bool
+) -> np.ndarray:
+    images = [open_image(content, _SIDES[LARGE]) for content in contents]
+    if flipped:
+        images = [ImageOps.mirror(image) for image in images]
+    if model == CLASSICAL:
+        return np.array([describe(image) for image in images])
+    return network.embed(model, revision, images, recipe)
+
+
+def _matrix(album: Album, kind: str) -> np.ndarray:
+    stored = album.cache.require(kind, filter(None, album.hashes))
+    blank = np.full(len(next(iter(stored.values()))) // 4, np.nan, np.float32)
+    return np.array(
+        [np.frombuffer(stored[digest], np.float32) if digest else blank for digest in album.hashes]
+    )

@@ -1,0 +1,1 @@
+"""Decisions that were made elsewhere, in a log or a spreadsheet."""

@@ -1,0 +1,1 @@
+"""Numbers and durations as people write them."""

@@ -1,0 +1,92 @@
+"""How a column's values are shown to a reviewer, and how what the reviewer types is understood."""
+
+import math
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from rnf_core.base.errors import InputError
+from rnf_core.base.wording import shown
+from rnf_core.io.cells.durations import clock_parts, read_duration, write_duration
+from rnf_core.io.cells.notation import MAGNITUDES, normalised, read_cell, shape_of, shifted
+from rnf_core.io.cells.numbers import read_numbers
+from rnf_core.io.cells.spelling import grouped, grouping_of
+
+_GROUPED_FROM = 10_000  # so that years look like years
+_USUAL_SHARE = 0.9  # a few wild labels do not set the style
+_SAMPLE = 2_000
+
+
+@dataclass(frozen=True)
+class NumberStyle:
+    decimal: str = "."
+    grouping: str = ""  # what stands between thousands, in every value or in none
+    in_lakhs: bool = False  # 4,25,000
+    clock_parts: int = 0  # for durations: 3 for h:mm:ss, 2 for m:ss
+    unit: str = ""  # may be typed after a number
+    multiplies: bool = False  # 1.2M may be typed
+
+    @classmethod
+    def of(cls, cells: pd.Series, decimal: str = ".") -> "NumberStyle":
+        cells = cells.iloc[:: max(1, len(cells) // _SAMPLE)]
+        column = read_numbers(cells, decimal)
+        known = ~np.isnan(column.values)
+        texts = cells[known].astype("str").str.strip().unique().tolist()
+        if column.is_duration:
+            return cls(decimal, clock_parts=max(map(clock_parts, texts), default=0) or 3)
+        groupings = [grouping for text in texts if (grouping := grouping_of(text, decimal))[0]]
+        separator, in_lakhs = max(groupings, key=lambda grouping: grouping[1], default=("", False))
+        if not separator and texts and np.quantile(abs(column.values[known]), _USUAL_SHARE) >= _GROUPED_FROM:
+            separator = "," if decimal == "." else "."
+        units = [cell.unit for text in texts if (cell := read_cell(text)) and cell.unit]
+        unit = max(sorted(set(units)), key=units.count, default="")
+        return cls(decimal, separator, in_lakhs, 0, "" if column.powers else unit, bool(column.powers))
+
+    def show(self, value: float) -> str:
+        if not math.isfinite(value):
+            return shown(value)
+        if self.clock_parts:
+            text = write_duration(round(value, 3), "0:00:00" if self.clock_parts == 3 else "0:00")
+            return text.replace(".", self.decimal)
+        whole, point, fraction = shown(value).replace(",", "").partition(".")
+        whole = whole if "e" in whole else grouped(whole, self.grouping, self.in_lakhs)
+        return whole + (self.decimal if point else "") + fraction
+
+    def read(self, text: str) -> float:
+        text = normalised(text)
+        value = self._duration(text) if self.clock_parts else self._number(text)
+        if value is None or not math.isfinite(value):
+            kind = "a duration" if self.clock_parts else "a number"
+            example = self.show(3_723 if self.clock_parts == 3 else 262 if self.clock_parts else 1234.5)
+            raise InputError(f"{text!r} is not {kind} as this file writes them. Type it like {example}.")
+        return value
+
+    def _number(self, text: str) -> float | None:
+        if not (cell := read_cell(text)):
+            return None
+        multiplies = self.multiplies and cell.unit in MAGNITUDES
+        if cell.unit not in ("", self.unit) and not multiplies:
+            return None
+        shape = shape_of(text, self.decimal)
+        # 1,234 would be a thousand here, but a reviewer who is shown no such grouping may mean a fraction.
+        if len(set(cell.values.values())) > 1 and shape and shape[2] and shape[2] != self.grouping:
+            digits = shape[1].replace(shape[2], "")
+            raise InputError(
+                f"{text!r} can be read two ways. Type {digits} or {shape[1].replace(shape[2], self.decimal)}."
+            )
+        if self.decimal in cell.values:
+            value = cell.values[self.decimal]
+        elif self.grouping in (".", ",") or len(re.findall("[.,]", text)) > 1:
+            return None
+        else:  # a key pad has only one mark, and 4,5 can mean nothing else
+            value = next(iter(cell.values.values()))
+        return shifted(value, MAGNITUDES[cell.unit] if multiplies else 0)
+
+    def _duration(self, text: str) -> float | None:
+        if clock_parts(text) == 2 and self.clock_parts == 3:
+            raise InputError(f"{text!r} can be read two ways. Type {text}:00 or 0:{text:0>5}.")
+        if self.clock_parts == 2 and re.fullmatch(r"[0-5]?\d([.,]\d+)?", text):
+            return float(text.replace(",", "."))
+        return read_duration(text, among_durations=True)

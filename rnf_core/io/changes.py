@@ -1,0 +1,126 @@
+"""What is to change in the user's file, and what they should hear before it does."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from rnf_core.io.cells.numbers import read_numbers
+from rnf_core.io.cells.spelling import Speller
+from rnf_core.io.table import Table, unique_names
+
+
+@dataclass(frozen=True)
+class Changes:
+    """With `mark`, no row is removed: a new column says which would have been."""
+
+    label: str
+    decimal: str
+    corrections: Mapping[int, float]
+    dropped: frozenset[int]
+    weights: np.ndarray | None = None
+    mark: bool = False
+    others: Mapping[str, Mapping[int, float]] = field(default_factory=dict)  # corrections to other columns
+
+
+class Risk(StrEnum):
+    NOTICE = "notice"  # worth knowing, and there is no other way
+    AVOIDABLE = "avoidable"  # a loss, unless rows are marked
+    LOSS = "loss"  # something that the source held is lost or goes stale, so the user must agree first
+    UNSAFE = "unsafe"  # refused, unless rows are marked
+
+
+@dataclass(frozen=True)
+class Caveat:
+    text: str
+    risk: Risk = Risk.NOTICE
+
+
+@dataclass(frozen=True)
+class Correction:
+    """New values for one column, by row."""
+
+    name: str
+    values: Mapping[int, float]
+    table: Table
+    decimal: str
+
+    @property
+    def position(self) -> int:
+        return list(self.table.cells.columns).index(self.name)
+
+    @property
+    def place(self) -> int:
+        """Within a line of the file."""
+        return self.table.fields[self.position]
+
+    @cached_property
+    def texts(self) -> pd.Series:
+        return self.table.cells[self.name].astype("str").fillna("")
+
+    @cached_property
+    def speller(self) -> Speller:
+        return Speller.of(self.texts, self.decimal, multiplies=self.table.reading.multiplies)
+
+    @cached_property
+    def _readable(self) -> np.ndarray:
+        return np.flatnonzero(~np.isnan(read_numbers(self.table.cells[self.name], self.decimal).values))
+
+    def spelt(self, row: int) -> str:
+        return self.speller.write(self.values[row], self.texts.iloc[row])
+
+    def neighbour(self, row: int) -> int:
+        """The row itself if it holds a number, or else the next that does."""
+        if not self._readable.size:
+            return row
+        return int(self._readable[min(int(np.searchsorted(self._readable, row)), len(self._readable) - 1)])
+
+
+@dataclass(frozen=True)
+class Edits:
+    """The changes as every format sees them."""
+
+    corrections: list[Correction]
+    added: Mapping[str, np.ndarray]
+    dropped: frozenset[int]
+    decimal: str
+    mark: bool
+
+    @classmethod
+    def of(cls, table: Table, changes: Changes) -> "Edits":
+        corrections = [Correction(changes.label, changes.corrections, table, changes.decimal)]
+        for name, values in changes.others.items():
+            decimal = read_numbers(table.cells[name]).decimal or changes.decimal
+            corrections.append(Correction(name, values, table, decimal))
+        added = {} if changes.weights is None else {"weight": changes.weights}
+        if changes.mark and changes.dropped:
+            added["removed"] = np.isin(np.arange(len(table.cells)), list(changes.dropped)).astype(int)
+        added = dict(zip(unique_names(added, table.cells.columns), added.values(), strict=True))
+        dropped = frozenset() if changes.mark else changes.dropped
+        return cls(
+            [each for each in corrections if each.values], added, dropped, changes.decimal, changes.mark
+        )
+
+    def __bool__(self) -> bool:
+        return bool(self.corrections or self.added or self.dropped)
+
+    def kept(self, rows: int) -> np.ndarray:
+        return ~np.isin(np.arange(rows), list(self.dropped))
+
+    def changing_fields(self, table: Table) -> list[int]:
+        """The places, within a line, of the columns whose totals these edits change."""
+        return list(table.fields) if self.dropped else [column.place for column in self.corrections]
+
+
+def category_order(categories: pd.Series, old: int, decimal: str) -> np.ndarray:
+    """Where the first `old` categories rise or fall, the new ones go between them; otherwise after them."""
+    numbers = read_numbers(categories, decimal).values
+    steps = np.diff(numbers[:old][~np.isnan(numbers[:old])])
+    if old == len(categories) or not ((steps > 0).all() or (steps < 0).all()):
+        return np.arange(len(categories))
+    # A category that is no number, such as "unknown", stays after the one that it followed.
+    rising = pd.Series(numbers if (steps > 0).all() else -numbers).ffill().fillna(-np.inf)
+    return np.argsort(rising.to_numpy(), kind="stable")

@@ -1,0 +1,1 @@
+"""Where a table's header and rows lie in a text file or a sheet."""

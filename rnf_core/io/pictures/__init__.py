@@ -1,0 +1,1 @@
+"""Pictures in a zip or a folder, and their labels."""

@@ -1,0 +1,86 @@
+"""Edits to delimited text, ARFF and LIBSVM."""
+
+import re
+
+from rnf_core.io.cells.numbers import plain_number
+from rnf_core.io.cells.spelling import write_like
+from rnf_core.io.changes import Edits
+from rnf_core.io.decoding import split_lines
+from rnf_core.io.table import Table
+from rnf_core.io.text.delimited import field_spans
+
+_ARFF_FIELD = re.compile(r"""(?:^|(?<=,))\s*(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")?[^,\r\n]*""")
+
+
+def edited_text(text: str, table: Table, edits: Edits) -> str:
+    lines, kind, separator = split_lines(text), table.reading.format, table.reading.separator or ","
+
+    def record(row: int) -> str:
+        return "".join(lines[slice(*table.spans[row])])
+
+    def put(row: int, new: str) -> None:
+        start, end = table.spans[row]
+        lines[start:end] = [new] + [""] * (end - start - 1)
+
+    for column in edits.corrections:
+        place = column.place
+        for row, value in column.values.items():
+            if kind == "libsvm":
+                put(row, _with_feature(record(row), column.name, value))
+            else:
+                put(row, _with_field(record(row), place, column.spelt(row), separator, kind))
+    for place, (name, values) in enumerate(edits.added.items(), max(table.fields) + 1):
+        for row, value in enumerate(values.tolist()):
+            put(row, _with_last_field(record(row), place, write_like(value, "", edits.decimal), separator))
+        if number := table.reading.header_row:
+            is_one_short = len(field_spans(lines[number - 1], separator)) == place - 1
+            lines[number - 1] = _with_last_field(lines[number - 1], place - is_one_short, name, separator)
+    for row in edits.dropped:
+        put(row, "")
+    return "".join(lines)
+
+
+def stale_totals(text: str, table: Table, edits: Edits) -> list[int]:
+    """The lines of totals, from 1, that hold a number in a column that changes."""
+    lines, changing = split_lines(text), edits.changing_fields(table)
+
+    def is_stale(line: str) -> bool:
+        spans = field_spans(line, table.reading.separator or ",")
+        return any(re.search(r"\d", line[slice(*spans[field])]) for field in changing if field < len(spans))
+
+    return [number for number in table.reading.totals if is_stale(lines[number - 1])]
+
+
+def _with_feature(record: str, name: str, value: float) -> str:
+    """A LIBSVM line is a label, then index:value in order, with zeros left out."""
+    if name == "label":
+        return _with_field(record, 0, plain_number(value), " ")
+    index, data = int(name.removeprefix("x")), record.partition("#")[0].rstrip()
+    later = next((pair for pair in re.finditer(r"\s(\d+):\S+", data) if int(pair[1]) >= index), None)
+    start = later.start() if later else len(data)
+    end = later.end() if later and int(later[1]) == index else start
+    return f"{record[:start]} {index}:{plain_number(value)}{record[end:]}"
+
+
+def _with_field(record: str, field: int, new: str, separator: str, kind: str = "text") -> str:
+    def spans_of(text: str) -> list[tuple[int, int]]:
+        return (
+            [m.span() for m in _ARFF_FIELD.finditer(text)] if kind == "arff" else field_spans(text, separator)
+        )
+
+    if (short := field + 1 - len(spans_of(record))) > 0:
+        body = record.rstrip("\r\n")
+        record = body + (" NA" if separator == " " else separator) * short + record[len(body) :]
+    start, end = spans_of(record)[field]
+    old = record[start:end]
+    if old.strip().startswith('"') or separator in new or '"' in new:
+        new = '"{}"'.format(new.replace('"', '""'))
+    return record[:start] + (old.replace(old.strip(), new) if old.strip() else new) + record[end:]
+
+
+def _with_last_field(record: str, field: int, new: str, separator: str) -> str:
+    spans = field_spans(record, separator)
+    if len(spans) < field:
+        return _with_field(record, field, new, separator)
+    end = spans[field - 1][1]
+    return record[:end] + separator + (f'"{new}"' if separator in new else new) + record[end:]

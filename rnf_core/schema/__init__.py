@@ -1,0 +1,1 @@
+"""What each column is: the label's type, the other columns' roles, and missing codes."""

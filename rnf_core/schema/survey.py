@@ -1,0 +1,249 @@
+"""What a table's columns hold, and the roles that they get once the user has had a say."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pandas as pd
+
+from rnf_core.base.errors import InputError, listed
+from rnf_core.io.cells.numbers import NumberColumn, read_numbers
+from rnf_core.io.table import Table, find_column, find_columns
+from rnf_core.schema.angles import is_angle
+from rnf_core.schema.dates import date_order
+from rnf_core.schema.label_copies import find_copy
+from rnf_core.schema.roles import (
+    DATE_ORDERS,
+    FEATURE_ROLES,
+    MEASURED_ROLES,
+    SETTABLE_ROLES,
+    TIME,
+    Column,
+    Role,
+    counts_rows,
+    holds_vectors,
+    infer_role,
+)
+from rnf_core.schema.study_design import propose
+from rnf_core.schema.timeline import read_time
+
+_CHOSEN = {
+    Role.LABEL: "The values being audited",
+    Role.GROUP: "Rows that share a value never vouch for each other",
+    Role.IMAGE: "Names each row's picture",
+    Role.PREDICTIONS: "Your own out-of-fold predictions",
+}
+_YOUR_CHOICE = "Your choice"
+_COPY = "It copies the label, so it would repeat the label's errors and hide them"
+_MOST_NAMED = 8
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The user's choices about columns. Names may be typed loosely, or be positions."""
+
+    label: str
+    ignore: Sequence[str] = ()
+    group: str | None = None
+    roles: Mapping[str, str] = field(default_factory=dict)
+    decimal: str | None = None
+    predictions: str | None = None
+
+
+@dataclass(frozen=True)
+class Survey:
+    """What each column holds. The Data page shows it before anything is encoded."""
+
+    columns: Sequence[Column]
+    numbers: Mapping[str, NumberColumn]
+    decimal: str
+    notes: Sequence[str]
+    cells: pd.DataFrame
+
+
+def survey_columns(table: Table, decimal: str | None = None) -> Survey:
+    cells = table.cells
+    vectors = {name for name in cells if holds_vectors(cells[name])}
+    numbers = {name: read_numbers(cells[name], decimal) for name in cells if name not in vectors}
+    marks = [column.decimal for column in numbers.values()]
+    # In a comma-separated file, quoted decimal commas in one column say little about the others.
+    commas_rule = marks.count(",") > marks.count(".") and table.reading.separator not in (",", None)
+    if commas_rule and not decimal:
+        for name in [name for name, column in numbers.items() if column.decimal is None]:
+            numbers[name] = read_numbers(cells[name], fallback=",")
+    columns = [
+        Column(name, Role.VECTOR, "Each cell is a list of numbers")
+        if name in vectors
+        else infer_role(name, cells[name], numbers[name])
+        for name in cells
+    ]
+    mark = decimal or ("," if commas_rule else ".")
+    notes = []
+    for name, column in numbers.items():
+        if column.remark and column.unreadable.mean() < 0.5:
+            notes.append(f"In {name!r}, {column.remark}.")
+        if column.doubt and column.unreadable.mean() < 0.5:
+            used = "comma" if (column.decimal or mark) == "," else "point"
+            notes.append(
+                f"{column.doubt!r} in {name!r} can be read two ways. A decimal {used} was assumed; "
+                "if that is wrong, set the decimal mark (--decimal)."
+            )
+    return Survey(columns, numbers, mark, notes, cells)
+
+
+def assign_roles(survey: Survey, plan: Plan, *, has_matrix: bool = False) -> list[Column]:
+    """The surveyed roles, overruled by the user's choices; and proposals for what those leave open."""
+    chosen = _choices([column.name for column in survey.columns], plan)
+    typed = {each: role for name, role in plan.roles.items() for each in find_columns(survey.cells, name)}
+    columns = [
+        _with_angle(_as_chosen(c, chosen.get(c.name)), c, survey, typed.get(c.name)) for c in survey.columns
+    ]
+    columns = [_with_date_order(column, survey, typed.get(column.name)) for column in columns]
+    counters = {
+        c.name
+        for c in survey.columns
+        if c.role is Role.IGNORED and counts_rows(c.name, survey.numbers[c.name].values)
+        if chosen.get(c.name, TIME) == TIME
+    }
+    if not has_matrix and not any(column.role in FEATURE_ROLES for column in columns):
+        # With nothing else to go on, a counter is the position in a series.
+        columns = [
+            replace(c, role=Role.NUMBER, reason="The position in the series") if c.name in counters else c
+            for c in columns
+        ]
+    return _with_proposals(survey, _without_copies(survey, columns, chosen, has_matrix), chosen)
+
+
+def group_notes(survey: Survey, plan: Plan) -> list[str]:
+    """A subject given as the group hides the very rows that could show its mistakes."""
+    if plan.group is None:
+        return []
+    name = find_column(survey.cells, plan.group)
+    ungrouped = assign_roles(survey, replace(plan, group=None))
+    if not any(column.name == name and column.role is Role.SUBJECT for column in ungrouped):
+        return []
+    return [
+        f"{name!r} is the group, so its rows are never compared with each other, but it looks like a subject "
+        "that was measured more than once. If each label was measured afresh, give it the role subject "
+        "(--role) in place of the group (--group). A group is for rows that would share one mistake, such "
+        "as copies."
+    ]
+
+
+def date_notes(survey: Survey, columns: Sequence[Column], plan: Plan) -> list[str]:
+    answered = [name for name, role in plan.roles.items() if role in DATE_ORDERS]
+    settled = {each for name in answered for each in find_columns(survey.cells, name)}
+    return [
+        f"Is {doubt!r} in {column.name!r} {'day' if column.day_first else 'month'} first, as was assumed? "
+        f"If not, give the column the role {'month' if column.day_first else 'day'}-first (--role)."
+        for column in columns
+        if column.role is Role.DATE and column.name not in settled
+        if (doubt := date_order(survey.cells[column.name])[1])
+    ]
+
+
+def code_notes(columns: Sequence[Column]) -> list[str]:
+    found = [f"{column.listed_codes} in {column.name!r}" for column in columns if column.codes]
+    more = f"; and others in {len(found) - _MOST_NAMED:,} more columns" if len(found) > _MOST_NAMED else ""
+    return (
+        [f"Taken as codes for unknown, and so as blank: {'; '.join(found[:_MOST_NAMED])}{more}."]
+        if found
+        else []
+    )
+
+
+def _choices(names: Sequence[str], plan: Plan) -> dict[str, str]:
+    chosen = {each: role for name, role in plan.roles.items() for each in find_columns(names, name)}
+    for role in chosen.values():
+        if role not in (*SETTABLE_ROLES, Role.IMAGE):
+            raise InputError(f"{role!r} is not a role. Choose one of {listed(SETTABLE_ROLES, 20)}.")
+    chosen |= {name: Role.DATE for name, role in chosen.items() if role in DATE_ORDERS}
+    chosen |= {each: Role.IGNORED for name in plan.ignore for each in find_columns(names, name)}
+    if plan.group is not None:
+        chosen[find_column(names, plan.group)] = Role.GROUP
+    if plan.predictions is not None:
+        chosen[find_column(names, plan.predictions)] = Role.PREDICTIONS
+    label = find_column(names, plan.label)
+    if chosen.get(label) in (Role.GROUP, Role.PREDICTIONS, Role.IMAGE, Role.SOURCE, Role.SUBJECT, TIME):
+        raise InputError(
+            f"{label!r} cannot be both the label and the {chosen[label]}. Choose another column."
+        )
+    for role in (Role.SUBJECT, TIME):
+        if len(given := [repr(name) for name in chosen if chosen[name] == role]) > 1:
+            raise InputError(f"Only one column can be the {role}. Choose one of {listed(given)}.")
+    return chosen | {label: Role.LABEL}
+
+
+def _as_chosen(column: Column, choice: str | None) -> Column:
+    if choice is None:
+        return column
+    if (choice == Role.VECTOR) != (column.role is Role.VECTOR) and choice != Role.IGNORED:
+        holds = "holds lists" if column.role is Role.VECTOR else "does not hold lists of numbers"
+        raise InputError(f"{column.name!r} {holds}, so it cannot be a {choice}. Choose another column.")
+    if choice == TIME:
+        return replace(column, is_time=True).because(_YOUR_CHOICE)
+    role = Role(choice)
+    return column if role is column.role else column.used_for(role, _CHOSEN.get(role, _YOUR_CHOICE))
+
+
+def _with_angle(column: Column, surveyed: Column, survey: Survey, choice: str | None) -> Column:
+    """`choice` is the role that the user gave it: for the label, angle or number."""
+    if column.role is not Role.LABEL and (choice or column.role is not Role.NUMBER):
+        return column
+    values = surveyed.without_codes(survey.numbers[column.name].values)
+    if not (choice == Role.ANGLE or (choice != Role.NUMBER and is_angle(column.name, values))):
+        return column
+    if column.role is Role.LABEL:
+        return replace(column, is_angle=True).because(f"{column.reason}: an angle, so 359 is next to 1")
+    return column.used_for(Role.ANGLE, "A direction in degrees, so 359 is next to 1")
+
+
+def _with_date_order(column: Column, survey: Survey, choice: str | None) -> Column:
+    if column.role is not Role.DATE:
+        return column
+    day_first = DATE_ORDERS[choice] if choice in DATE_ORDERS else date_order(survey.cells[column.name])[0]
+    return replace(column, day_first=day_first)
+
+
+def _without_copies(
+    survey: Survey, columns: Sequence[Column], chosen: Mapping[str, str], has_matrix: bool
+) -> Sequence[Column]:
+    """A copy that differs on some rows still tells of those: `explain/disagreements.py` hears it."""
+    labels = survey.numbers[next(c.name for c in columns if c.role is Role.LABEL)].values
+    features = [column for column in columns if column.role in FEATURE_ROLES]
+    copies = {
+        c.name: copy
+        for c in features
+        if c.name not in chosen and c.role in (*MEASURED_ROLES, Role.CATEGORY)
+        if (copy := find_copy(labels, c.without_codes(survey.numbers[c.name].values)))
+    }
+    if len(copies) == len(features) and not has_matrix:  # with nothing else to go on, such a one is used
+        copies = {name: copy for name, copy in copies.items() if not copy.differs.any()}
+    return [
+        replace(c, role=Role.IGNORED, reason=_COPY, codes=(), copies_label=True) if c.name in copies else c
+        for c in columns
+    ]
+
+
+def _with_proposals(survey: Survey, columns: Sequence[Column], chosen: Mapping[str, str]) -> list[Column]:
+    numbers = {name: column.values for name, column in survey.numbers.items()}
+    time = next((column for column in columns if column.is_time), None)
+    if time and np.isnan(read_time(survey.cells, time, numbers)).all():
+        raise InputError(f"{time.name!r} holds no dates or numbers, so it cannot be the time.")
+    proposal = propose(
+        survey.cells,
+        [c for c in columns if chosen.get(c.name, Role.DATE) == Role.DATE and c.role is not Role.VECTOR],
+        numbers,
+        time=time,
+        sources=[column.name for column in columns if column.role is Role.SOURCE],
+    )
+    named = {column.name: column for column in columns}
+    for name, reason in proposal.sources.items():
+        named[name] = named[name].used_for(Role.SOURCE, reason)
+    if proposal.subject and Role.SUBJECT not in chosen.values():
+        name, reason = proposal.subject
+        named[name] = named[name].used_for(Role.SUBJECT, reason)
+    if proposal.time and not time:
+        name, reason = proposal.time
+        named[name] = replace(named[name], is_time=True).because(reason)
+    return list(named.values())

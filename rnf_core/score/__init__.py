@@ -1,1 +1,0 @@
-"""Scorers: each turns a `Problem` into a `Scoring`."""

@@ -1,0 +1,1 @@
+"""The back ends of the two screens that run in the browser: Review and Tune."""

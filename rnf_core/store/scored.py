@@ -1,0 +1,76 @@
+"""An audit that is scored but not saved. Files and frames both come through here."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from rnf_core.base.progress import Progress, portion, silent
+from rnf_core.detect.settings import Settings
+from rnf_core.explain.ranking import Ranking
+from rnf_core.features.dataset import Dataset
+from rnf_core.features.frames import Frames, plain_cells
+from rnf_core.features.inputs import Inputs, Prepared, prepare
+from rnf_core.io.source import Source
+from rnf_core.pipeline import rank
+from rnf_core.schema.survey import Plan
+from rnf_core.store.frames import frame_bytes
+from rnf_core.store.workspace import Workspace
+
+_PREPARING_SHARE, _SCORED_SHARE = 0.85, 0.97
+_OWN_MODEL = "It was scored with your own model, which is not saved. Scoring again uses the built-in ones."
+
+
+@dataclass(frozen=True)
+class Scored:
+    """`chosen` is cut where the method chose, and `gamma` is the user's own cut, if any."""
+
+    prepared: Prepared
+    settings: Settings
+    chosen: Ranking
+    gamma: float | None = None
+
+    @property
+    def ranking(self) -> Ranking:
+        return self.chosen.at(self.gamma)
+
+    @classmethod
+    def of_files(
+        cls,
+        inputs: Inputs,
+        settings: Settings,
+        *,
+        gamma: float | None = None,
+        workspace: Workspace | str | Path | None = None,
+        progress: Progress = silent,
+    ) -> "Scored":
+        reached = 0.0
+
+        def preparing(share: float, step: str) -> None:
+            nonlocal reached
+            reached = _PREPARING_SHARE * share  # pictures take most of the time, and a table next to none
+            progress(reached, step)
+
+        prepared = prepare(inputs, Workspace(workspace).picture_cache, preparing)
+        chosen = rank(prepared.dataset, settings, progress=portion(progress, reached, _SCORED_SHARE))
+        return cls(prepared, settings, chosen, gamma)
+
+    @classmethod
+    def of_frames(
+        cls,
+        frames: Frames,
+        dataset: Dataset,
+        plan: Plan,
+        settings: Settings,
+        chosen: Ranking,
+        gamma: float | None,
+    ) -> "Scored":
+        """Preparing costs a copy, so it waits until the frames are saved."""
+        if "model" in settings.used_options:
+            chosen = replace(chosen, notes=[*chosen.notes, _OWN_MODEL])
+        return cls(prepared_frames(frames, dataset, plan), settings, chosen, gamma)
+
+
+def prepared_frames(frames: Frames, dataset: Dataset, plan: Plan) -> Prepared:
+    """The frames become the audit's source file."""
+    table = replace(frames.table(), cells=plain_cells(dataset.cells))
+    source = Source(table, "frame.parquet", frame_bytes(frames.joined()))
+    return Prepared(Inputs("", plan), source, replace(dataset, cells=table.cells))

@@ -1,0 +1,1 @@
+"""A later version of a file: matching its rows, and carrying decisions over."""
