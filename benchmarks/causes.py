@@ -17,7 +17,7 @@ from rnf_core.detect.causes.cause import Cause
 from rnf_core.detect.causes.stage import examine
 from rnf_core.detect.settings import Settings
 from rnf_core.features.dataset import Dataset, build_dataset
-from rnf_core.io.formats import read_table
+from rnf_core.io.reading import read_table
 from rnf_core.pipeline import rank
 from rnf_core.schema.survey import Plan
 

@@ -13,9 +13,9 @@ from sklearn.neighbors import KNeighborsRegressor
 from rnf_core.base.checks import Status
 from rnf_core.base.parallel import one_core
 from rnf_core.detect.methods import scorer
+from rnf_core.detect.problem import scored_problem
 from rnf_core.detect.settings import Settings
 from rnf_core.explain.predictions import check_predictions
-from rnf_core.pipeline import scored_problem
 
 ERRORS = ("5% typos", "3% two-sided")
 MODELS = {

@@ -11,7 +11,7 @@ import pandas as pd
 from rnf_core.bench.trial import seed_of
 from rnf_core.features.dataset import Dataset, build_dataset
 from rnf_core.io.archive import read_file
-from rnf_core.io.formats import read_table
+from rnf_core.io.reading import read_table
 from rnf_core.io.table import Reading, Table
 from rnf_core.schema.survey import Plan
 

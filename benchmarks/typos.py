@@ -19,11 +19,11 @@ from rnf_core.bench.noise import Typo, mistype
 from rnf_core.bench.trial import seed_of
 from rnf_core.detect.contract import LIKELY
 from rnf_core.detect.methods import scorer
+from rnf_core.detect.problem import scored_problem
 from rnf_core.detect.settings import Settings
 from rnf_core.explain.rows import row_table
 from rnf_core.explain.typos import SlipKind
 from rnf_core.features.dataset import Dataset
-from rnf_core.pipeline import scored_problem
 
 RATES = (0.005, 0.02, 0.1)
 TYPOS = {

@@ -8,6 +8,7 @@ from pages.widgets import jobs, session, sign_in, visitor
 from pages.widgets.text import message
 from rnf_core.base.errors import InputError
 from rnf_core.base.permissions import identify_callers_with
+from rnf_core.base.plugins import load_plugins
 from rnf_core.server.policy import Role
 from rnf_core.server.stores import keep_clearing
 
@@ -39,6 +40,7 @@ def start() -> None:
     except InputError as error:
         print(f"rnf: {error}", file=sys.stderr)
         sys.exit(2)
+    load_plugins()
     keep_clearing()
     host, port = st.get_option("browser.serverAddress"), st.get_option("server.port")
     if (address := st.get_option("server.address")) not in (None, "0.0.0.0", "::"):

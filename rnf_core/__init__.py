@@ -27,6 +27,7 @@ def __getattr__(name: str) -> Any:
     # Imported on first use, so that `rnf --help` does not wait for scikit-learn.
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    import_module("rnf_core.base.plugins").load_plugins()
     return getattr(import_module(f"rnf_core.{_HOMES[name]}"), name)
 
 

@@ -14,7 +14,7 @@ from sklearn.base import BaseEstimator
 from rnf_core.audits.audit import Audit
 from rnf_core.base.checks import CheckName
 from rnf_core.base.errors import InputError
-from rnf_core.detect.methods import METHODS
+from rnf_core.detect.methods import DEFAULT_METHOD, METHODS
 from rnf_core.detect.selection import check_gamma
 from rnf_core.detect.settings import Settings
 from rnf_core.features.frames import Frames
@@ -33,7 +33,7 @@ def audit(
     X: Any,
     y: ArrayLike,
     *,
-    method: str = "auto",
+    method: str = DEFAULT_METHOD,
     random_state: int | None = 0,
     gamma: float | None = None,
     groups: ArrayLike | None = None,
@@ -107,7 +107,7 @@ class NoiseFilter(BaseEstimator):
 
     def __init__(
         self,
-        method: str = "auto",
+        method: str = DEFAULT_METHOD,
         *,
         random_state: int | None = 0,
         gamma: float | None = None,

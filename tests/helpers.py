@@ -16,8 +16,9 @@ from PIL import Image
 from rnf_core import Audit
 from rnf_core.cli import main
 from rnf_core.features.dataset import build_dataset
-from rnf_core.io.formats import read_table
-from rnf_core.io.patch import Changes, patched
+from rnf_core.io.changes import Changes
+from rnf_core.io.patch import patched
+from rnf_core.io.reading import read_table
 from rnf_core.io.table import ReadOptions
 from rnf_core.review.decisions import Decision
 from rnf_core.schema.survey import Plan

@@ -11,6 +11,9 @@ const IN_WORDS = /^(?:(\d+) ?h ?)?(?:(\d+) ?m(?:in)? ?)?(?:(\d+(?:\.\d+)?) ?s)?$
 const POWERS = { k: 3, m: 6, b: 9, t: 12 };
 
 export function showNumber(value, style) {
+  const distance = (word) => Math.abs(style.words[word] - value);
+  const [nearest] = Object.keys(style.words).sort((one, other) => distance(one) - distance(other));
+  if (nearest) return nearest;
   const [sign, size] = [value < 0 ? "-" : "", Math.abs(value)];
   if (style.clock_parts) return sign + clock(size, style);
   if (size >= 1e15 || (size > 0 && size < 1e-6)) return String(value).replace(".", style.decimal);
@@ -23,6 +26,8 @@ export function showNumber(value, style) {
 // Gives { value }, or { error } with what to type instead.
 export function readNumber(typed, style) {
   const text = typed.normalize("NFKC").replace(/[−–]/g, "-").replaceAll("’", "'").trim();
+  const word = Object.keys(style.words).find((each) => each.toLowerCase() === text.toLowerCase());
+  if (word) return { value: style.words[word] };
   const read = style.clock_parts ? readDuration(text, style) : readPlain(text, style);
   if (read?.error || Number.isFinite(read?.value)) return read;
   const example = showNumber([1234.5, null, 262, 3723][style.clock_parts], style);

@@ -15,6 +15,7 @@ from rnf_core.features.inputs import Inputs
 from rnf_core.io.source import Source
 from rnf_core.io.table import folded
 from rnf_core.schema.column_titles import column_title
+from rnf_core.schema.label_types import NUMBER, recognised_type
 from rnf_core.schema.plan_edits import applicable, chosen_roles, with_role
 from rnf_core.schema.roles import MEASURED_ROLES, SETTABLE_ROLES, TIME, Column, Role
 from rnf_core.schema.survey import Plan, Survey, assign_roles, date_notes, group_notes
@@ -46,7 +47,13 @@ class Surveyed:
 
     def numeric(self) -> list[str]:
         numbers, image = self.survey.numbers, self.source.image_column
-        return [name for name in numbers if name != image and not np.isnan(numbers[name].values).all()]
+        return [
+            name
+            for name, column in numbers.items()
+            if name != image
+            if not np.isnan(column.values).all()
+            or recognised_type(name, self.survey.cells[name], column.values) is not NUMBER
+        ]
 
     def likely_label(self, audited: Sequence[str] = ()) -> str:
         """`audited` are the labels of saved audits that have these columns, newest first."""
@@ -54,6 +61,7 @@ class Surveyed:
             raise InputError("No column holds numbers, so there is no label to audit. Check the separator.")
         by_name = {folded(name): name for name in numeric}
         proper = [c.name for c in self.survey.columns if c.role is Role.NUMBER and c.name in numeric]
+        proper += [name for name in numeric if np.isnan(self.survey.numbers[name].values).all()]  # a plugin's
         usual = [by_name[name] for name in (*map(folded, audited), *_USUAL_LABELS) if name in by_name]
         likely = [self.source.likely_label, *usual, (proper or numeric)[-1]]
         return next(name for name in likely if name in numeric)
@@ -189,7 +197,7 @@ class ColumnForm:
 
     def _choose_angle(self) -> None:
         label = self._label()
-        key = showing(f"{self._key} angle", label.is_angle)
+        key = showing(f"{self._key} angle", label.label_type == Role.ANGLE)
         st.checkbox(
             "The label is an angle in degrees, so 359 is next to 1",
             key=key,

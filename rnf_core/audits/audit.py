@@ -231,7 +231,7 @@ class Audit(SavedAudit):
         # An earlier release only warned of a copy of the label, and encoded it with the features.
         if inputs is not run.inputs or any(find_copy(dataset.labels, v) for v in dataset.numbers.values()):
             dataset = reencoded = replanned(dataset, self.origin.reading, inputs.plan)
-        if settings.method != "auto":
+        if not settings.declared.takes_predictions:
             dataset = replace(dataset, predictions=None)
         answers = called_real(self)
         score = partial(

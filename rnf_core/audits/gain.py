@@ -89,7 +89,7 @@ def measure_gain(
             )
         misses = pd.DataFrame(dict(enumerate(predicted.values())))
         misses["guess"] = np.median(dataset.labels[split.train])
-        errors.append(_distance(misses.sub(split.truth, axis=0), dataset.period))
+        errors.append(misses.apply(dataset.label_type.difference, others=split.truth).abs())
         groups = np.arange(len(split.truth)) if split.test.groups is None else split.test.groups
         clusters.append(groups * parts + part)
         trained = max(trained, len(split.train))
@@ -193,10 +193,6 @@ def _boosted(values: np.ndarray, labels: np.ndarray, queries: np.ndarray, seed: 
     )
     with threadpool_limits(1, "openmp"):  # on a few thousand rows, threads cost more than they save
         return centre + spread * boosting.fit(values, (labels - centre) / spread).predict(queries)
-
-
-def _distance(misses: pd.DataFrame, period: float | None) -> pd.DataFrame:
-    return (misses if period is None else (misses + period / 2) % period - period / 2).abs()
 
 
 def _compared(trainings: list[Training], errors: pd.DataFrame, clusters: np.ndarray) -> pd.DataFrame:

@@ -61,6 +61,7 @@ def cleaning_with(
             cleaning.changes,
             others={label: each["value"].dropna().to_dict() for label, each in others.items()},
             dropped=dropped,
+            types={each.origin.label: each.label_type for each in (*included, audit)},
         ),
         notes=[*cleaning.notes, *notes],
         left_out=_left_out(audit, included, saved, outcomes),

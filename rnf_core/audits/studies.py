@@ -13,12 +13,13 @@ from rnf_core.base.labels import precision, robust_spread, round_to
 from rnf_core.base.progress import Progress
 from rnf_core.bench.noise import corrupt
 from rnf_core.detect.methods import METHODS
+from rnf_core.detect.problem import scored_problem
 from rnf_core.detect.selection import curve_frame, select_ratio
 from rnf_core.detect.settings import Settings
 from rnf_core.detect.tuning import score
 from rnf_core.explain.feature_map import map_points
 from rnf_core.features.dataset import Dataset
-from rnf_core.pipeline import rank, scored_problem
+from rnf_core.pipeline import rank
 from rnf_core.report.audit_report import described_options
 
 STUDY_ROWS = 2_000

@@ -41,11 +41,6 @@ def is_multiple(values: np.ndarray, step: float) -> np.ndarray:
     return np.abs(multiples - np.round(multiples)) < 1e-6 + 1e-15 * np.abs(multiples)
 
 
-def short_way(difference: np.ndarray, period: float | None) -> np.ndarray:
-    """The difference between two labels; between angles, the shorter way round."""
-    return difference if period is None else (difference + period / 2) % period - period / 2
-
-
 def bounds(labels: np.ndarray) -> tuple[float, float]:
     """An end is a bound if labels crowd up to it, and labels that are never negative stay so."""
     least, most, near = float(labels.min()), float(labels.max()), _NEAR_AN_END * robust_spread(labels)

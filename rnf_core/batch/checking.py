@@ -18,7 +18,7 @@ from rnf_core.features.dataset import Dataset
 from rnf_core.features.frames import Frames
 from rnf_core.features.inputs import Inputs, PictureOptions
 from rnf_core.features.pictures.album import embed_album, open_album
-from rnf_core.io.formats import read_matrix
+from rnf_core.io.reading import read_matrix
 from rnf_core.io.table import FRAME, Reading, ReadOptions, Table, unique_names
 from rnf_core.schema.roles import Role
 from rnf_core.schema.row_names import RowNames
@@ -104,7 +104,7 @@ def _fitted(audit: SavedAudit, with_predictions: bool, progress: Progress) -> "G
             raise InputError("The audit used only your own predictions, so the batch needs that column too.")
         dataset = replace(dataset, predictions=None)
     trust = None if ranking.probability is None else 1 - np.nan_to_num(ranking.probability[rows])
-    return Gate(dataset.take(rows), trusted[rows], trust, usable, seed, progress)
+    return Gate(dataset.take(rows), trusted[rows], trust, usable, audit.run.settings, progress)
 
 
 def frame_batch(

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from rnf_core.schema.label_types import LabelType
+
 
 @dataclass(frozen=True)
 class Expected:
@@ -14,11 +16,10 @@ class Expected:
     high: np.ndarray
     leeway: np.ndarray
     finest: float  # no range is taken as narrower
-    period: float | None = None
+    label_type: LabelType
 
     def gaps(self, labels: np.ndarray) -> np.ndarray:
-        gaps = labels - self.suggested
-        return gaps if self.period is None else (gaps + self.period / 2) % self.period - self.period / 2
+        return self.label_type.difference(labels, self.suggested)
 
     def excused(self, labels: np.ndarray) -> np.ndarray:
         """The labels, each moved towards its suggestion by its leeway."""

@@ -18,9 +18,10 @@ from rnf_core.batch.repairs import Off
 from rnf_core.batch.unlike import Territory, Unlike
 from rnf_core.batch.verdict import Verdict
 from rnf_core.batch.whole import FEWEST_ROWS, WholeFault, Yardstick
-from rnf_core.detect.calibrated.detector import Detector
 from rnf_core.detect.causes.cause import Cause, CauseKind
 from rnf_core.detect.contract import LIKELY, Scoring
+from rnf_core.detect.methods import DEFAULT_METHOD, fit
+from rnf_core.detect.problem import scored_problem
 from rnf_core.detect.rescoring import beyond_the_range, log_odds_of, new_problem, with_log_odds
 from rnf_core.detect.settings import Settings
 from rnf_core.explain.checks import sensitivity
@@ -28,7 +29,6 @@ from rnf_core.explain.ranking import Ranking
 from rnf_core.explain.rows import row_table
 from rnf_core.explain.unreadable import with_unreadable
 from rnf_core.features.dataset import Dataset
-from rnf_core.pipeline import scored_problem
 
 WHOLE_BATCH, UNLIKE = "Whole batch", "Like the reference"
 # A row is flagged if it is odder than nearly all of the reference, within these log odds. The upper bound
@@ -51,15 +51,16 @@ class Gate:
         trusted: np.ndarray,
         trust: np.ndarray | None,
         usable: np.ndarray,
-        seed: int,
+        settings: Settings,
         progress: Progress = silent,
     ) -> None:
         """`reference` holds labelled rows only. `trust` is the chance that each label is right, if known.
 
         `usable` says which rows had a label, in the data that the reference was taken from.
         """
-        problem, _ = scored_problem(reference, Settings(seed=seed), trusted, progress)
-        self._detector = Detector.fit(problem, trust=trust)
+        self._method = settings.method if settings.declared.is_probabilistic else DEFAULT_METHOD
+        problem, _ = scored_problem(reference, Settings(self._method, settings.seed), trusted, progress)
+        self._detector = fit(self._method, replace(problem, prior=trust))
         self._problem, self._usable = replace(problem, progress=silent), usable
         own, labels = self._detector.scoring(), problem.labels
         log_odds = log_odds_of(own, labels)
@@ -71,7 +72,7 @@ class Gate:
         self._spread, self._step = robust_spread(labels[believed]), precision(labels[believed])
         self._finest = max(self._step / 2, 1e-3 * self._spread)
         ends = (own.suggested[believed], own.low[believed], own.high[believed])
-        usual = Expected(*ends, np.zeros(believed.sum()), self._finest, problem.period)
+        usual = Expected(*ends, np.zeros(believed.sum()), self._finest, problem.label_type)
         self._yardstick = Yardstick(labels[believed], usual)
         self._territory = Territory(reference.take(believed))
         self._own, self._doubted, self._reach = own, ~believed, cache(self._tried_reach)
@@ -85,7 +86,7 @@ class Gate:
         problem, unlike = new_problem(self._problem, scored), self._territory.unlike(scored)
         scoring = self._detector.score_new(problem)
         ends = (scoring.suggested, scoring.low, scoring.high)
-        expected = Expected(*ends, self._leeway(unlike, scoring), self._finest, problem.period)
+        expected = Expected(*ends, self._leeway(unlike, scoring), self._finest, problem.label_type)
         log_odds, excused = log_odds_of(scoring), expected.excused(problem.labels)
         log_odds = np.where(
             expected.leeway > 0, np.minimum(log_odds, log_odds_of(scoring, excused)), log_odds
@@ -101,7 +102,7 @@ class Gate:
         reach = self._reach(len(rows))
         ranking = Ranking(
             rows=table,
-            method="auto",
+            method=self._method,
             count=int(scoring.removed.sum()),
             checks=[reach, _whole_check(fault, len(rows)), _unlike_check(unlike, rows)],
             notes=[*batch.notes, *_unscored_note(batch)],

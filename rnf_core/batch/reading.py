@@ -13,6 +13,7 @@ from rnf_core.features.transformers import Centring
 from rnf_core.io.cells.numbers import read_numbers
 from rnf_core.io.table import Table, find_column
 from rnf_core.schema.censored import OTHER_MARK, read_with_mark
+from rnf_core.schema.label_types import NUMBER
 from rnf_core.schema.roles import MEASURED_ROLES, Role
 
 _SAMPLE_ROWS = 2_000
@@ -41,6 +42,9 @@ def batch_dataset(
     known |= {c.name: reference.decimal for c in columns if c.role in (Role.LABEL, Role.PREDICTIONS)}
     marks, notes = (dict.fromkeys(known, decimal), []) if decimal else _own_marks(reference, cells, known)
     read = {name: read_with_mark(cells[name], mark) for name, mark in marks.items()}
+    if reference.label_type is not NUMBER:
+        label = reference.label_name
+        read[label] = reference.label_type.read(cells[label], marks[label])
     for column in columns:
         if column.role in MEASURED_ROLES:
             name, measured = column.name, np.empty(0)

@@ -68,7 +68,7 @@ def _repairs(labels: np.ndarray, expected: Expected) -> Iterator[Repair]:
     suggested, shift = expected.suggested, float(np.median(expected.gaps(labels)))
     side = "high" if shift > 0 else "low"
     message = f"The labels look shifted: they are about {_rough(abs(shift))} too {side}."
-    shifted = labels - shift if expected.period is None else (labels - shift) % expected.period
+    shifted = (labels - shift) % period if (period := expected.label_type.period) else labels - shift
     yield Repair(Off.SHIFTED, message, shifted, 1, 0)
 
     telling = (np.abs(suggested) >= np.quantile(np.abs(suggested), 0.25)) & (suggested != 0)

@@ -22,15 +22,15 @@ from rnf_core.bench.models import MODELS
 from rnf_core.bench.noise import PAPER_NOISES
 from rnf_core.bench.trial import Lines, compare_filters, paper_trial, sweep_gamma
 from rnf_core.detect.methods import METHODS
+from rnf_core.detect.problem import scored_problem
 from rnf_core.detect.settings import Settings
 from rnf_core.features.dataset import Dataset, build_dataset
 from rnf_core.features.encode import Features
 from rnf_core.io.archive import read_file
-from rnf_core.io.contents import TABLE_SUFFIXES
-from rnf_core.io.formats import read_table
+from rnf_core.io.formats import table_suffixes
+from rnf_core.io.reading import read_table
 from rnf_core.io.table import Table
 from rnf_core.io.tables import table_bytes
-from rnf_core.pipeline import scored_problem
 from rnf_core.schema.survey import Plan
 
 RESULT_COLUMNS = (
@@ -83,7 +83,7 @@ def load_tables(folder: Path, label: str | None = None) -> Tables:
 
 def read_folder(folder: Path, label: str | None, prepare: Callable[[Table, str], T]) -> dict[str, T]:
     """Each table, prepared with its label. With no `label`, that is the column target, or else the last."""
-    paths = sorted(p for p in folder.glob("[!.]*") if p.suffix.lower() in TABLE_SUFFIXES and p.is_file())
+    paths = sorted(p for p in folder.glob("[!.]*") if p.suffix.lower() in table_suffixes() and p.is_file())
     if not paths:
         raise InputError(f"There are no tables in {folder}. Give a folder of CSV, Excel or Parquet files.")
     stems = [file_stem(path) for path in paths]

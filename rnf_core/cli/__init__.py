@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from rnf_core.base.errors import InputError
+from rnf_core.base.plugins import load_plugins
 from rnf_core.cli.arguments import build_parser
 
 
@@ -14,6 +15,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         # Windows gives a pipe a code page with no γ. A console that lacks it must not stop the work.
         encoding = None if stream.isatty() or "PYTHONIOENCODING" in os.environ else "utf-8"
         getattr(stream, "reconfigure", dict)(encoding=encoding, errors="backslashreplace")
+    load_plugins()
     arguments = build_parser().parse_args(argv)
     module, _, function = arguments.run.partition(":")
     try:

@@ -10,7 +10,7 @@ from rnf_core.audits.listing import Listing
 from rnf_core.base.errors import InputError
 from rnf_core.cli.console import say, warn
 from rnf_core.export.choices import Output
-from rnf_core.io.contents import TABLE_SUFFIXES
+from rnf_core.io.formats import table_suffixes
 
 
 def run_export(arguments: Namespace) -> None:
@@ -29,7 +29,7 @@ def run_import(arguments: Namespace) -> None:
         raise InputError(f"There is no file {arguments.file}. Check the path.")
     if arguments.into is None:
         if (
-            arguments.file.suffix.lower() in TABLE_SUFFIXES
+            arguments.file.suffix.lower() in table_suffixes()
             or arguments.reviewer is not None
             or arguments.preview
         ):

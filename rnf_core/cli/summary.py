@@ -54,8 +54,8 @@ def _lineage_lines(version: Version) -> list[str]:
 
 def _special_role(column: Column) -> str | None:
     """A role that changes what is looked for, so that the user should know if it was proposed."""
-    if column.is_angle:
-        return str(Role.ANGLE)
+    if column.label_type != "number":
+        return column.label_type
     return (
         column.used_as if column.is_time or column.role in (Role.SOURCE, Role.SUBJECT, Role.ANGLE) else None
     )

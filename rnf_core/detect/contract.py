@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
@@ -12,6 +12,7 @@ from rnf_core.base.progress import Progress, silent
 from rnf_core.detect.selection import select_ratio
 from rnf_core.features.encode import Features
 from rnf_core.models.neighbours import NeighbourSearch
+from rnf_core.schema.label_types import NUMBER, LabelType
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,8 @@ class Problem:
     progress: Progress = silent
     of_pictures: bool = False
     numbers: Mapping[str, np.ndarray] = field(default_factory=dict)  # number columns, NaN where unknown
-    period: float | None = None  # where the label wraps round, as an angle does at 360
+    label_type: LabelType = NUMBER
+    prior: np.ndarray | None = None  # the probability that each label is right, if an earlier fit gave it
     cells: pd.DataFrame | None = None  # the features as the user gave them, where they brought a model
     blanked: Sequence[int] = ()  # columns of an embedding that copied the label, and are 0 in `features`
 
@@ -61,6 +63,10 @@ class Scoring:
     rescore: Callable[[np.ndarray, np.ndarray], np.ndarray] | None = None
     """(rows, values): the score each row would have had with that label."""
     notes: Sequence[str] = ()  # what the scorer wants the user to know
+
+    def inliers(self, labels: np.ndarray) -> np.ndarray:
+        """Those of the scored labels that are probably right."""
+        return self.evidence.believed if self.evidence else labels[~self.removed]
 
     @cached_property
     def order(self) -> np.ndarray:
@@ -100,6 +106,16 @@ LIKELY = 0.4
 """The probability from which a label is flagged. Below one half, as a missed error costs more than a look."""
 
 Scorer = Callable[[Problem], Scoring]
+
+
+class Fitted(Protocol):
+    """What a probabilistic method's scorer returns. Its scorings have `probability` and `rescore`."""
+
+    def scoring(self) -> Scoring:
+        """The rows that it was fitted to, each predicted without its group."""
+
+    def score_new(self, batch: Problem) -> Scoring:
+        """Other rows, encoded alike. They influence neither the model nor each other."""
 
 
 def filter_scoring(

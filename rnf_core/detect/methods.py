@@ -1,20 +1,16 @@
-"""The methods and their options, declared once. The command line and the pages are built from these.
+"""The methods and their options, declared once. The command line and the pages are built from these."""
 
-A new method is a scorer's file and a line in `METHODS`. A new option is an entry in `OPTIONS` and in its
-method's defaults, a keyword of that scorer, and a keyword in `api.py`.
-"""
-
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from importlib import import_module
 from numbers import Integral, Real
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
 from rnf_core.base.errors import InputError
 
 if TYPE_CHECKING:
-    from rnf_core.detect.contract import Scorer
+    from rnf_core.detect.contract import Fitted, Problem, Scorer
 
 Grid = Mapping[str, Sequence[Any]]
 
@@ -41,13 +37,20 @@ class Option:
 
 @dataclass(frozen=True)
 class Method:
-    """`defaults` holds every option that the scorer takes; `grid` is what the pages offer to tune."""
+    """A scorer, and what it can do.
+
+    `scorer` takes a `Problem` and the options in `defaults`, and returns a `Scoring`; or, if the method
+    `is_probabilistic`, a `Fitted`. `grid` is what the pages offer to tune.
+    """
 
     title: str
-    scorer: str  # imported on first use, so that `rnf --help` answers at once
+    scorer: str  # as "module:name". It is imported on first use, so that `rnf --help` answers at once
     summary: str
     defaults: Mapping[str, Any] = field(default_factory=dict)
     grid: Grid | None = None
+    is_probabilistic: bool = False  # it gives probabilities, and scores new rows as the gate needs
+    takes_predictions: bool = False  # the user's own, in place of features
+    reads_text: bool = False
 
 
 OPTIONS = {
@@ -60,32 +63,38 @@ OPTIONS = {
 }
 # `model` is a scikit-learn regressor, so only Python can give it.
 _COMMITTEE = {"parts": 5, "neighbours": 3, "rounds": None, "model": None}
+DEFAULT_METHOD = "auto"
 METHODS = {
-    "auto": Method(
+    DEFAULT_METHOD: Method(
         "Calibrated detector",
-        "calibrated.detector:score_calibrated",
+        "rnf_core.detect.calibrated.detector:Detector",
         "The chance that each label is wrong",
         {"model": None},
+        is_probabilistic=True,
+        takes_predictions=True,
+        reads_text=True,
     ),
-    "rnf": Method("RNF", "filters.rnf:score_rnf", "The paper's relative noise filter", _COMMITTEE),
-    "cdf": Method("CDF", "filters.cdf:score_cdf", "The covering distance filter", _COMMITTEE),
+    "rnf": Method(
+        "RNF", "rnf_core.detect.filters.rnf:score_rnf", "The paper's relative noise filter", _COMMITTEE
+    ),
+    "cdf": Method("CDF", "rnf_core.detect.filters.cdf:score_cdf", "The covering distance filter", _COMMITTEE),
     "regenn": Method(
         "RegENN",
-        "filters.regenn:score_regenn",
+        "rnf_core.detect.filters.regenn:score_regenn",
         "Far from the neighbours' labels",
         {"neighbours": 9, "threshold": 5.0},
         {"neighbours": [5, 9, 15], "threshold": [1, 1.5, 2, 3, 5]},
     ),
     "discenn": Method(
         "DiscENN",
-        "filters.discenn:score_discenn",
+        "rnf_core.detect.filters.discenn:score_discenn",
         "Outvoted by the neighbours' label bins",
         {"neighbours": 9},
         {"neighbours": [3, 5, 9, 15, 25]},
     ),
     "mi": Method(
         "MI",
-        "filters.mi:score_mi",
+        "rnf_core.detect.filters.mi:score_mi",
         "Lowers the mutual information",
         {"neighbours": 9, "threshold": 0.05},
         {"neighbours": [5, 9], "threshold": [0.01, 0.02, 0.05, 0.1]},
@@ -99,8 +108,18 @@ def find_method(name: str) -> Method:
     return METHODS[name]
 
 
-def scorer(method: str, **options: Any) -> "Scorer":
+def methods_that(can: Callable[[Method], bool]) -> str:
+    """Their names, for a message."""
+    return " or ".join(name for name, method in METHODS.items() if can(method))
+
+
+def scorer(name: str = DEFAULT_METHOD, **options: Any) -> "Scorer":
     """The method's scorer, with these options in place of its defaults."""
-    module, _, name = find_method(method).scorer.partition(":")
-    function = getattr(import_module(f"rnf_core.detect.{module}"), name)
-    return partial(function, **{**METHODS[method].defaults, **options})
+    method = find_method(name)
+    function = partial(resolve_name(method.scorer), **{**method.defaults, **options})
+    return (lambda problem: function(problem).scoring()) if method.is_probabilistic else function
+
+
+def fit(name: str, problem: "Problem") -> "Fitted":
+    """A probabilistic method, fitted with its defaults."""
+    return resolve_name(METHODS[name].scorer)(problem, **METHODS[name].defaults)

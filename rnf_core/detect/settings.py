@@ -5,14 +5,14 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from rnf_core.base.errors import InputError, listed
-from rnf_core.detect.methods import METHODS, OPTIONS, Grid, find_method
+from rnf_core.detect.methods import DEFAULT_METHOD, METHODS, OPTIONS, Grid, Method, find_method
 
 
 @dataclass(frozen=True)
 class Settings:
     """An option that is absent or None takes the method's default."""
 
-    method: str = "auto"
+    method: str = DEFAULT_METHOD
     seed: int = 0
     options: Mapping[str, Any] = field(default_factory=dict)
     grid: Grid | None = None
@@ -33,19 +33,24 @@ class Settings:
                     option.check(name, value)
 
     @property
+    def declared(self) -> Method:
+        """The method's declaration, which says what it can do."""
+        return METHODS[self.method]
+
+    @property
     def used_options(self) -> dict[str, Any]:
-        taken = METHODS[self.method].defaults
+        taken = self.declared.defaults
         return {name: value for name, value in self.options.items() if name in taken and value is not None}
 
     @property
     def used_grid(self) -> Grid:
-        taken = METHODS[self.method].defaults
+        taken = self.declared.defaults
         return {name: values for name, values in (self.grid or {}).items() if name in taken}
 
     def unused_note(self) -> list[str]:
         """A sentence, if options were given that this method has no use for."""
         given = [name for name, value in self.options.items() if value is not None]
-        unused = [name for name in (*given, *(self.grid or ())) if name not in METHODS[self.method].defaults]
+        unused = [name for name in (*given, *(self.grid or ())) if name not in self.declared.defaults]
         if not unused:
             return []
         return [f"The method {self.method} takes no {listed(dict.fromkeys(unused))}, so it ran without."]

@@ -10,6 +10,7 @@ from rnf_core.base.labels import bounds, precision, ranked, robust_spread, round
 from rnf_core.base.wording import percent, shown
 from rnf_core.detect.contract import LIKELY, Problem, Scoring
 from rnf_core.explain.detectability import Sight
+from rnf_core.features.dataset import Dataset
 from rnf_core.models.forest import Forest
 from rnf_core.models.views import Projection
 from rnf_core.schema.label_copies import find_copy
@@ -23,10 +24,8 @@ _DOUBTFUL_AGREEMENT = 0.7
 _HIDES = "A column computed from the label repeats its errors and hides them"
 
 
-def run_checks(
-    problem: Problem, scoring: Scoring, sight: Sight | None, left_out: Sequence[str]
-) -> list[Check]:
-    """`left_out` names the columns that were left out for copying the label."""
+def run_checks(dataset: Dataset, problem: Problem, scoring: Scoring, sight: Sight | None) -> list[Check]:
+    left_out = _label_copies(dataset, problem)
     rows = min(_SAMPLE_ROWS, max(500, _SAMPLE_CELLS // (problem.features.values.shape[1] or 1)))
     removed = scoring.removed
     sample = np.sort(np.random.default_rng(0).permutation(len(removed))[:rows])
@@ -64,7 +63,7 @@ def _predictability(problem: Problem, scoring: Scoring, sample: np.ndarray, sigh
             "There are too few rows or groups to measure how well the label can be predicted.",
         )
     predicted = np.interp(scoring.suggested[sample], np.sort(problem.labels[sample]), np.sort(ranks))
-    if scoring.evidence is None:  # the other methods' predictions have seen the row's own label
+    if scoring.probability is None:  # the other methods' predictions have seen the row's own label
         features, weights = problem.features.take(sample), np.ones(len(sample))
         values = Projection(features, for_kernel=False).views(features).trees
         forest = Forest(
@@ -160,10 +159,11 @@ def label_bands(labels: np.ndarray, removed: np.ndarray, probability: np.ndarray
 def sensitivity(labels: np.ndarray, scoring: Scoring, removed: np.ndarray, sample: np.ndarray) -> Check:
     """Each planted error is judged alone, by the models already fitted."""
     name, rows = CheckName.SENSITIVITY, sample[~removed[sample]][:500]
-    if scoring.rescore is None or len(rows) < _FEWEST_PLANTED or not (scoring.evidence or removed.any()):
+    has_probability = scoring.probability is not None
+    if scoring.rescore is None or len(rows) < _FEWEST_PLANTED or not (has_probability or removed.any()):
         return Check(name, Status.NOT_RUN, "Errors could not be planted with this method, or on so few rows.")
-    cut = -np.log1p(-LIKELY) if scoring.evidence else scoring.score[removed].min()
-    believed = scoring.evidence.believed if scoring.evidence else labels[~removed]
+    cut = -np.log1p(-LIKELY) if has_probability else scoring.score[removed].min()
+    believed = scoring.inliers(labels)
     as_ratio = bool(scoring.evidence and scoring.evidence.uses_ratios and np.mean(labels[rows] > 0) > 0.95)
     as_ratio &= not _is_graded(believed)
     caught = {
@@ -215,3 +215,12 @@ def _is_graded(labels: np.ndarray) -> bool:
 
 def _correlation(left: np.ndarray, right: np.ndarray) -> float:
     return float(np.corrcoef(left, right)[0, 1]) if np.ptp(left) and np.ptp(right) else 0.0
+
+
+def _label_copies(dataset: Dataset, problem: Problem) -> list[str]:
+    """The columns that copy the label."""
+    first = dataset.features.values.shape[1] - dataset.features.embedded
+    return [
+        *(repr(column.name) for column in dataset.columns if column.copies_label),
+        *(f"column {column - first} (counted from 0) of the matrix" for column in problem.blanked),
+    ]

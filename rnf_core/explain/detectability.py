@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import gammaincinv
 
+from rnf_core.detect.calibrated.totals import error_interval
 from rnf_core.detect.contract import LIKELY, Scoring
 
 _PLANTED = 2_000
@@ -16,15 +17,11 @@ _CUTS = np.arange(0.05, 1, 0.05)  # quantiles of the planted labels' scores
 @dataclass(frozen=True)
 class Sight:
     seen: float  # the share of swapped labels that stand out
-    most_errors: float  # the most errors that there can be, if they are as hard to see as those
+    error_interval: tuple[float, float]  # the scorer's own, with room for the errors that it cannot see
 
     @property
     def is_blind(self) -> bool:
         return self.seen < _LEAST_SEEN
-
-    def widened(self, interval: tuple[float, float]) -> tuple[float, float]:
-        """The mixture's interval for the count of errors, with room for those that it cannot see."""
-        return interval[0], max(interval[1], self.most_errors)
 
 
 def measure_sight(labels: np.ndarray, scoring: Scoring) -> Sight | None:
@@ -33,13 +30,15 @@ def measure_sight(labels: np.ndarray, scoring: Scoring) -> Sight | None:
     If a share v of errors score past a cut and N rows do, there are at most about N / v errors. That assumes
     nothing of the right labels, which the mixture must model, and where it can hide errors.
     """
-    if scoring.evidence is None or scoring.probability is None or scoring.rescore is None:
+    if scoring.probability is None or scoring.rescore is None:
         return None
-    believed, rng = scoring.evidence.believed, np.random.default_rng(0)
+    evidence = scoring.evidence
+    low, high = evidence.error_interval if evidence else error_interval(scoring.probability, np.zeros(1))
+    believed, rng = scoring.inliers(labels), np.random.default_rng(0)
     unflagged = np.flatnonzero(scoring.probability <= max(LIKELY, scoring.probability.min()))
     rows, others = rng.choice(unflagged, _PLANTED), rng.choice(believed, _PLANTED)
     if not (is_wrong := others != labels[rows]).any():
-        return Sight(0.0, float(len(labels)))
+        return Sight(0.0, (low, float(len(labels))))
     planted = scoring.rescore(rows[is_wrong], others[is_wrong])
     # No swap makes a label that lies outside all the others, so such errors say nothing of unseen ones.
     is_wild = (labels < believed.min()) | (labels > believed.max())
@@ -48,5 +47,5 @@ def measure_sight(labels: np.ndarray, scoring: Scoring) -> Sight | None:
     most = gammaincinv(past + 1, 0.95) / (planted[:, None] >= cuts).mean(axis=0)  # Poisson's upper limit
     return Sight(
         float(np.mean(planted > np.quantile(scoring.score[unflagged], _STANDS_OUT))),
-        float(min(is_wild.sum() + most.min(), len(labels))),
+        (low, max(high, float(min(is_wild.sum() + most.min(), len(labels))))),
     )

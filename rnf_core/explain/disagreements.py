@@ -90,7 +90,7 @@ def _scored_with(problem: Problem, implied: np.ndarray) -> Scoring:
     column = np.arcsinh((known - np.median(known)) / robust_spread(known))
     values = np.hstack([column[:, None], problem.features.values], dtype=np.float32)
     features = replace(problem.features, values=values, mirrored=None)
-    return scorer("auto")(replace(problem, features=features, predictions=None))
+    return scorer()(replace(problem, features=features, predictions=None))
 
 
 def _conflicts(dataset: Dataset) -> list[np.ndarray]:

@@ -4,7 +4,7 @@ import numpy as np
 
 from rnf_core.base.checks import Check, CheckName, Status
 from rnf_core.base.errors import InputError
-from rnf_core.base.labels import robust_spread, short_way
+from rnf_core.base.labels import robust_spread
 from rnf_core.detect.contract import LIKELY, Problem, Scoring
 from rnf_core.detect.methods import scorer
 from rnf_core.features.encode import Features
@@ -31,10 +31,10 @@ def check_predictions(problem: Problem, scoring: Scoring) -> Check:
     if not has_features:  # wild labels can still be told
         features = Features.of(np.zeros((len(rows), 1), np.float32))
     groups = np.unique(problem.groups[rows], return_inverse=True)[1]
-    own = scorer("auto")(Problem(features, labels, groups, problem.seed, period=problem.period))
+    own = scorer()(Problem(features, labels, groups, problem.seed, label_type=problem.label_type))
     assert own.probability is not None
     ours, theirs = (
-        labels - short_way(labels - each, problem.period)
+        labels - problem.label_type.difference(labels, each)
         for each in (own.suggested, problem.predictions[rows])
     )
     if not _were_fitted(labels, ours, theirs, own.probability >= LIKELY, scoring.probability[rows] >= LIKELY):

@@ -25,7 +25,11 @@ Explained = Iterator[tuple[int, Explanation]]
 def plain_reason(label: float, suggested: float, low: float, high: float) -> str:
     if low <= label <= high:
         return WITHIN_RANGE
-    return f"{shown(label)} is too {'high' if label > high else 'low'}: {_usual(suggested, low, high)}."
+    return missed_reason(label, "too high" if label > high else "too low", suggested, low, high)
+
+
+def missed_reason(label: float, miss: str, suggested: float, low: float, high: float) -> str:
+    return f"{shown(label)} is {miss}: {_usual(suggested, low, high)}."
 
 
 def unlikely_reason(label: float, suggested: float, low: float, high: float) -> str:
@@ -34,17 +38,8 @@ def unlikely_reason(label: float, suggested: float, low: float, high: float) -> 
 
 
 def _usual(suggested: float, low: float, high: float) -> str:
-    span = f" ({shown(low)} to {shown(high)})" if low < high else ""
+    span = f" ({shown(low)} to {shown(high)})" if low != high else ""
     return f"rows like this one have about {shown(suggested)}{span}"
-
-
-def angle_reason(label: float, turn: float, suggested: float, low: float, high: float) -> str:
-    """`turn` is the short way from the suggestion to the label, whose range lies between `low` and `high`."""
-    side = "clockwise" if turn > 0 else "anticlockwise"
-    return (
-        f"{shown(label)} is {shown(abs(turn))}° too far {side}: "
-        f"rows like this one have about {shown(suggested)} ({shown(low)} to {shown(high)})."
-    )
 
 
 def explain(

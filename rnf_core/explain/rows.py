@@ -3,15 +3,15 @@
 import numpy as np
 import pandas as pd
 
-from rnf_core.base.labels import precision, robust_spread, round_to, short_way
+from rnf_core.base.labels import precision, robust_spread, round_to
 from rnf_core.base.mentions import mentioned
 from rnf_core.detect.contract import LIKELY, Problem, Scoring
 from rnf_core.explain.odd_cells import odd_cells
 from rnf_core.explain.reasons import (
     FITTING_REPEAT,
     WITHIN_RANGE,
-    angle_reason,
     explain,
+    missed_reason,
     placeholders,
     unlikely_reason,
 )
@@ -19,6 +19,7 @@ from rnf_core.explain.suspects import Explanation, Suspects
 from rnf_core.explain.twins import find_twins
 from rnf_core.explain.typos import SlipKind
 from rnf_core.features.dataset import Dataset
+from rnf_core.schema.label_types import NUMBER, LabelType
 from rnf_core.schema.roles import Role
 
 # What earns a suggestion the right to be written with no review. Set on the development labels.
@@ -48,13 +49,14 @@ def odd_cell_note(table: pd.DataFrame) -> list[str]:
 
 def _scored_rows(dataset: Dataset, problem: Problem, scoring: Scoring, rows: np.ndarray) -> pd.DataFrame:
     labels, evidence, probability = problem.labels, scoring.evidence, scoring.probability
-    believed = evidence.believed if evidence else labels[~scoring.removed]
+    believed = scoring.inliers(labels)
     step = precision(believed) or precision(believed if evidence else labels, share=0.55)
     suggested, low, high = (
         round_to(values, step).copy() for values in (scoring.suggested, scoring.low, scoring.high)
     )
     slips, remarks = np.full(len(labels), "", dtype=object), np.full(len(labels), "", dtype=object)
-    period, earned = problem.period if evidence else None, np.zeros(len(labels), dtype=bool)
+    label_type, earned = problem.label_type if evidence else NUMBER, np.zeros(len(labels), dtype=bool)
+    period = label_type.period
     if evidence is not None and probability is not None:
         flagged = scoring.order[: int((probability >= LIKELY).sum())]
         measured = {column.name for column in dataset.columns if column.role is Role.NUMBER}
@@ -65,9 +67,9 @@ def _scored_rows(dataset: Dataset, problem: Problem, scoring: Scoring, rows: np.
         explanations = (
             dict(placeholders(suspects)) if period else _explanations(dataset, problem, suspects, rows)
         )
-        earned = _earned(suspects, explanations, period)
+        earned = _earned(suspects, explanations, label_type)
         if period:
-            remarks = _angle_remarks(suspects, period, step)
+            remarks = _circular_remarks(suspects, label_type, period)
         else:
             fitting = (low <= labels) & (labels <= high) & (probability >= LIKELY)
             for row in map(int, np.flatnonzero(fitting)):
@@ -86,7 +88,7 @@ def _scored_rows(dataset: Dataset, problem: Problem, scoring: Scoring, rows: np.
         "suggested": suggested,
         "low": np.minimum(low, suggested),
         "high": np.maximum(high, suggested),
-        "too_high": short_way(labels - np.where(labels == suggested, scoring.suggested, suggested), period)
+        "too_high": label_type.difference(labels, np.where(labels == suggested, scoring.suggested, suggested))
         > 0,
         "slip": pd.array(slips, dtype="str"),
         "remark": pd.array(remarks, dtype="str"),
@@ -107,10 +109,10 @@ def _explanations(
     )
 
 
-def _earned(suspects: Suspects, explanations: dict[int, Explanation], period: float | None) -> np.ndarray:
+def _earned(suspects: Suspects, explanations: dict[int, Explanation], label_type: LabelType) -> np.ndarray:
     """Either the repair is sure, or the label is surely wrong and its range is narrow."""
     width = suspects.high - suspects.low
-    turned = suspects.suggested + short_way(suspects.labels - suspects.suggested, period)
+    turned = suspects.suggested + label_type.difference(suspects.labels, suspects.suggested)
     outside = np.maximum(suspects.low - turned, turned - suspects.high)
     is_narrow = width <= _WIDEST_RANGE * np.ptp(np.quantile(suspects.evidence.believed, [0.05, 0.95]))
     is_sure = (suspects.probability >= _SURE_ERROR) & is_narrow
@@ -124,15 +126,29 @@ def _earned(suspects: Suspects, explanations: dict[int, Explanation], period: fl
     return earned
 
 
-def _angle_remarks(suspects: Suspects, period: float, step: float) -> np.ndarray:
+def _circular_remarks(suspects: Suspects, label_type: LabelType, period: float) -> np.ndarray:
     """Wherever the plain reason, which knows no circle, would mislead."""
     labels, suggested, low, high = suspects.labels, suspects.suggested, suspects.low, suspects.high
-    start, turn = suspects.evidence.bounds[0], round_to(short_way(labels - suggested, period), step)
+    start, step = suspects.evidence.bounds[0], suspects.step
+    turn = round_to(label_type.difference(labels, suggested), step)
     inside = (low - step / 2 <= suggested + turn) & (suggested + turn <= high + step / 2)
     remarks = np.full(len(labels), "", dtype=object)
     remarks[inside] = WITHIN_RANGE
     is_angle = (start <= labels) & (labels <= start + period)
     for row in np.flatnonzero(~inside & is_angle):
         ends = round_to((np.array([low[row], high[row]]) - start) % period + start, step)
-        remarks[row] = angle_reason(labels[row], turn[row], suggested[row], ends[0], ends[1])
+        remarks[row] = missed_reason(labels[row], label_type.describe_miss(turn[row]), suggested[row], *ends)
     return remarks
+
+
+def unscored_notes(dataset: Dataset) -> list[str]:
+    unreadable = dataset.unreadable.tolist()
+    kinds = {
+        "Flagged but not scored, for holding no label": unreadable,
+        "Kept but not scored": sorted(set(dataset.unscored).difference(unreadable)),
+    }
+    return [
+        f"{title}: {mentioned(rows)}. {'In the first: ' * (len(rows) > 1)}{dataset.unscored[rows[0]]}"
+        for title, rows in kinds.items()
+        if rows
+    ]

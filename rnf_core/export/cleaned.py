@@ -14,8 +14,8 @@ from rnf_core.export.choices import Unreviewed
 from rnf_core.export.frame import cleaned_frame, frame_file
 from rnf_core.io.archive import gunzip, is_gzip
 from rnf_core.io.changes import Caveat, Changes, Risk
-from rnf_core.io.naming import check_name
-from rnf_core.io.patch import MARK_INSTEAD, REWRITTEN_AS, caveats, patched, takes_columns
+from rnf_core.io.naming import check_name, written_as
+from rnf_core.io.patch import MARK_INSTEAD, caveats, patched, takes_columns
 from rnf_core.io.table import FRAME, unique_names
 from rnf_core.io.tables import table_format
 from rnf_core.review.decisions import Action
@@ -89,8 +89,15 @@ def plan_cleaning(
         notes.append(f"A new column, {name!r}, holds the chance that each label is right.")
 
     corrections = {int(row): value for row, value in corrections.items() if value != labels[row]}
+    label = audit.origin.label
     changes = Changes(
-        audit.origin.label, audit.encoding.decimal, corrections, frozenset(dropped), weights, mark
+        label,
+        audit.encoding.decimal,
+        corrections,
+        frozenset(dropped),
+        weights,
+        mark,
+        types={label: audit.label_type},
     )
     notes += [
         f"{why}: {listed_rows(audit, these, _LISTED_ROWS)}." for why, these in left.items() if len(these)
@@ -144,6 +151,6 @@ def cleaned_name(audit: SavedAudit) -> str:
     name = PurePosixPath(PurePosixPath(audit.origin.file).name)
     packing = ".gz" if name.suffix == ".gz" else ""
     name = PurePosixPath(name.name.removesuffix(packing) or "data")
-    if kind := REWRITTEN_AS.get(audit.origin.reading.format):
+    if kind := written_as(audit.origin.reading.format):
         return f"{name.stem}-cleaned.{kind}"
     return f"{name.stem}-cleaned{name.suffix}{packing}"

@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from rnf_core.features.frames import plain_cells
 from rnf_core.io.cells.numbers import plain_number, read_numbers
-from rnf_core.io.cells.spelling import Speller
+from rnf_core.io.cells.spelling import NumberCells
 from rnf_core.io.changes import Changes, Edits, category_order
 from rnf_core.io.table import FRAME, unique_names
 from rnf_core.io.tables import table_bytes
@@ -29,12 +29,17 @@ def cleaned_frame(audit: SavedAudit, changes: Changes) -> pd.DataFrame:
         frame = _typed_cells(audit)
         position = frame.columns.get_loc(changes.label)
     if changes.corrections:
-        frame.isetitem(position, _corrected(frame.iloc[:, position], changes.corrections, changes.decimal))
+        frame.isetitem(
+            position,
+            _corrected(
+                frame.iloc[:, position], changes.corrections, changes.decimal, changes.type_of(changes.label)
+            ),
+        )
     for name, corrections in changes.others.items():
         if corrections:
             place = list(audit.cells).index(name)
             mark = read_numbers(audit.cells[name]).decimal or changes.decimal
-            frame.isetitem(place, _corrected(frame.iloc[:, place], corrections, mark))
+            frame.isetitem(place, _corrected(frame.iloc[:, place], corrections, mark, changes.type_of(name)))
     edits = Edits.of(audit.table, changes)
     for name, values in edits.added.items():
         frame[name] = values
@@ -69,13 +74,15 @@ def _typed_cells(audit: SavedAudit) -> pd.DataFrame:
     return frame
 
 
-def _corrected(labels: pd.Series, corrections: Mapping[int, float], mark: str) -> pd.Series:
+def _corrected(
+    labels: pd.Series, corrections: Mapping[int, float], mark: str, label_type: NumberCells
+) -> pd.Series:
     """The type stays, unless a correction does not fit it: then it widens, rather than lose a digit."""
     rows, kind = list(corrections), labels.dtype
     cells = labels.to_numpy(dtype=object, copy=True)
-    is_label = ~np.isnan(read_numbers(labels, mark).values)
+    is_label = ~np.isnan(label_type.read(labels, mark).values)
     first = cells[np.argmax(is_label)]
-    speller = cache(lambda: Speller.of(labels.astype("str").fillna(""), mark))
+    speller = cache(lambda: label_type.speller(labels.astype("str").fillna(""), mark))
     for row, value in corrections.items():
         example = cells[row] if is_label[row] else first
         if isinstance(example, str):

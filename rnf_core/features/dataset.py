@@ -11,8 +11,8 @@ from rnf_core.base.errors import InputError, listed
 from rnf_core.features.encode import Encoder, Features
 from rnf_core.io.cells.numbers import NumberColumn
 from rnf_core.io.table import Table
-from rnf_core.schema.angles import FULL_TURN
 from rnf_core.schema.censored import with_limits
+from rnf_core.schema.label_types import NUMBER, LabelType, type_of_label
 from rnf_core.schema.levels import Levels, category_codes, read_levels
 from rnf_core.schema.roles import FEATURE_ROLES, MEASURED_ROLES, Column, Role
 from rnf_core.schema.survey import (
@@ -61,9 +61,8 @@ class Dataset:
         return np.array(sorted(rows), dtype=int)
 
     @property
-    def period(self) -> float | None:
-        """Where the label wraps round, if it is an angle."""
-        return FULL_TURN if any(c.role is Role.LABEL and c.is_angle for c in self.columns) else None
+    def label_type(self) -> LabelType:
+        return type_of_label(self.columns)
 
     @cached_property
     def sources(self) -> Mapping[str, np.ndarray]:
@@ -137,6 +136,9 @@ def build_dataset(table: Table, plan: Plan, *, has_matrix: bool = False) -> Data
     survey = survey_columns(table, plan.decimal)
     columns = assign_roles(survey, plan, has_matrix=has_matrix)
     label = next(column.name for column in columns if column.role is Role.LABEL)
+    if (label_type := type_of_label(columns)) is not NUMBER:
+        mark = plan.decimal or survey.numbers[label].decimal or survey.decimal
+        survey = replace(survey, numbers={**survey.numbers, label: label_type.read(table.cells[label], mark)})
     if np.isnan(survey.numbers[label].values).all():
         usable = [repr(column.name) for column in survey.columns if column.role is Role.NUMBER]
         fix = f"Choose one of {listed(usable)}." if usable else "No column does: check the separator."

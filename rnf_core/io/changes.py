@@ -1,15 +1,16 @@
 """What is to change in the user's file, and what they should hear before it does."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
+from typing import Protocol
 
 import numpy as np
 import pandas as pd
 
-from rnf_core.io.cells.numbers import read_numbers
-from rnf_core.io.cells.spelling import Speller
+from rnf_core.io.cells.numbers import NumberColumn, read_numbers
+from rnf_core.io.cells.spelling import NumberCells, Writer
 from rnf_core.io.table import Table, unique_names
 
 
@@ -24,6 +25,10 @@ class Changes:
     weights: np.ndarray | None = None
     mark: bool = False
     others: Mapping[str, Mapping[int, float]] = field(default_factory=dict)  # corrections to other columns
+    types: Mapping[str, NumberCells] = field(default_factory=dict)  # by column, where one is no plain number
+
+    def type_of(self, column: str) -> NumberCells:
+        return self.types.get(column) or NumberCells()
 
 
 class Risk(StrEnum):
@@ -39,6 +44,16 @@ class Caveat:
     risk: Risk = Risk.NOTICE
 
 
+class Editor(Protocol):
+    """It is made from a file's bytes, its table and the `Edits`."""
+
+    @property
+    def caveats(self) -> Sequence[Caveat]:
+        """What the edited file cannot keep."""
+
+    def to_bytes(self) -> bytes: ...
+
+
 @dataclass(frozen=True)
 class Correction:
     """New values for one column, by row."""
@@ -47,6 +62,7 @@ class Correction:
     values: Mapping[int, float]
     table: Table
     decimal: str
+    label_type: NumberCells
 
     @property
     def position(self) -> int:
@@ -62,12 +78,16 @@ class Correction:
         return self.table.cells[self.name].astype("str").fillna("")
 
     @cached_property
-    def speller(self) -> Speller:
-        return Speller.of(self.texts, self.decimal, multiplies=self.table.reading.multiplies)
+    def speller(self) -> Writer:
+        return self.label_type.speller(self.texts, self.decimal, self.table.reading.multiplies)
+
+    @cached_property
+    def as_read(self) -> NumberColumn:
+        return self.label_type.read(self.table.cells[self.name], self.decimal)
 
     @cached_property
     def _readable(self) -> np.ndarray:
-        return np.flatnonzero(~np.isnan(read_numbers(self.table.cells[self.name], self.decimal).values))
+        return np.flatnonzero(~np.isnan(self.as_read.values))
 
     def spelt(self, row: int) -> str:
         return self.speller.write(self.values[row], self.texts.iloc[row])
@@ -91,10 +111,14 @@ class Edits:
 
     @classmethod
     def of(cls, table: Table, changes: Changes) -> "Edits":
-        corrections = [Correction(changes.label, changes.corrections, table, changes.decimal)]
+        corrections = [
+            Correction(
+                changes.label, changes.corrections, table, changes.decimal, changes.type_of(changes.label)
+            )
+        ]
         for name, values in changes.others.items():
             decimal = read_numbers(table.cells[name]).decimal or changes.decimal
-            corrections.append(Correction(name, values, table, decimal))
+            corrections.append(Correction(name, values, table, decimal, changes.type_of(name)))
         added = {} if changes.weights is None else {"weight": changes.weights}
         if changes.mark and changes.dropped:
             added["removed"] = np.isin(np.arange(len(table.cells)), list(changes.dropped)).astype(int)

@@ -7,16 +7,13 @@ from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 
 from rnf_core.base.errors import InputError, listed
-from rnf_core.io.formats import read_table
+from rnf_core.io.formats import table_suffixes
 from rnf_core.io.joined import join, packed
 from rnf_core.io.pictures.image_labels import FileIndex, file_column, pair_rows
 from rnf_core.io.pictures.images import IMAGE_SUFFIXES, PICTURE_KINDS, FileSet
+from rnf_core.io.reading import read_table
 from rnf_core.io.table import ReadOptions, Table, find_column, has_column
 
-TABLE_SUFFIXES = frozenset(
-    {".csv", ".tsv", ".txt", ".dat", ".gz", ".parquet", ".jsonl", ".ndjson", ".arff"}
-    | {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".sav", ".zsav", ".por", ".dta", ".sas7bdat", ".xpt"}
-)
 _OFTEN_NO_TABLE = (".txt", ".json")
 _NOT_READ = {
     f"Camera raw or another picture format that is not read; save it as {PICTURE_KINDS}": (
@@ -52,7 +49,7 @@ class Labels:
 
 def why_unused(files: FileSet, used: Iterable[str] = ()) -> dict[str, str]:
     reasons = {suffix: why for why, suffixes in _NOT_READ.items() for suffix in suffixes}
-    reasons |= dict.fromkeys([*TABLE_SUFFIXES, *_OFTEN_NO_TABLE], "The labels were read from elsewhere")
+    reasons |= dict.fromkeys([*table_suffixes(), *_OFTEN_NO_TABLE], "The labels were read from elsewhere")
     reasons |= dict.fromkeys(IMAGE_SUFFIXES, "The pictures were given separately")
     others = sorted(set(files.names).difference(used))
     unknown = "Neither a table nor a picture that is read"
@@ -168,7 +165,7 @@ def _joined(parts: Sequence[Labels]) -> Labels:
 
 def _table_names(files: FileSet) -> list[str]:
     """The likeliest first: there may be a .json or .txt beside every picture."""
-    suffixes = TABLE_SUFFIXES.union(_OFTEN_NO_TABLE)
+    suffixes = table_suffixes().union(_OFTEN_NO_TABLE)
     names = [name for name in files.names if PurePosixPath(name).suffix.lower() in suffixes]
     return sorted(
         names,

@@ -2,23 +2,14 @@
 
 import io
 import zipfile
+from collections.abc import Sequence
 from pathlib import PurePath
 
 from rnf_core.base.errors import InputError
 from rnf_core.io.archive import gunzip
+from rnf_core.io.formats import FORMATS
 from rnf_core.io.joined import JOINED
-from rnf_core.io.patch import REWRITTEN_AS
 
-_TEXT = (".csv", ".tsv")
-_SUFFIXES = {
-    **dict.fromkeys(["text", "arff", "libsvm", "csv"], _TEXT),
-    **dict.fromkeys(["json", "jsonl"], (".json", ".jsonl", ".ndjson")),
-    **dict.fromkeys(["xport", "xpt"], (".xpt",)),
-    "parquet": (".parquet",),
-    "sav": (".sav", ".zsav"),
-    "dta": (".dta",),
-    JOINED: (".zip",),
-}
 # Excel refuses a workbook whose name belies its kind.
 _WORKBOOKS = {
     b"sheet.macroEnabled.main": ".xlsm",
@@ -26,20 +17,27 @@ _WORKBOOKS = {
     b"spreadsheetml.template.main": ".xltx",
     b"": ".xlsx",
 }
-_NEVER_WRITTEN = (".xls", ".xlsb", ".ods", ".npy", ".npz", ".por", ".sas7bdat")
-_TELLING = {
-    *(each for suffixes in _SUFFIXES.values() for each in suffixes),
-    *_WORKBOOKS.values(),
-    *_NEVER_WRITTEN,
-}
+
+
+def written_as(reading_format: str) -> str | None:
+    """The ending of another format, where this one cannot be written."""
+    return FORMATS[reading_format].written_as if reading_format in FORMATS else None
 
 
 def check_name(content: bytes, reading_format: str, out: PurePath) -> None:
     """`content` is the cleaned file, of a table that was read in this format."""
-    kind = REWRITTEN_AS.get(reading_format, reading_format)
-    name = PurePath(out.name.lower().removesuffix(".gz"))
-    fitting = _SUFFIXES.get(kind) or (_workbook_suffix(content),)
-    if name.suffix in _TELLING and name.suffix not in fitting:
+    endings = {name: each.suffixes for name, each in FORMATS.items()} | {JOINED: (".zip",)}
+    kind = written_as(reading_format) or reading_format
+    if kind == "xlsx":
+        fitting: Sequence[str] = [_workbook_suffix(content)]
+    else:
+        fitting = next((each for each in endings.values() if f".{kind}" in each), endings.get(kind, ()))
+    suffix = PurePath(out.name.lower().removesuffix(".gz")).suffix
+    if (
+        fitting
+        and suffix not in fitting
+        and any(suffix in each for each in (*endings.values(), _WORKBOOKS.values()))
+    ):
         raise InputError(
             f"The cleaned file keeps the input's format. End its name in {' or '.join(fitting)}."
         )

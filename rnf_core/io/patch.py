@@ -3,40 +3,18 @@
 import gzip
 import io
 import zipfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
-from rnf_core.base.errors import InputError, listed
+from rnf_core.base.errors import InputError
 from rnf_core.io.archive import gunzip, is_gzip
-from rnf_core.io.cells.numbers import is_plain, plain_number
 from rnf_core.io.changes import Caveat, Changes, Edits, Risk
+from rnf_core.io.formats import format_of
 from rnf_core.io.joined import JOINED, packed, parts_of
-from rnf_core.io.json.editor import edited_json, holds_objects
-from rnf_core.io.losses import beyond_the_table
-from rnf_core.io.parquet.editor import ParquetEditor
-from rnf_core.io.statistical.editor import StatisticalEditor
-from rnf_core.io.statistical.reader import PROGRAMS
-from rnf_core.io.table import Table
-from rnf_core.io.tables import table_bytes
-from rnf_core.io.text.editor import edited_text, stale_totals
-from rnf_core.io.text.original_bytes import Spellings
-from rnf_core.io.workbook.editor import WorkbookEditor
+from rnf_core.io.table import FRAME, Table
 
-# Formats that cannot be written come back as another, with this ending.
-REWRITTEN_AS = {"workbook": "xlsx", "numpy": "parquet", "names": "csv", "por": "sav", "sas7bdat": "xpt"}
 MARK_INSTEAD = "Choose to mark the rows instead (--mark), which moves nothing and adds a column."
-_EDITORS: Mapping[str, type[WorkbookEditor | ParquetEditor | StatisticalEditor]] = {
-    "xlsx": WorkbookEditor,
-    "parquet": ParquetEditor,
-    **dict.fromkeys(PROGRAMS, StatisticalEditor),
-}
-_ONLY_THE_TABLE = {
-    "workbook": "This kind of workbook cannot be edited, so only the audited table's values come back, "
-    "as xlsx, with no formatting and with dates as text. To keep everything, save it as xlsx and audit that.",
-    "numpy": "The arrays come back as the columns of a Parquet file.",
-    "names": "No picture is renamed or moved: the labels come back as a CSV.",
-}
 
 
 def check_patchable(table: Table, changes: Changes) -> None:
@@ -59,21 +37,13 @@ def caveats(content: bytes, table: Table, changes: Changes) -> list[Caveat]:
     """
     check_patchable(table, changes)
     reading, edits = table.reading, Edits.of(table, changes)
-    found = [Caveat(_ONLY_THE_TABLE[reading.format])] if reading.format in _ONLY_THE_TABLE else []
+    found: list[Caveat] = []
     if reading.format == JOINED:
-        for name, *part in _parts(content, table, changes):
-            found += [replace(each, text=f"{name}: {each.text}") for each in caveats(*part)]  # type: ignore[arg-type]
-    elif reading.format in _EDITORS and (edits or reading.format in REWRITTEN_AS):
+        for name, (own_content, part, own) in _parts(content, table, changes).items():
+            found += [replace(each, text=f"{name}: {each.text}") for each in caveats(own_content, part, own)]
+    elif edits or format_of(table).written_as:
         with _editing(table):
-            found += _EDITORS[reading.format](gunzip(content), table, edits).caveats
-    elif reading.format in ("workbook", "numpy"):
-        with _editing(table):
-            lost = beyond_the_table(gunzip(content), table)
-        found += [Caveat(f"The cleaned file will lack {'; '.join(lost)}.", Risk.LOSS)] * bool(lost)
-    elif reading.format == "text" and reading.totals:
-        stale = stale_totals(gunzip(content).decode(reading.encoding or "utf-8"), table, edits)
-        text = f"The totals on line {listed(stale)} are kept as they are, and will no longer add up."
-        found += [Caveat(text, Risk.LOSS)] * bool(stale)
+            found += format_of(table).editor(gunzip(content), table, edits).caveats
     if reading.matrix and edits.dropped:
         text = f"{reading.matrix} is not changed, so its rows will no longer line up with this file's."
         found.append(Caveat(text, Risk.AVOIDABLE if takes_columns(table) else Risk.LOSS))
@@ -82,34 +52,24 @@ def caveats(content: bytes, table: Table, changes: Changes) -> list[Caveat]:
 
 def patched(content: bytes, table: Table, changes: Changes) -> bytes:
     check_patchable(table, changes)
-    kind, edits = table.reading.format, Edits.of(table, changes)
-    if kind in _ONLY_THE_TABLE:
-        return _rewritten(table, edits)
-    if not edits and kind not in REWRITTEN_AS:
+    edits = Edits.of(table, changes)
+    if table.reading.format == JOINED:
+        parts = _parts(content, table, changes) if edits else {}
+        return packed({name: patched(*part) for name, part in parts.items()}) if parts else content
+    kind = format_of(table)
+    if not edits and not kind.written_as:
         return content
-    if kind == JOINED:
-        return packed({name: patched(*part) for name, *part in _parts(content, table, changes)})  # type: ignore[arg-type]
-    result = _edited(gunzip(content), table, edits)
-    return gzip.compress(result, 6, mtime=0) if is_gzip(content) and kind not in REWRITTEN_AS else result
+    with _editing(table):
+        editor = kind.editor(gunzip(content), table, edits)
+        if unsafe := [caveat.text for caveat in editor.caveats if caveat.risk is Risk.UNSAFE]:
+            raise InputError(" ".join([*unsafe, MARK_INSTEAD]))
+        result = editor.to_bytes()
+    return gzip.compress(result, 6, mtime=0) if is_gzip(content) and not kind.written_as else result
 
 
 def takes_columns(table: Table) -> bool:
     """Whether a column can be added to the file, such as one that marks rows."""
-    return table.reading.format not in ("arff", "libsvm") and holds_objects(table)
-
-
-def _edited(content: bytes, table: Table, edits: Edits) -> bytes:
-    kind, encoding = table.reading.format, table.reading.encoding or "utf-8"
-    if kind in _EDITORS:
-        with _editing(table):
-            editor = _EDITORS[kind](content, table, edits)
-            if unsafe := [caveat.text for caveat in editor.caveats if caveat.risk is Risk.UNSAFE]:
-                raise InputError(" ".join([*unsafe, MARK_INSTEAD]))
-            return editor.to_bytes()
-    spellings = Spellings(content, encoding)
-    text = spellings.text
-    edited = (edited_json if kind in ("json", "jsonl") else edited_text)(text, table, edits)
-    return spellings.encoded("\ufeff" * text.startswith("\ufeff") + edited)
+    return table.reading.format in (JOINED, FRAME) or format_of(table).takes_columns(table)
 
 
 @contextmanager
@@ -126,8 +86,9 @@ def _editing(table: Table) -> Iterator[None]:
         ) from error
 
 
-def _parts(content: bytes, table: Table, changes: Changes) -> Iterator[tuple[str, bytes, Table, Changes]]:
+def _parts(content: bytes, table: Table, changes: Changes) -> dict[str, tuple[bytes, Table, Changes]]:
     """Each file of a joined table, with its share of the changes."""
+    parts = {}
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         for name, rows, part in parts_of(table):
             columns = {
@@ -145,22 +106,5 @@ def _parts(content: bytes, table: Table, changes: Changes) -> Iterator[tuple[str
                 dropped=frozenset(row - rows.start for row in changes.dropped if row in rows),
                 weights=None if changes.weights is None else changes.weights[rows.start : rows.stop],
             )
-            yield name, archive.read(name), part, own
-
-
-def _rewritten(table: Table, edits: Edits) -> bytes:
-    cells, kind = table.cells.copy(), REWRITTEN_AS[table.reading.format]
-    for column in edits.corrections:
-        old = cells[column.name]
-        new = old.astype(object)
-        for row, value in column.values.items():
-            is_number = is_plain(column.texts.iloc[column.neighbour(row)])
-            new.iloc[row] = (
-                value if old.dtype.kind in "fiu" else plain_number(value) if is_number else column.spelt(row)
-            )
-        is_whole = old.dtype.kind in "iu" and all(
-            float(v).is_integer() and abs(v) < 2**53 for v in column.values.values()
-        )
-        cells[column.name] = new.astype("int64" if is_whole else float if old.dtype.kind in "fiu" else "str")
-    cells = cells.assign(**edits.added)[edits.kept(len(cells))]
-    return cells.to_parquet(index=False) if kind == "parquet" else table_bytes(cells, kind)
+            parts[name] = archive.read(name), part, own
+    return parts

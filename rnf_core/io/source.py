@@ -13,9 +13,9 @@ from rnf_core.io.archive import open_zip
 from rnf_core.io.arrays import flat_arrays
 from rnf_core.io.census import table_content
 from rnf_core.io.contents import Labels, find_labels, only_table, paired, why_unused
-from rnf_core.io.formats import matrix_in, read_table
 from rnf_core.io.pictures.images import HIDDEN, PICTURE_KINDS, FileSet
 from rnf_core.io.pictures.path_labels import FILE_COLUMN, Candidate, table_from_names, which_label
+from rnf_core.io.reading import matrix_in, read_table
 from rnf_core.io.table import ReadOptions, Table, find_column, folded, has_column
 from rnf_core.io.workbook.reader import UNCALCULATED
 

@@ -6,13 +6,13 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from rnf_core.detect.calibrated.detector import Detector
 from rnf_core.detect.contract import Scoring
+from rnf_core.detect.methods import DEFAULT_METHOD, fit
+from rnf_core.detect.problem import scored_problem
 from rnf_core.detect.rescoring import log_odds_of, new_problem, with_log_odds
 from rnf_core.detect.settings import Settings
 from rnf_core.explain.rows import row_table
 from rnf_core.features.dataset import Dataset
-from rnf_core.pipeline import scored_problem
 from rnf_core.schema.label_copies import find_copy
 from rnf_core.schema.roles import Role
 
@@ -24,7 +24,7 @@ _SETTING_SHARE, _SETTING_ROWS = 0.1, 10
 def as_label(table: Dataset, name: str, copies: Sequence[str]) -> Dataset:
     """`table` has every number column among its features. The `copies` of this one are left out."""
     columns = [
-        replace(column, role=Role.LABEL, is_angle=column.role is Role.ANGLE)
+        replace(column, role=Role.LABEL, label_type="angle" if column.role is Role.ANGLE else "number")
         if column.name == name
         else column
         for column in table.columns
@@ -53,7 +53,7 @@ class ColumnModel:
         rows = np.random.default_rng(seed).permutation(np.flatnonzero(~np.isnan(self._dataset.labels)))
         own, rest = np.sort(rows[:_FITTED_ROWS]), np.sort(rows[_FITTED_ROWS:])
         self._problem = scored_problem(self._dataset.take(own), Settings(seed=seed))[0]
-        self._detector = Detector.fit(self._problem)
+        self._detector = fit(DEFAULT_METHOD, self._problem)
         self._parts = [(own, self._problem, self._detector.scoring())]
         if len(rest):
             problem = new_problem(self._problem, self._dataset.take(rest))

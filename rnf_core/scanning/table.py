@@ -11,11 +11,11 @@ import pandas as pd
 from rnf_core.base.errors import InputError, listed
 from rnf_core.base.progress import Progress, silent
 from rnf_core.base.wording import counted
+from rnf_core.detect.problem import FEWEST_ROWS
 from rnf_core.features.dataset import Dataset, build_dataset
 from rnf_core.features.inputs import Inputs
 from rnf_core.io.cells.numbers import read_numbers
 from rnf_core.io.table import FRAME, Reading, Table, find_column, unique_names
-from rnf_core.pipeline import FEWEST_ROWS
 from rnf_core.scanning.blame import suspect_cells
 from rnf_core.schema.censored import censored_sides
 from rnf_core.schema.roles import MEASURED_ROLES, Role

@@ -65,7 +65,7 @@ class Column:
     role: Role
     reason: str
     unreadable: int = 0  # cells of a number column that are neither numbers nor blank
-    is_angle: bool = False  # a label that wraps at 360; a feature that does has the role ANGLE
+    label_type: str = "number"  # of the label. A feature that is an angle has the role ANGLE
     is_time: bool = False  # it says when each row was measured
     codes: Sequence[float] = ()  # values of a number column that stand for "unknown"
     copies_label: bool = False  # it was left out for that

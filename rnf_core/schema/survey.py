@@ -12,6 +12,7 @@ from rnf_core.io.table import Table, find_column, find_columns
 from rnf_core.schema.angles import is_angle
 from rnf_core.schema.dates import date_order
 from rnf_core.schema.label_copies import find_copy
+from rnf_core.schema.label_types import LABEL_TYPES, recognised_type
 from rnf_core.schema.roles import (
     DATE_ORDERS,
     FEATURE_ROLES,
@@ -96,7 +97,7 @@ def assign_roles(survey: Survey, plan: Plan, *, has_matrix: bool = False) -> lis
     chosen = _choices([column.name for column in survey.columns], plan)
     typed = {each: role for name, role in plan.roles.items() for each in find_columns(survey.cells, name)}
     columns = [
-        _with_angle(_as_chosen(c, chosen.get(c.name)), c, survey, typed.get(c.name)) for c in survey.columns
+        _with_type(_as_chosen(c, chosen.get(c.name)), c, survey, typed.get(c.name)) for c in survey.columns
     ]
     columns = [_with_date_order(column, survey, typed.get(column.name)) for column in columns]
     counters = {
@@ -154,8 +155,9 @@ def code_notes(columns: Sequence[Column]) -> list[str]:
 
 def _choices(names: Sequence[str], plan: Plan) -> dict[str, str]:
     chosen = {each: role for name, role in plan.roles.items() for each in find_columns(names, name)}
-    for role in chosen.values():
-        if role not in (*SETTABLE_ROLES, Role.IMAGE):
+    label = find_column(names, plan.label)
+    for name, role in chosen.items():
+        if role not in (*SETTABLE_ROLES, Role.IMAGE, *(LABEL_TYPES if name == label else ())):
             raise InputError(f"{role!r} is not a role. Choose one of {listed(SETTABLE_ROLES, 20)}.")
     chosen |= {name: Role.DATE for name, role in chosen.items() if role in DATE_ORDERS}
     chosen |= {each: Role.IGNORED for name in plan.ignore for each in find_columns(names, name)}
@@ -163,7 +165,6 @@ def _choices(names: Sequence[str], plan: Plan) -> dict[str, str]:
         chosen[find_column(names, plan.group)] = Role.GROUP
     if plan.predictions is not None:
         chosen[find_column(names, plan.predictions)] = Role.PREDICTIONS
-    label = find_column(names, plan.label)
     if chosen.get(label) in (Role.GROUP, Role.PREDICTIONS, Role.IMAGE, Role.SOURCE, Role.SUBJECT, TIME):
         raise InputError(
             f"{label!r} cannot be both the label and the {chosen[label]}. Choose another column."
@@ -186,16 +187,20 @@ def _as_chosen(column: Column, choice: str | None) -> Column:
     return column if role is column.role else column.used_for(role, _CHOSEN.get(role, _YOUR_CHOICE))
 
 
-def _with_angle(column: Column, surveyed: Column, survey: Survey, choice: str | None) -> Column:
-    """`choice` is the role that the user gave it: for the label, angle or number."""
+def _with_type(column: Column, surveyed: Column, survey: Survey, choice: str | None) -> Column:
+    """The label gets its type, and a feature may be an angle. `choice` is the role that the user gave."""
     if column.role is not Role.LABEL and (choice or column.role is not Role.NUMBER):
         return column
-    values = surveyed.without_codes(survey.numbers[column.name].values)
-    if not (choice == Role.ANGLE or (choice != Role.NUMBER and is_angle(column.name, values))):
-        return column
+    name = column.name
+    values = surveyed.without_codes(survey.numbers[name].values)
     if column.role is Role.LABEL:
-        return replace(column, is_angle=True).because(f"{column.reason}: an angle, so 359 is next to 1")
-    return column.used_for(Role.ANGLE, "A direction in degrees, so 359 is next to 1")
+        found = LABEL_TYPES.get(choice or "") or recognised_type(name, survey.cells[name], values)
+        reason = ": ".join(filter(None, [column.reason, found.description]))
+        return replace(column, label_type=found.name, reason=reason)
+    is_direction = is_angle(name, values)
+    return (
+        column.used_for(Role.ANGLE, "A direction in degrees, so 359 is next to 1") if is_direction else column
+    )
 
 
 def _with_date_order(column: Column, survey: Survey, choice: str | None) -> Column:

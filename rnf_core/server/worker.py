@@ -14,6 +14,7 @@ from typing import Any
 
 from rnf_core.audits.audit import Audit
 from rnf_core.base.errors import InputError
+from rnf_core.base.plugins import load_plugins
 from rnf_core.server.jobs import JobState, Made, update_job
 from rnf_core.store.workspace import Workspace
 
@@ -53,4 +54,5 @@ def _stored(result: Any) -> tuple[Made, Any]:
 
 
 if __name__ == "__main__":
+    load_plugins()
     run(Workspace(sys.argv[1]), sys.argv[2])

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from rnf_core.base.checks import Check
+from rnf_core.base.plugins import registered
 from rnf_core.detect.causes.cause import Cause, CauseKind
 from rnf_core.detect.methods import METHODS, OPTIONS
 from rnf_core.detect.settings import Settings
@@ -102,7 +103,7 @@ def encode_encoding(encoding: Encoding) -> Stored:
             "role": column.role,
             "reason": column.reason,
             "unreadable": column.unreadable,
-            "is_angle": column.is_angle,
+            "label_type": column.label_type,
             "is_time": column.is_time,
             "codes": list(column.codes),
             "copies_label": column.copies_label,
@@ -128,7 +129,7 @@ def decode_encoding(encoding: str, stored: Stored) -> Encoding:
             role=Role(column["role"]),
             reason=column["reason"],
             unreadable=column["unreadable"],
-            is_angle=column.get("is_angle", False),
+            label_type=column.get("label_type", "angle" if column.get("is_angle") else "number"),
             is_time=column.get("is_time", False),
             codes=tuple(column.get("codes", ())),
             copies_label=column.get("copies_label", False),
@@ -302,7 +303,7 @@ def encode_settings(settings: Settings) -> dict[str, Any]:
 
 def decode_settings(stored: Stored) -> Settings:
     """Format 1 stored every option, used or not, and let through thresholds that are now refused."""
-    taken = METHODS[stored["method"]].defaults
+    taken = registered(METHODS, stored["method"], "method").defaults
 
     def usable(name: str, value: Any) -> bool:
         return name in taken and OPTIONS[name].allows(value)

@@ -10,11 +10,11 @@ import pyarrow.parquet as pq
 
 from rnf_core.base.files import whole_file, write_whole
 from rnf_core.explain.ranking import Ranking
+from rnf_core.features.cache import ContentCache
 from rnf_core.features.dataset import Dataset
 from rnf_core.features.encode import Features
 from rnf_core.features.inputs import Prepared
 from rnf_core.features.pictures.album import LARGE, SMALL, Album
-from rnf_core.features.pictures.cache import PictureCache
 from rnf_core.io.cells.arrow import to_cells
 from rnf_core.store import codec
 from rnf_core.store.manifest import Encoding, Run
@@ -45,7 +45,7 @@ def write_prepared(folder: Path, prepared: Prepared) -> list[str]:
         *write_dataset(folder, "", prepared.dataset, spans=source.table.spans, hashes=hashes),
     ]
     if album is not None:
-        _copy_thumbnails(album, PictureCache(folder / PICTURES))
+        _copy_thumbnails(album, ContentCache(folder / PICTURES))
         written.append(PICTURES)
     return written
 
@@ -150,7 +150,7 @@ def _write_frame(path: Path, frame: pd.DataFrame) -> None:
         frame.to_parquet(file)
 
 
-def _copy_thumbnails(album: Album, pictures: PictureCache) -> None:
+def _copy_thumbnails(album: Album, pictures: ContentCache) -> None:
     digests = sorted(set(album.hashes) - {""})
     for kind, fetch in ((SMALL, album.cache.require), (LARGE, album.cache.get)):
         for start in range(0, len(digests), _PICTURES_AT_ONCE):

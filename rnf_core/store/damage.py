@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from rnf_core.base.errors import InputError
+from rnf_core.base.plugins import MissingPluginError
 
 
 class DamageError(InputError):
@@ -30,7 +31,7 @@ def reading(path: Path, expected_hash: str | None) -> Iterator[None]:
         if expected_hash is not None and file_hash(path) != expected_hash:
             raise DamageError(path)
         yield
-    except (DamageError, MemoryError):
+    except (DamageError, MissingPluginError, MemoryError):
         raise
     except Exception as error:  # each format's reader has errors of its own
         raise DamageError(path) from error

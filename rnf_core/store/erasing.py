@@ -10,7 +10,7 @@ from pathlib import Path
 from rnf_core.base.errors import InputError
 from rnf_core.base.files import writing
 from rnf_core.base.processes import find_process, kill_with_children
-from rnf_core.features.pictures.cache import PictureCache
+from rnf_core.features.cache import ContentCache
 from rnf_core.store.saved import SavedAudit
 
 _SCRATCH_PATH = re.compile(r"uploads[\\/]+([0-9a-f]{32})")
@@ -51,7 +51,7 @@ def erase_pictures(cache_path: Path, folder: Path, others: Sequence[Path]) -> No
     """If the audit is too damaged to name its pictures, all go that no other audit uses."""
     if not cache_path.exists() or (own := _pictures(folder)) == set():
         return
-    cache = PictureCache(cache_path)
+    cache = ContentCache(cache_path)
     needed = {picture for other in others for picture in _pictures(other) or ()}
     if unused := (own or cache.pictures()) - needed:
         cache.forget(unused)

@@ -15,14 +15,15 @@ import pandas as pd
 
 from rnf_core.base.errors import InputError
 from rnf_core.explain.ranking import Ranking
+from rnf_core.features.cache import ContentCache
 from rnf_core.features.dataset import Dataset
 from rnf_core.features.pictures.album import LARGE, SMALL
-from rnf_core.features.pictures.cache import PictureCache
 from rnf_core.io.cells.style import NumberStyle
 from rnf_core.io.table import Table
 from rnf_core.review.agreement import Team, as_it_counts, outcomes
 from rnf_core.review.causes import CauseState, after_decisions, cause_states
 from rnf_core.review.tally import Tally, tally
+from rnf_core.schema.label_types import LabelType, type_of_label
 from rnf_core.store import codec, contents
 from rnf_core.store.audit_database import AuditDatabase
 from rnf_core.store.damage import DamageError, reading
@@ -78,6 +79,10 @@ class SavedAudit:
     def labels(self) -> np.ndarray:
         """As the file has them, and NaN where a row could not be scored."""
         return self._arrays["labels"]
+
+    @property
+    def label_type(self) -> LabelType:
+        return type_of_label(self.encoding.columns)
 
     @property
     def style(self) -> NumberStyle:
@@ -163,7 +168,7 @@ class SavedAudit:
         """JPEG thumbnails; None for a row that has no picture."""
         if not self.has_pictures:
             return [None] * len(rows)
-        hashes, cache = self._arrays["hashes"], self._read(contents.PICTURES, PictureCache)
+        hashes, cache = self._arrays["hashes"], self._read(contents.PICTURES, ContentCache)
         digests = [hashes[row].decode() for row in rows]
         with reading(cache.path, None):
             found = cache.get(SMALL, digests) | (cache.get(LARGE, digests) if large else {})
@@ -245,7 +250,7 @@ def _dataset(folder: Path, encoding: str, stamps: object) -> Dataset:
 @lru_cache(maxsize=8)
 def _style(folder: Path, stamp: object) -> NumberStyle:
     audit = SavedAudit("", folder)
-    return NumberStyle.of(audit.cells[audit.origin.label], audit.encoding.decimal)
+    return audit.label_type.style(audit.cells[audit.origin.label], audit.encoding.decimal)
 
 
 @lru_cache(maxsize=8)

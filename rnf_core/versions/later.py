@@ -176,7 +176,7 @@ def _scored(
     lineage = Lineage(previous.name, matched.by, matched.key, rows, previous.id)
 
     dataset, answers = prepared.dataset, _answers(decisions)
-    if settings.method != "auto":
+    if not settings.declared.takes_predictions:
         dataset = replace(dataset, predictions=None)
     score = partial(
         rank,

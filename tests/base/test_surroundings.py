@@ -35,7 +35,7 @@ import rnf_core
 for module in pkgutil.walk_packages(rnf_core.__path__, "rnf_core."):
     if not module.name.endswith("__main__"):
         importlib.import_module(module.name)
-from rnf_core.io.formats import read_table
+from rnf_core.io.reading import read_table
 assert len(read_table(b"k,v\\n" + b"x" * 200_000 + b",1\\ny,2\\n").cells) == 2
 after = settings()
 print(*[name for name in before | after if before.get(name) != after.get(name)])

@@ -11,7 +11,7 @@ from rnf_core.bench.noise import Typo, mistype
 from rnf_core.detect.settings import Settings
 from rnf_core.features.dataset import build_dataset
 from rnf_core.io.archive import read_file
-from rnf_core.io.formats import read_table
+from rnf_core.io.reading import read_table
 from rnf_core.pipeline import rank
 from rnf_core.schema.survey import Plan
 

@@ -143,7 +143,7 @@ def test_kernel_gradient():
 def test_new_rows_are_judged_alone(rows, model):
     features, labels = linear(rows + 200)
     labels[rows] += 15
-    detector = Detector.fit(Problem.of(features[:rows], labels[:rows]), model, trust=np.ones(rows))
+    detector = Detector(Problem.of(features[:rows], labels[:rows], prior=np.ones(rows)), model)
     before = detector.scoring().score
     together = detector.score_new(Problem.of(features[rows:], labels[rows:]))
     alone = detector.score_new(Problem.of(features[rows : rows + 1], labels[rows : rows + 1]))

@@ -11,7 +11,7 @@ from rnf_core.demos.clinics import clinics, true_weights
 from rnf_core.detect.causes.stage import examine
 from rnf_core.detect.settings import Settings
 from rnf_core.features.dataset import build_dataset
-from rnf_core.io.formats import read_table
+from rnf_core.io.reading import read_table
 from rnf_core.pipeline import rank
 from rnf_core.report.cause_figures import cause_figure
 from rnf_core.schema.survey import Plan

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from rnf_core import audit
 from rnf_core.detect.methods import scorer
+from rnf_core.detect.problem import scored_problem
 from rnf_core.detect.settings import Settings
 from rnf_core.explain import digits
 from rnf_core.explain.rows import odd_cell_note, row_table
@@ -16,7 +17,6 @@ from rnf_core.explain.typos import SlipKind, plausible_slips
 from rnf_core.features.dataset import build_dataset
 from rnf_core.io.cells.numbers import plain_number
 from rnf_core.io.table import Reading, Table
-from rnf_core.pipeline import scored_problem
 from rnf_core.schema.survey import Plan
 
 

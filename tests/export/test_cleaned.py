@@ -12,7 +12,7 @@ from helpers import decide, patch, people, rnf, save
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rnf_core.io.formats import read_table
+from rnf_core.io.reading import read_table
 
 
 @pytest.mark.parametrize(

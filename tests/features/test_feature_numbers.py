@@ -117,7 +117,7 @@ def test_bands_stay_a_category():
 )
 def test_angles_are_proposed(name, values, role):
     assert dataset({name: values}).columns[0].role == role
-    assert dataset({name: values}, label=name).period == (360 if role == "angle" else None)
+    assert dataset({name: values}, label=name).label_type.period == (360 if role == "angle" else None)
 
 
 def test_359_is_next_to_1():
@@ -126,8 +126,8 @@ def test_359_is_next_to_1():
 
 
 def test_the_user_says_whether_the_label_is_an_angle():
-    assert dataset({"x": YEARS}, roles={"y": "angle"}).period == 360
-    assert dataset({"heading": TURN}, label="heading", roles={"heading": "number"}).period is None
+    assert dataset({"x": YEARS}, roles={"y": "angle"}).label_type.period == 360
+    assert dataset({"heading": TURN}, label="heading", roles={"heading": "number"}).label_type.period is None
 
 
 @pytest.mark.parametrize("never", ["9999-12-31", "31/12/9999", "0001-01-01"])

@@ -16,8 +16,8 @@ from helpers import zipped
 
 from rnf_core import InputError
 from rnf_core.io.changes import Changes, Risk
-from rnf_core.io.formats import read_table
 from rnf_core.io.patch import caveats, patched
+from rnf_core.io.reading import read_table
 from rnf_core.io.workbook.references import filled_over
 
 SHEET = "xl/worksheets/sheet1.xml"

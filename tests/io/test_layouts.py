@@ -12,7 +12,7 @@ from helpers import zipped
 
 from rnf_core import InputError
 from rnf_core.io.cells.numbers import read_numbers
-from rnf_core.io.formats import read_table
+from rnf_core.io.reading import read_table
 from rnf_core.io.source import open_source
 from rnf_core.io.table import ReadOptions
 

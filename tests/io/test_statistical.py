@@ -15,8 +15,8 @@ from hypothesis import strategies as st
 from rnf_core import InputError
 from rnf_core.io.cells.numbers import read_numbers
 from rnf_core.io.changes import Changes, Risk
-from rnf_core.io.formats import read_table
 from rnf_core.io.patch import caveats, patched
+from rnf_core.io.reading import read_table
 from rnf_core.io.statistical.conversion import converted
 from rnf_core.io.statistical.reader import load
 

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from rnf_core import InputError
 from rnf_core.features.dataset import build_dataset
-from rnf_core.io.formats import read_table
+from rnf_core.io.reading import read_table
 from rnf_core.io.table import ReadOptions, find_column
 from rnf_core.schema.survey import Plan
 

@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rnf_core import InputError
-from rnf_core.io.formats import read_table
+from rnf_core.io.reading import read_table
 from rnf_core.io.workbook.references import Removal
 
 SHEET = "xl/worksheets/sheet1.xml"

@@ -11,8 +11,8 @@ from helpers import album, eventually, people, rnf, save, zipped
 
 from rnf_core import Audit, InputError
 from rnf_core.detect.settings import Settings
+from rnf_core.features.cache import ContentCache
 from rnf_core.features.inputs import Inputs
-from rnf_core.features.pictures.cache import PictureCache
 from rnf_core.schema.survey import Plan
 from rnf_core.server import worker
 from rnf_core.server.drafts import Draft, save_draft
@@ -62,7 +62,7 @@ def run_job(workspace, monkeypatch):
 def test_pictures_leave_the_cache_and_its_log_unless_another_audit_uses_them(
     way, tmp_path, workspace, monkeypatch
 ):
-    cache = PictureCache(workspace.picture_cache)
+    cache = ContentCache(workspace.picture_cache)
     kept = photos(tmp_path, "kept", 12)
     databases = (cache.path, workspace.root / "workspace.sqlite")
     # While another program has a database open, closing ours does not remove its write-ahead log.
@@ -89,7 +89,7 @@ def test_pictures_leave_the_cache_and_its_log_unless_another_audit_uses_them(
 def test_pictures_stay_for_an_audit_that_can_be_brought_back_or_is_being_made(
     tmp_path, workspace, monkeypatch
 ):
-    cache = PictureCache(workspace.picture_cache)
+    cache = ContentCache(workspace.picture_cache)
     photos(tmp_path, "binned", 12).delete(undoable=True)
     cache.put({("thumbnail", "of a run in progress"): b"jpeg"})
     photos(tmp_path, "doomed", 14).delete()

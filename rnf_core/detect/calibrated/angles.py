@@ -6,22 +6,24 @@ from typing import Any
 
 import numpy as np
 
-from rnf_core.base.labels import precision, short_way
+from rnf_core.base.labels import precision
 from rnf_core.detect.calibrated.ensemble import Ensemble, given_predictions
 from rnf_core.detect.calibrated.label_scale import LabelScale
-from rnf_core.detect.calibrated.passes import Fit
+from rnf_core.detect.calibrated.passes import LinearFit
 from rnf_core.detect.calibrated.placeholders import looks_like_code
 from rnf_core.detect.calibrated.recording import Recording
 from rnf_core.detect.contract import LIKELY, Problem, Scoring
+from rnf_core.schema.label_types import NUMBER
 
 _IMPOSSIBLE = 100  # the turns by which a label that is no angle is taken to miss
 _HALF_WEIGHT_AT = 4  # median misses
 
 
-class AngleFit:
-    def __init__(self, problem: Problem, model: Any, trust: np.ndarray | None) -> None:
-        assert problem.period
-        self._problem, self._period, labels = problem, problem.period, problem.labels
+class CircularFit:
+    def __init__(self, problem: Problem, model: Any) -> None:
+        assert problem.label_type.period
+        self._problem, self._period, labels = problem, problem.label_type.period, problem.labels
+        self._difference = problem.label_type.difference
         # Angles run from 0, or from half a turn below it.
         is_signed = np.mean((labels < 0) & (labels >= -self._period / 2)) > np.mean(labels > self._period / 2)
         self._start = -self._period / 2 * is_signed
@@ -31,7 +33,7 @@ class AngleFit:
             else (problem.predictions, given_predictions)
         )
         recording = Recording(precision(labels, share=0.55))
-        self._fit = Fit(self._turns(problem, self._own), None, trust, recording)
+        self._fit = LinearFit(self._turns(problem, self._own), None, recording)
 
     def scoring(self, batch: Problem | None = None) -> Scoring:
         """A range may pass the end of the circle, as −8 to 12 does; the suggestion never does."""
@@ -60,7 +62,7 @@ class AngleFit:
                 believed_numbers={},
                 bounds=(self._start, self._start + self._period),
             ),
-            rescore=lambda rows, values: rescore(rows, short_way(values - predicted[rows], self._period)),
+            rescore=lambda rows, values: rescore(rows, self._difference(values, predicted[rows])),
         )
 
     def _directions(self, model: Any) -> tuple[np.ndarray, Callable[[Problem], np.ndarray]]:
@@ -74,7 +76,7 @@ class AngleFit:
                 for ensemble, side in zip(ensembles, sides, strict=True)
             ]
             own = np.arctan2(*(prediction.mean for prediction, _ in fits)) * per_radian
-            miss = np.abs(short_way(labels - own, self._period)) + 1e-9
+            miss = np.abs(self._difference(labels, own)) + 1e-9
             weights = usable / (
                 1 + np.square(miss / (_HALF_WEIGHT_AT * np.median(miss[usable > usable.max() / 2])))
             )
@@ -82,12 +84,10 @@ class AngleFit:
 
     def _turns(self, problem: Problem, predicted: np.ndarray) -> Problem:
         turns = self._turn(problem.labels, predicted)
-        return replace(problem, labels=turns, predictions=np.zeros(len(turns)), period=None)
+        return replace(problem, labels=turns, predictions=np.zeros(len(turns)), label_type=NUMBER)
 
     def _turn(self, labels: np.ndarray, predicted: np.ndarray) -> np.ndarray:
-        return (
-            short_way(labels - predicted, self._period) + ~self._is_angle(labels) * _IMPOSSIBLE * self._period
-        )
+        return self._difference(labels, predicted) + ~self._is_angle(labels) * _IMPOSSIBLE * self._period
 
     def _is_angle(self, labels: np.ndarray) -> np.ndarray:
         return (self._start <= labels) & (labels <= self._start + self._period)

@@ -1,28 +1,19 @@
-"""The detector's front door: fit it to some rows, then score those or any others."""
+"""The calibrated detector: fit it to some rows, then score those or any others."""
 
-from dataclasses import dataclass
+from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from rnf_core.base.errors import InputError
-from rnf_core.detect.calibrated.angles import AngleFit
-from rnf_core.detect.calibrated.passes import Fit
 from rnf_core.detect.contract import Problem, Scoring
 
 
-def score_calibrated(problem: Problem, *, model: Any) -> Scoring:
-    return Detector.fit(problem, model).scoring()
-
-
-@dataclass(frozen=True)
 class Detector:
-    _fitted: Fit | AngleFit
+    """`model` is a scikit-learn regressor to use in place of the built-in ones."""
 
-    @classmethod
-    def fit(cls, problem: Problem, model: Any = None, *, trust: np.ndarray | None = None) -> "Detector":
-        """`trust` is the chance that each label is right, if an earlier fit gave it. That saves a pass."""
+    def __init__(self, problem: Problem, model: Any = None) -> None:
         if len(np.unique(problem.groups)) < 2:
             raise InputError(
                 "All rows are in one group, so nothing can judge them. Choose another group column."
@@ -31,13 +22,11 @@ class Detector:
         is_heavy = problem.features.values.size > 1e6 and problem.features.values.shape[1] > 100
         with threadpool_limits(None if is_heavy else 1, "blas"):
             problem.progress(0, "Preparing the models")
-            return cls((AngleFit if problem.period else Fit)(problem, model, trust))
+            self._fitted = resolve_name(problem.label_type.model)(problem, model)
 
     def scoring(self) -> Scoring:
-        """Of the rows that it was fitted to, each predicted without its group."""
         with threadpool_limits(1, "blas"):
             return self._fitted.scoring()
 
     def score_new(self, batch: Problem) -> Scoring:
-        """Of other rows, encoded alike. They influence neither the detector nor each other."""
         return self._fitted.scoring(batch)

@@ -27,14 +27,12 @@ _HEAVIER_TAILS = {"freedom": 4, "unrelated": 0.4}
 _LIGHTER_TAILS = {"freedom": 60, "unrelated": 0, "misfit": 0}
 
 
-class Fit:
+class LinearFit:
     """The scale, trust and weights that each pass revises, and the judge that the last one leaves."""
 
-    def __init__(
-        self, problem: Problem, model: Any, trust: np.ndarray | None, recording: Recording | None = None
-    ) -> None:
+    def __init__(self, problem: Problem, model: Any, recording: Recording | None = None) -> None:
         """A `recording` is given for labels that nobody wrote down, such as residuals: they hold no codes."""
-        labels, rng = problem.labels, np.random.default_rng(problem.seed)
+        labels, trust, rng = problem.labels, problem.prior, np.random.default_rng(problem.seed)
         self._problem, self._ensemble = problem, Ensemble(problem, model, rng)
         self._codes = Codes({}, [])
         if recording is None:

@@ -16,7 +16,11 @@ _SOURCES, _TIME = "Sources", "Time and order"
 
 def cause_checks(dataset: Dataset, layout: Layout | None, causes: Sequence[Cause]) -> list[Check]:
     if layout is None:
-        why = "the label is an angle" if dataset.period else f"under {windows.FEWEST_ROWS} labels are usable"
+        why = (
+            "the label wraps round"
+            if dataset.label_type.period
+            else f"under {windows.FEWEST_ROWS} labels are usable"
+        )
         return [
             Check(_SOURCES, "not run", f"No sources were compared, as {why}."),
             Check(_TIME, "not run", f"No periods were compared, as {why}."),

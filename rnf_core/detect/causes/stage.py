@@ -54,7 +54,7 @@ def examine(
     """Labels that a reviewer confirmed belong to no cause, and nor do codes such as -999."""
     labels = _without_codes(dataset.labels)
     known = labels[~np.isnan(labels)]
-    if len(known) < FEWEST_ROWS or dataset.period is not None or not np.ptp(known):
+    if len(known) < FEWEST_ROWS or dataset.label_type.period is not None or not np.ptp(known):
         return Examination([], [], dataset.labels, cause_checks(dataset, None, []))
     exempt = np.isnan(labels) & ~np.isnan(dataset.labels)
     if trusted is not None:

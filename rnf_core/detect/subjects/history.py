@@ -51,7 +51,7 @@ def forecast(dataset: Dataset, rows: np.ndarray) -> Forecast | None:
     if dataset.subjects is None or dataset.subject_name is None or len(rows) < _FEWEST_ROWS:
         return None
     labels, subjects = dataset.labels[rows], dataset.subjects[rows]
-    if dataset.period is not None or not pd.Series(subjects[subjects >= 0]).duplicated().any():
+    if dataset.label_type.period is not None or not pd.Series(subjects[subjects >= 0]).duplicated().any():
         return None
     groups = np.arange(len(rows)) if dataset.groups is None else pd.factorize(dataset.groups[rows])[0]
     time = None if dataset.time is None else dataset.time[rows]

@@ -12,10 +12,11 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from rnf_core.base.errors import InputError
-from rnf_core.base.parallel import cluster, run_tasks
-from rnf_core.base.progress import Progress
+from rnf_core.base.parallel import run_tasks
+from rnf_core.base.progress import Progress, portion
+from rnf_core.features.cache import ContentCache
+from rnf_core.features.embedding import embed_all
 from rnf_core.features.pictures import network
-from rnf_core.features.pictures.cache import PictureCache
 from rnf_core.features.pictures.copies import copy_pairs, linked, signature
 from rnf_core.features.pictures.descriptors import describe
 from rnf_core.features.pictures.presets import BEST, CLASSICAL, PRESETS, QUICK, Recipe, resolved
@@ -23,7 +24,7 @@ from rnf_core.io.pictures.images import FileSet, open_image
 
 SMALL, LARGE = "thumbnail", "enlarged"
 _SIDES = {SMALL: 200, LARGE: 640}
-_BATCH = 32
+_BATCH = 128
 _NO_NETWORK = (
     "The pictures were described by edges and colours, which is much weaker than a pretrained "
     f"network. To upgrade, run {network.INSTALL_HINT}, then run the audit again."
@@ -37,7 +38,7 @@ class Album:
     hashes: Sequence[str]
     copies: np.ndarray
     unreadable: dict[int, str]
-    cache: PictureCache
+    cache: ContentCache
 
 
 @dataclass(frozen=True)
@@ -50,8 +51,35 @@ class Embedding:
     notes: Sequence[str] = ()
 
 
+@dataclass(frozen=True)
+class PictureEmbedder:
+    model: str
+    revision: str
+    recipe: Recipe
+    flipped: bool
+
+    @property
+    def key(self) -> str:
+        recipe = self.recipe
+        reading = "" if self.model == CLASSICAL or recipe.cropped else f" {recipe.side} {recipe.layers}"
+        return f"{self.model}@{self.revision}{reading}{' mirrored' * self.flipped}"
+
+    def step(self, done: int, total: int) -> str:
+        is_loaded = done or self.flipped or self.model == CLASSICAL
+        what = "mirror images" if self.flipped else "pictures"
+        return f"Embedding {what}: {done:,} of {total:,}" if is_loaded else "Fetching the image model"
+
+    def embed(self, contents: Sequence[bytes]) -> np.ndarray:
+        images = [open_image(content, _SIDES[LARGE]) for content in contents]
+        if self.flipped:
+            images = [ImageOps.mirror(image) for image in images]
+        if self.model == CLASSICAL:
+            return np.array([describe(image) for image in images])
+        return network.embed(self.model, self.revision, images, self.recipe)
+
+
 def open_album(files: FileSet, pictures: Sequence[str | None], cache_path: Path, progress: Progress) -> Album:
-    cache = PictureCache(cache_path)
+    cache = ContentCache(cache_path)
     known = cache.known("signature")
 
     def ingest(name: str) -> tuple[str, str, dict[tuple[str, str], bytes]]:
@@ -64,9 +92,9 @@ def open_album(files: FileSet, pictures: Sequence[str | None], cache_path: Path,
 
     names = list(dict.fromkeys(filter(None, pictures)))
     outcomes: dict[str | None, tuple[str, str]] = {None: ("", "")}
-    for start in range(0, len(names), 4 * _BATCH):
+    for start in range(0, len(names), _BATCH):
         progress(start / len(names), f"Reading pictures: {start:,} of {len(names):,}")
-        batch = names[start : start + 4 * _BATCH]
+        batch = names[start : start + _BATCH]
         with warnings.catch_warnings():  # threads that each silence Pillow can leave it all silenced
             results = run_tasks(ingest, [(name,) for name in batch], local=True)
         cache.put({key: content for _, _, items in results for key, content in items.items()})
@@ -124,30 +152,19 @@ def _embed_with(
 ) -> Embedding:
     names = {digest: name for digest, name in zip(album.hashes, pictures, strict=True) if digest and name}
     revision = "1" if chosen == CLASSICAL else network.model_revision(chosen)
-    sides = (False, True) if flips else (False,)
-    reading = "" if chosen == CLASSICAL or recipe.cropped else f" {recipe.side} {recipe.layers}"
-    kinds = {flipped: f"{chosen}@{revision}{reading}{' mirrored' * flipped}" for flipped in sides}
-    batches = []
-    for flipped, kind in kinds.items():
-        missing = sorted(names.keys() - album.cache.known(kind))
-        batches += [(flipped, missing[start : start + _BATCH]) for start in range(0, len(missing), _BATCH)]
-    total, done = sum(len(batch) for _, batch in batches), 0
-    # Here, torch spreads one batch over the cores; a cluster takes many at once.
-    stride = 16 if cluster() else 1
-    for start in range(0, len(batches), stride):
-        step = f"Embedding pictures: {done:,} of {total:,}"
-        progress(done / total, step if done or chosen == CLASSICAL else "Fetching the image model")
-        wave = batches[start : start + stride]
-        tasks = [
-            (chosen, revision, recipe, [files.read(names[d]) for d in batch], flipped)
-            for flipped, batch in wave
-        ]
-        results = run_tasks(_embed_batch, tasks) if cluster() else [_embed_batch(*tasks[0])]
-        for (flipped, batch), vectors in zip(wave, results, strict=True):
-            album.cache.put({(kinds[flipped], d): v.tobytes() for d, v in zip(batch, vectors, strict=True)})
-            done += len(batch)
-    upright, *mirrored = (_matrix(album, kind) for kind in kinds.values())
-    return Embedding(upright, mirrored[0] if flips else None, chosen, recipe, total)
+    embedders = [PictureEmbedder(chosen, revision, recipe, flipped) for flipped in (False, True)[: 1 + flips]]
+    (upright, computed), *mirrored = (
+        embed_all(
+            embedder,
+            album.hashes,
+            lambda digest: files.read(names[digest]),
+            album.cache,
+            portion(progress, place / len(embedders), (place + 1) / len(embedders)),
+        )
+        for place, embedder in enumerate(embedders)
+    )
+    flipped, more = mirrored[0] if flips else (None, 0)
+    return Embedding(upright, flipped, chosen, recipe, computed + more)
 
 
 def _previews(digest: str, content: bytes) -> dict[tuple[str, str], bytes]:
@@ -158,22 +175,3 @@ def _previews(digest: str, content: bytes) -> dict[tuple[str, str], bytes]:
         image.save(buffer := io.BytesIO(), "JPEG", quality=82)
         items[kind, digest] = buffer.getvalue()
     return items
-
-
-def _embed_batch(
-    model: str, revision: str, recipe: Recipe, contents: list[bytes], flipped: bool
-) -> np.ndarray:
-    images = [open_image(content, _SIDES[LARGE]) for content in contents]
-    if flipped:
-        images = [ImageOps.mirror(image) for image in images]
-    if model == CLASSICAL:
-        return np.array([describe(image) for image in images])
-    return network.embed(model, revision, images, recipe)
-
-
-def _matrix(album: Album, kind: str) -> np.ndarray:
-    stored = album.cache.require(kind, filter(None, album.hashes))
-    blank = np.full(len(next(iter(stored.values()))) // 4, np.nan, np.float32)
-    return np.array(
-        [np.frombuffer(stored[digest], np.float32) if digest else blank for digest in album.hashes]
-    )

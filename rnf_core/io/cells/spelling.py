@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Protocol
 
 import numpy as np
 import pandas as pd
@@ -18,7 +19,7 @@ from rnf_core.io.cells.notation import (
     shifted,
     split_footnote,
 )
-from rnf_core.io.cells.numbers import plain_number, read_numbers
+from rnf_core.io.cells.numbers import NumberColumn, plain_number, read_numbers
 
 _SAMPLE = 500
 _HOUR = 3_600
@@ -71,6 +72,21 @@ class Speller:
         if clock_parts(example) == 2 and abs(value) >= _HOUR and self.with_hours:
             example = self.with_hours.strip()
         return write_duration(value, example) + marks
+
+
+class Writer(Protocol):
+    def write(self, value: float, old: str) -> str:
+        """The text of the cell that replaces `old`."""
+
+
+class NumberCells:
+    """From a column's cells to values, and back. A label type may do either in its own way."""
+
+    def read(self, cells: pd.Series, decimal: str | None) -> NumberColumn:
+        return read_numbers(cells, decimal)
+
+    def speller(self, cells: pd.Series, decimal: str, multiplies: bool = True) -> Writer:
+        return Speller.of(cells, decimal, multiplies=multiplies)
 
 
 def write_like(value: float, example: str, decimal: str, grouped_like: str = "") -> str:

@@ -2,7 +2,8 @@
 
 import math
 import re
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -27,6 +28,7 @@ class NumberStyle:
     clock_parts: int = 0  # for durations: 3 for h:mm:ss, 2 for m:ss
     unit: str = ""  # may be typed after a number
     multiplies: bool = False  # 1.2M may be typed
+    words: Mapping[str, float] = field(default_factory=dict)  # shown and typed in place of their values
 
     @classmethod
     def of(cls, cells: pd.Series, decimal: str = ".") -> "NumberStyle":
@@ -47,6 +49,8 @@ class NumberStyle:
     def show(self, value: float) -> str:
         if not math.isfinite(value):
             return shown(value)
+        if self.words:
+            return min(self.words, key=lambda word: abs(self.words[word] - value))
         if self.clock_parts:
             text = write_duration(round(value, 3), "0:00:00" if self.clock_parts == 3 else "0:00")
             return text.replace(".", self.decimal)
@@ -56,6 +60,8 @@ class NumberStyle:
 
     def read(self, text: str) -> float:
         text = normalised(text)
+        if word := next((word for word in self.words if word.casefold() == text.casefold()), None):
+            return self.words[word]
         value = self._duration(text) if self.clock_parts else self._number(text)
         if value is None or not math.isfinite(value):
             kind = "a duration" if self.clock_parts else "a number"

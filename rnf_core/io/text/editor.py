@@ -1,18 +1,42 @@
 """Edits to delimited text, ARFF and LIBSVM."""
 
 import re
+from collections.abc import Callable
 
+from rnf_core.base.errors import listed
 from rnf_core.io.cells.numbers import plain_number
 from rnf_core.io.cells.spelling import write_like
-from rnf_core.io.changes import Edits
+from rnf_core.io.changes import Caveat, Edits, Risk
 from rnf_core.io.decoding import split_lines
 from rnf_core.io.table import Table
 from rnf_core.io.text.delimited import field_spans
+from rnf_core.io.text.original_bytes import Spellings
 
+TextEdit = Callable[[str, Table, Edits], str]
 _ARFF_FIELD = re.compile(r"""(?:^|(?<=,))\s*(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")?[^,\r\n]*""")
 
 
-def edited_text(text: str, table: Table, edits: Edits) -> str:
+class TextEditor:
+    def __init__(self, content: bytes, table: Table, edits: Edits, edit: TextEdit | None = None) -> None:
+        """`edit` gives the new text of a format that is text, but not delimited."""
+        self._content, self._table, self._edits, self._edit = content, table, edits, edit or _edited_text
+        self._encoding = table.reading.encoding or "utf-8"
+
+    @property
+    def caveats(self) -> list[Caveat]:
+        if not self._table.reading.totals:
+            return []
+        stale = _stale_totals(self._content.decode(self._encoding), self._table, self._edits)
+        text = f"The totals on line {listed(stale)} are kept as they are, and will no longer add up."
+        return [Caveat(text, Risk.LOSS)] * bool(stale)
+
+    def to_bytes(self) -> bytes:
+        spellings = Spellings(self._content, self._encoding)
+        edited = self._edit(spellings.text, self._table, self._edits)
+        return spellings.encoded("\ufeff" * spellings.text.startswith("\ufeff") + edited)
+
+
+def _edited_text(text: str, table: Table, edits: Edits) -> str:
     lines, kind, separator = split_lines(text), table.reading.format, table.reading.separator or ","
 
     def record(row: int) -> str:
@@ -40,7 +64,7 @@ def edited_text(text: str, table: Table, edits: Edits) -> str:
     return "".join(lines)
 
 
-def stale_totals(text: str, table: Table, edits: Edits) -> list[int]:
+def _stale_totals(text: str, table: Table, edits: Edits) -> list[int]:
     """The lines of totals, from 1, that hold a number in a column that changes."""
     lines, changing = split_lines(text), edits.changing_fields(table)
 

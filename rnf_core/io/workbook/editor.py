@@ -130,7 +130,7 @@ class WorkbookEditor:
             value: float | str = column.values[row]
             if is_text(like) and sum(are_text) > len(are_text) / 2:
                 value = column.spelt(row)
-            elif column.speller.is_duration:
+            elif column.as_read.is_duration:
                 value = column.spelt(row) if is_text(like) else column.values[row] / DAY
             cell = sheet.find(line, place)
             self._erased += [copy(cell)] if cell is not None else []

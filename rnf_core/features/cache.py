@@ -1,4 +1,4 @@
-"""Thumbnails and vectors on disk, by picture content, so that nothing is computed twice."""
+"""Thumbnails and vectors on disk, by the hash of their content, so that nothing is computed twice."""
 
 import json
 from collections.abc import Iterable, Mapping
@@ -12,7 +12,7 @@ _MIGRATIONS = [
 ]
 
 
-class PictureCache:
+class ContentCache:
     """`picture` is the SHA-256 of an image file; `kind` says what was made from it, and by which model."""
 
     def __init__(self, path: Path) -> None:

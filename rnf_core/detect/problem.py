@@ -1,0 +1,100 @@
+"""From a dataset to what a scorer is given."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtri
+
+from rnf_core.base.errors import InputError, listed
+from rnf_core.base.labels import ranked
+from rnf_core.base.progress import Progress, silent
+from rnf_core.base.wording import shown
+from rnf_core.detect.causes.stage import Examination
+from rnf_core.detect.contract import Problem
+from rnf_core.detect.methods import methods_that
+from rnf_core.detect.settings import Settings
+from rnf_core.detect.subjects.history import forecast
+from rnf_core.features.dataset import Dataset
+from rnf_core.schema.label_copies import copies_in
+
+FEWEST_ROWS = 6
+# The share of the usual miss that is left once a subject's other rows are known.
+_HISTORY_HELPS = 0.9
+
+
+def refuse_unusable(dataset: Dataset, settings: Settings) -> None:
+    labels, features = dataset.labels[~np.isnan(dataset.labels)], dataset.features
+    if len(labels) < FEWEST_ROWS:
+        raise InputError(
+            f"Too few rows: {len(labels)} with a numeric label, and an audit "
+            f"needs at least {FEWEST_ROWS}. Add rows."
+        )
+    if labels.min() == labels.max():
+        raise InputError(f"Nothing to audit: every label is {shown(labels[0])}. Choose another label column.")
+    if dataset.predictions is not None:
+        if not settings.declared.takes_predictions:
+            able = methods_that(lambda method: method.takes_predictions)
+            raise InputError(
+                f"Only the method {able} can use your predictions. Choose it, or leave them out."
+            )
+    elif not features.values.size and not (settings.declared.reads_text and features.words.size):
+        fix = (
+            f"Use the method {methods_that(lambda method: method.reads_text)}, which reads free text."
+            if features.words.size
+            else "Add columns that relate to the label."
+        )
+        if copies := [repr(column.name) for column in dataset.columns if column.copies_label]:
+            fix = f"A copy of the label, as {listed(copies)} is, cannot judge it. {fix}"
+        raise InputError(
+            f"No usable features: the other columns are ignored, constant, identifiers or text. {fix}"
+        )
+
+
+def scored_problem(
+    dataset: Dataset, settings: Settings, trusted: np.ndarray | None = None, progress: Progress = silent
+) -> tuple[Problem, np.ndarray]:
+    """What a scorer sees of a dataset, and which of its rows those are."""
+    refuse_unusable(dataset, settings)
+    rows = np.flatnonzero(~np.isnan(dataset.labels))
+    labels, features = dataset.labels[rows], dataset.features.take(rows)
+    predictions = None if dataset.predictions is None else dataset.predictions[rows]
+    groups = np.arange(len(rows)) if dataset.groups is None else pd.factorize(dataset.groups[rows])[0]
+    trusted = None if trusted is None else trusted[rows]
+    has_model = "model" in settings.used_options
+    # A matrix's columns have no roles, so a copy of the label is left out here.
+    first = features.values.shape[1] - features.embedded
+    copies = copies_in(features.values[:, first:], labels) if features.embedded > 1 else []
+    blanked = [first + column for column in copies]
+    problem = Problem(
+        features.blanking(blanked),
+        labels,
+        groups,
+        seed=settings.seed,
+        predictions=predictions,
+        trusted=trusted,
+        progress=progress,
+        of_pictures=dataset.copies is not None,
+        numbers={
+            name: values[rows] if len(rows) < len(values) else values
+            for name, values in dataset.numbers.items()
+        },
+        label_type=dataset.label_type,
+        cells=dataset.cells.iloc[rows].drop(columns=dataset.label_name) if has_model else None,
+        blanked=blanked,
+    )
+    return problem, rows
+
+
+def with_context(problem: Problem, dataset: Dataset, rows: np.ndarray, examination: Examination) -> Problem:
+    """With what each subject's other rows say, and a column for each difference that may be real."""
+    columns = [marks[rows] for marks in examination.differences()]
+    own = None if problem.predictions is not None else forecast(dataset, rows)
+    if own is not None and own.remaining < _HISTORY_HELPS:
+        ranks = ranked(own.labels) / len(rows)
+        columns += [ndtri(ranks - 0.5 / len(rows)), own.doubt - own.doubt.mean()]
+    if not columns:
+        return problem
+    features = problem.features
+    values = np.hstack([np.column_stack(columns), features.values], dtype=np.float32)
+    return replace(problem, features=replace(features, values=values, mirrored=None))
