@@ -67,7 +67,7 @@ class Case:
     def stuck(self) -> "Case":
         return self.plant("stuck", self.days(), lambda values: values[0])
 
-    def slipped(self, rows: np.ndarray) -> "Case":
+    def misaligned(self, rows: np.ndarray) -> "Case":
         return self.plant("slipped", rows, lambda values: np.roll(values, 1))
 
     def rounded(self) -> "Case":
@@ -113,7 +113,7 @@ SUITE: dict[str, Callable[[Case], Case]] = {
     "days × 0.1": lambda c: c.times(c.days(), 0.1),
     "days × 1.60934": lambda c: c.times(c.days(), 1.60934),
     "days stuck": Case.stuck,
-    "days slipped": lambda c: c.slipped(c.days()),
+    "days slipped": lambda c: c.misaligned(c.days()),
     "site reversed": lambda c: c.plant("reversed", c.site(), lambda v: c.labels.min() + c.labels.max() - v),
     "last quarter drifts to 2 sd": lambda c: c.drifting(np.arange(3 * len(c.labels) // 4, len(c.labels))),
     "site × 2.20462 and days × 10": lambda c: c.times(c.site(), 2.20462).times(c.days(), 10),
@@ -124,11 +124,11 @@ SUITE: dict[str, Callable[[Case], Case]] = {
     "site × 2.20462, rounded": lambda c: c.times(c.site(), 2.20462).rounded(),
     "days × 1.60934, rounded": lambda c: c.times(c.days(), 1.60934).rounded(),
     "site × 2.20462, 5% slips": lambda c: c.with_slips().times(c.site(), 2.20462),
-    "days slipped, 5% slips": lambda c: c.with_slips().slipped(c.days()),
+    "days slipped, 5% slips": lambda c: c.with_slips().misaligned(c.days()),
     "unlike sites, one × 2.20462": lambda c: c.with_unlike_sites().times(c.site(), 2.20462),
     "sites differ, one + 1 sd": lambda c: c.with_true_differences().plus(c.site(), 1),
     "no date, rows × 10": lambda c: c.undated().times(c.days(), 10),
-    "no date, 90% slipped": lambda c: c.undated().slipped(np.arange(len(c.labels) // 10, len(c.labels))),
+    "no date, 90% slipped": lambda c: c.undated().misaligned(np.arange(len(c.labels) // 10, len(c.labels))),
 }
 NOTHING: dict[str, Callable[[Case], Case]] = {
     "nothing": lambda c: c,

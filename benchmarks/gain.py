@@ -9,7 +9,7 @@ from common import parser, show
 
 from rnf_core import audit
 
-SLIPPED = 0.05
+MISALIGNED = 0.05
 
 
 def study(table: pd.DataFrame, labels: pd.Series, method: str, test: pd.DataFrame | None = None) -> dict:
@@ -23,11 +23,13 @@ def study(table: pd.DataFrame, labels: pd.Series, method: str, test: pd.DataFram
 def diamonds(folder: Path, rows: int) -> pd.DataFrame:
     whole = pd.read_csv(folder / "diamonds.csv.gz").sample(2 * rows, random_state=0)
     table, trusted, rng = whole[:rows], whole[rows:], np.random.default_rng(0)
-    slipped = table["target"] * rng.choice([1, 10, 0.1], rows, p=[1 - SLIPPED, SLIPPED / 2, SLIPPED / 2])
+    mistyped = table["target"] * rng.choice(
+        [1, 10, 0.1], rows, p=[1 - MISALIGNED, MISALIGNED / 2, MISALIGNED / 2]
+    )
     shuffled = pd.Series(rng.permutation(table["target"]), table.index, name="target")
     cases = {
-        "slipped, held out": (slipped, "auto"),
-        "slipped, trusted test": (slipped, "auto", trusted),
+        "slipped, held out": (mistyped, "auto"),
+        "slipped, trusted test": (mistyped, "auto", trusted),
         "shuffled, auto": (shuffled, "auto"),
         "shuffled, RNF": (shuffled, "rnf"),
     }

@@ -71,13 +71,10 @@ def going_on(ranking: Ranking, reviewed: np.ndarray) -> np.ndarray:
 
 
 def scored(case: Case, method: str, log: pd.DataFrame | None) -> Ranking:
-    score = partial(rank, settings=Settings(method))
     with one_core():
-        return (
-            score(case.dataset)
-            if log is None
-            else rank_with_verdicts(case.dataset, log.set_index("row"), score)
-        )
+        if log is None:
+            return rank(case.dataset, Settings(method))
+        return rank_with_verdicts(case.dataset, Settings(method), log.set_index("row"))
 
 
 def before_any_verdict(ranking: Ranking, reviewer: Reviewer) -> list[Line]:

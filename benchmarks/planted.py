@@ -10,7 +10,7 @@ import pandas as pd
 from labels import DEVELOPMENT, HELD_OUT, Source, load
 
 from rnf_core.base.labels import precision, robust_spread, round_to
-from rnf_core.bench.noise import Typo, corrupt, mistype
+from rnf_core.bench.noise import PlantedTypo, corrupt, mistype
 from rnf_core.bench.trial import seed_of
 from rnf_core.features.dataset import Dataset
 from rnf_core.features.encode import Features
@@ -65,10 +65,10 @@ def _with_errors(truth: np.ndarray, errors: str, rng: np.random.Generator) -> np
     noisy, step = truth, precision(truth)
     for noise, rate, size in ERRORS[errors]:
         if noise == "typos":
-            noisy = mistype(noisy, list(Typo), rate, rng)[0]
+            noisy = mistype(noisy, list(PlantedTypo), rate, rng)[0]
         else:
             noisy = corrupt(noisy, noise, rate, rng, size * robust_spread(truth))
-    moved = np.sign(noisy - truth) * np.maximum(np.abs(noisy - truth), step)  # or rounding would mend it
+    moved = np.sign(noisy - truth) * np.maximum(np.abs(noisy - truth), step)  # or rounding would correct it
     return np.where(noisy == truth, truth, round_to(truth + moved, step))
 
 

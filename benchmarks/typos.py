@@ -15,20 +15,20 @@ from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.metrics import average_precision_score
 
 from rnf_core.base.parallel import one_core
-from rnf_core.bench.noise import Typo, mistype
+from rnf_core.bench.noise import PlantedTypo, mistype
 from rnf_core.bench.trial import seed_of
 from rnf_core.detect.contract import LIKELY
 from rnf_core.detect.methods import scorer
 from rnf_core.detect.problem import scored_problem
 from rnf_core.detect.settings import Settings
 from rnf_core.explain.rows import row_table
-from rnf_core.explain.typos import SlipKind
+from rnf_core.explain.typos import ErrorKind
 from rnf_core.features.dataset import Dataset
 
 RATES = (0.005, 0.02, 0.1)
 TYPOS = {
-    "development": (Typo.DOUBLED, Typo.REPLACED, Typo.POINT),
-    "held out": (Typo.DROPPED, Typo.SWAPPED, Typo.COPIED),
+    "development": (PlantedTypo.DOUBLED, PlantedTypo.REPLACED, PlantedTypo.POINT),
+    "held out": (PlantedTypo.DROPPED, PlantedTypo.SWAPPED, PlantedTypo.COPIED),
 }
 DRAWS = 2  # the middle bands of probability hold few rows. Average precision is from the first draw
 PEERS = ["median distance", "asinh trees", "cleanlab"]
@@ -95,9 +95,9 @@ def report(title: str, rows: pd.DataFrame) -> None:
     for typos, part in (*noisy.groupby("typos"), ("all", noisy)):
         show(f"Calibration, {typos} typos", calibration(part["probability"], part["wrong"]))
         show(f"Named causes, {typos} typos", _causes(part))
-    earned = rows[rows["earned"]]
+    safe = rows[rows["is_safe"]]
     print(
-        f"\n{len(earned)} earned, for {rows['wrong'].sum()} errors; {(~earned['wrong']).sum()} of "
+        f"\n{len(safe)} safe to apply, for {rows['wrong'].sum()} errors; {(~safe['wrong']).sum()} of "
         f"them on labels with nothing planted, of {(~rows['wrong']).sum()}."
     )
 
@@ -105,16 +105,18 @@ def report(title: str, rows: pd.DataFrame) -> None:
 def _causes(rows: pd.DataFrame) -> pd.DataFrame:
     """A cause is the planted one if it has its name or undoes it exactly, as when 440 doubles its 0."""
     names = {
-        Typo.DOUBLED: [SlipKind.DOUBLED_DIGIT, SlipKind.ABOUT_TENFOLD],
-        Typo.DROPPED: [SlipKind.MISSING_DIGIT, SlipKind.ABOUT_TENFOLD],
-        Typo.SWAPPED: [SlipKind.SWAPPED_DIGITS],
-        Typo.REPLACED: [SlipKind.WRONG_DIGIT],
-        Typo.POINT: [SlipKind.POWER_OF_TEN, SlipKind.ABOUT_TENFOLD],
-        Typo.COPIED: [SlipKind.COPIED],
+        PlantedTypo.DOUBLED: [ErrorKind.DOUBLED_DIGIT, ErrorKind.ABOUT_TENFOLD],
+        PlantedTypo.DROPPED: [ErrorKind.MISSING_DIGIT, ErrorKind.ABOUT_TENFOLD],
+        PlantedTypo.SWAPPED: [ErrorKind.SWAPPED_DIGITS],
+        PlantedTypo.REPLACED: [ErrorKind.WRONG_DIGIT],
+        PlantedTypo.POINT: [ErrorKind.POWER_OF_TEN, ErrorKind.ABOUT_TENFOLD],
+        PlantedTypo.COPIED: [ErrorKind.COPIED],
     }
-    named = rows[~rows["slip"].isin(["", SlipKind.ODD_FEATURE])]
+    named = rows[~rows["error_kind"].isin(["", ErrorKind.ODD_FEATURE])]
     exact = np.isclose(named["suggested"], named["truth"]) & named["wrong"]
-    alike = [slip in names.get(typo, []) for slip, typo in zip(named["slip"], named["planted"], strict=True)]
+    alike = [
+        kind in names.get(typo, []) for kind, typo in zip(named["error_kind"], named["planted"], strict=True)
+    ]
     marks = pd.DataFrame(
         {
             "named": 1,
@@ -123,7 +125,7 @@ def _causes(rows: pd.DataFrame) -> pd.DataFrame:
             "right label": ~named["wrong"],
         }
     )
-    counts = marks.groupby(named["slip"]).sum()
+    counts = marks.groupby(named["error_kind"]).sum()
     counts.loc["all"] = counts.sum()
     return counts.assign(share=counts["planted"] / counts["named"])
 

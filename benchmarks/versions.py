@@ -57,11 +57,11 @@ def gate(table: pd.DataFrame, rows: int, batches: int, place: str, rng: np.rando
         for draw in range(CLEAN_DRAWS * batches):
             batch = rows + rng.choice(len(table) - rows, size, replace=False)
             cells, right = features.iloc[batch], labels[batch]
-            slips = rng.choice([10, 0.1], size)
+            typos = rng.choice([10, 0.1], size)
             cases = {
                 "clean": right,
-                "one typo": right * np.where(np.arange(size) < 1, slips, 1),
-                "10% typos": right * np.where(np.arange(size) < size / 10, slips, 1),
+                "one typo": right * np.where(np.arange(size) < 1, typos, 1),
+                "10% typos": right * np.where(np.arange(size) < size / 10, typos, 1),
                 "thousands": right / 1000,
                 "doubled": right * 2,
                 "shifted": right + labels.std(),

@@ -21,7 +21,7 @@ from pages.widgets.text import literal, message
 from pages.widgets.uploads import upload
 from rnf_core.audits.audit import Audit
 from rnf_core.base.errors import InputError
-from rnf_core.base.file_names import file_stem
+from rnf_core.base.files import file_stem
 from rnf_core.features.inputs import Inputs, PictureOptions
 from rnf_core.features.pictures import network
 from rnf_core.features.pictures.damaged import damaged_note

@@ -13,7 +13,7 @@ from pages.widgets.elsewhere import choose_siblings, offer_import
 from pages.widgets.text import literal, message
 from rnf_core.audits.audit import Audit
 from rnf_core.base.errors import InputError
-from rnf_core.base.file_names import file_stem
+from rnf_core.base.files import file_stem
 from rnf_core.base.wording import counted
 from rnf_core.detect.subjects.panel import rater_column
 from rnf_core.export.choices import Output, Unreviewed

@@ -6,7 +6,7 @@ import streamlit as st
 from pages.widgets import jobs, session
 from pages.widgets.causes import show_causes
 from pages.widgets.charts import draw
-from pages.widgets.desk import review_screen, wanted_row
+from pages.widgets.review_screen import review_screen, wanted_row
 from pages.widgets.reviewer import name_box, needs_name
 from pages.widgets.text import literal, message
 from rnf_core.audits.audit import Audit

@@ -46,21 +46,47 @@ def audit(
     grid: Mapping[str, Sequence[Any]] | None = None,
     roles: Mapping[Any, str] | None = None,
 ) -> AuditResult:
-    """Score every label in `y` against the features `X`, and choose how many rows to remove.
+    """Score every label against its row, and choose how many rows to remove.
 
-    X: a data frame of any column types, an array, or None with `predictions`. Rows pair up by position.
-    method: auto, rnf, cdf, regenn, discenn or mi.
-    gamma: the share of rows to remove, in place of the chosen one.
-    groups: rows with the same value never vouch for each other.
-    model: a scikit-learn regressor to use in place of the built-in ones (auto, rnf and cdf).
-    predictions: your own out-of-fold predictions (auto). Ones that have seen their labels are not used.
-    parts, neighbours, rounds: the paper's J and k, and how often to repeat the split (rnf and cdf).
-    threshold: RegENN's α, or MI's threshold.
-    grid: values to try for those four options; the one with the best objective is kept.
-    roles: by column, a role in place of the proposed one, such as "category", "source" or "subject".
-        A column that copies the label is left out unless it has one.
+    Parameters
+    ----------
+    X : data frame of any column types, array, or None with `predictions`
+        The features. Rows pair up with `y` by position.
+    y : array-like
+        The labels, as numbers or as people write them.
+    method : {"auto", "rnf", "cdf", "regenn", "discenn", "mi"}
+    random_state : int or None
+    gamma : float, optional
+        The share of rows to remove, in place of the chosen one.
+    groups : array-like, optional
+        Rows with the same value are never used to predict each other.
+    model : scikit-learn regressor, optional
+        To use in place of the built-in ones (auto, rnf and cdf).
+    predictions : array-like, optional
+        Your own out-of-fold predictions (auto). Ones that have seen their labels are not used.
+    parts, neighbours, rounds : int, optional
+        The paper's J and k, and how often to repeat the split (rnf and cdf).
+    threshold : float, optional
+        RegENN's α, or MI's threshold.
+    grid : dict, optional
+        Values to try for the last four options. The one with the best objective is kept.
+    roles : dict, optional
+        By column, a role in place of the proposed one, such as "category", "source" or "subject". A column
+        that copies the label is left out unless it has one.
 
-    Raises `InputError`, a `ValueError`, for input that cannot be audited.
+    Raises
+    ------
+    InputError
+        For input that cannot be audited. It is a `ValueError`.
+
+    Examples
+    --------
+    >>> from plotly.data import iris
+    >>> flowers = iris()
+    >>> flowers.loc[70, "petal_length"] = 48
+    >>> result = audit(flowers[["species", "sepal_length", "petal_width"]], flowers["petal_length"])
+    >>> result.to_frame()["reason"].iloc[0]
+    '48 looks ten times too large (×10): 4.8 would fit this row.'
     """
     check_gamma(gamma)
     options = {
@@ -98,7 +124,21 @@ class NoiseFilter(BaseEstimator):
     """Drops the rows that γ removes, and those with no usable label. The options are those of `audit`.
 
     `groups` and `predictions` have a value for each row, so they go with the rows into `fit`.
-    After fitting, `result_` is the audit and `sample_indices_` the positions of the kept rows.
+
+    Attributes
+    ----------
+    result_ : AuditResult
+    sample_indices_ : array
+        The positions of the kept rows.
+
+    Examples
+    --------
+    >>> from plotly.data import iris
+    >>> flowers = iris()
+    >>> flowers.loc[70, "petal_length"] = 48
+    >>> X, y = NoiseFilter().fit_resample(flowers[["species", "petal_width"]], flowers["petal_length"])
+    >>> 70 in X.index, len(X) > 140
+    (False, True)
     """
 
     # With scikit-learn's metadata routing on, a pipeline passes these here without being asked.

@@ -1,6 +1,6 @@
 """From a dataset to its ranking, in the order of docs/method.md. Every front end comes through here."""
 
-from collections.abc import Collection
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -14,7 +14,7 @@ from rnf_core.detect.settings import Settings
 from rnf_core.detect.tuning import score
 from rnf_core.explain.cause_rows import with_causes
 from rnf_core.explain.checks import run_checks
-from rnf_core.explain.detectability import measure_sight
+from rnf_core.explain.detectability import measure_detectability
 from rnf_core.explain.disagreements import with_column_conflicts, with_picture_conflicts
 from rnf_core.explain.predictions import check_predictions
 from rnf_core.explain.ranking import Ranking
@@ -28,17 +28,16 @@ def rank(
     settings: Settings,
     *,
     trusted: np.ndarray | None = None,
-    real_causes: Collection[str] = (),
-    wrong_causes: Collection[str] = (),
+    answers: Mapping[str, bool] | None = None,
     progress: Progress = silent,
 ) -> Ranking:
-    """`real_causes` and `wrong_causes` are the ids that a reviewer called real differences and mistakes."""
+    """`trusted` marks confirmed labels, and `answers` says whether a reviewer called each cause real."""
     refuse_unusable(given, settings)
 
     # 1. Find the mistakes that many rows share. A model would learn those, so it gets them corrected.
     progress(0, "Looking for mistakes that many rows share")
-    shared = examine(given, trusted=trusted, real_causes=real_causes, wrong_causes=wrong_causes)
-    corrected = np.where(np.isnan(given.labels), np.nan, shared.mended)
+    shared = examine(given, trusted=trusted, answers=answers)
+    corrected = np.where(np.isnan(given.labels), np.nan, shared.corrected)
     dataset = replace(given, labels=corrected) if settings.declared.is_probabilistic else given
 
     # 2. Score each label against its row.
@@ -47,15 +46,16 @@ def rank(
 
     # 3. Explain each suspect, and check how far the result can be trusted.
     progress(0.94, "Explaining the suspects")
-    table, sight = row_table(dataset, problem, scoring, rows), measure_sight(problem.labels, scoring)
+    table = row_table(dataset, problem, scoring, rows)
+    detectability = measure_detectability(problem.labels, scoring)
     notes = [*unscored_notes(dataset), *settings.unused_note(), *scoring.notes, *odd_cell_note(table)]
     ranking = Ranking(
         rows=table,
         method=settings.method,
         count=int(scoring.removed.sum()),
-        checks=[*run_checks(dataset, problem, scoring, sight), *of_predictions, *shared.checks],
+        checks=[*run_checks(dataset, problem, scoring, detectability), *of_predictions, *shared.checks],
         notes=[*dataset.notes, *notes],
-        error_interval=None if sight is None else sight.error_interval,
+        error_interval=None if detectability is None else detectability.error_interval,
         causes=shared.causes,
     )
 
@@ -63,7 +63,7 @@ def rank(
     ranking = with_column_conflicts(ranking, dataset, replace(informed, progress=silent), scoring, rows)
     ranking = with_picture_conflicts(ranking, dataset, trusted)
     ranking = with_unreadable(with_causes(ranking, given, shared), dataset)
-    return replace(ranking, error_interval=None) if sight and sight.is_blind else ranking
+    return replace(ranking, error_interval=None) if detectability and detectability.is_blind else ranking
 
 
 def _scored(

@@ -1,7 +1,9 @@
 import os
+import re
 import shutil
 import subprocess
 import sys
+import tomllib
 from importlib.util import find_spec
 from inspect import signature
 
@@ -40,3 +42,11 @@ def test_the_import_rules_catch_a_cycle_a_climb_and_a_page_that_touches_storage(
     assert linted.returncode == 1
     assert "0 kept, 4 broken" in linted.stdout
     assert "No cycles are allowed in rnf_core.store" in linted.stdout
+
+
+def test_the_picture_of_the_flow_is_the_order_that_the_import_check_holds():
+    picture = (ROOT / "docs" / "architecture.md").read_text("utf-8").split("```")[1]
+    contracts = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["tool"]["importlinter"][
+        "contracts"
+    ]
+    assert [*re.findall(r"^\w+", picture, re.MULTILINE), "__main__"] == contracts[0]["layers"][::-1]

@@ -1,3 +1,4 @@
+import doctest
 import re
 import shlex
 
@@ -45,8 +46,20 @@ def test_the_readmes_commands_run(tmp_path, monkeypatch):
         for line in block.splitlines()
         if line.startswith(".venv/bin/rnf ")
     ]
-    assert [rnf(*shlex.split(line)[1:])[0] for line in lines] == [0, 0]
-    assert (tmp_path / "cleaned.csv").read_bytes() == (tmp_path / "people.csv").read_bytes()
+    auditing, exporting = (shlex.split(line)[1:] for line in lines)
+    assert rnf(*auditing)[0] == 0
+    assert set(pd.read_csv("ranked.csv")["row"][:10]) == set(range(10))
+    rnf_core.Audit.open("people").decide(0, "correct", 33)
+    assert rnf(*exporting)[0] == 0
+    assert pd.read_csv("cleaned.csv")["age"].tolist() == [33, *people()["age"][1:]]
+
+
+@pytest.mark.parametrize("name", ["audit", "NoiseFilter", "Audit", "scan", "select_ratio"])
+def test_a_docstrings_example_runs(name):
+    public = getattr(rnf_core, name)
+    (example,) = doctest.DocTestFinder(recurse=False).find(public, globs={name: public})
+    failed, attempted = doctest.DocTestRunner().run(example)
+    assert attempted > failed == 0
 
 
 def test_every_command_option_name_and_limit_is_documented():

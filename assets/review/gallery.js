@@ -151,7 +151,7 @@ function galleryCard(screen, card, index) {
       {},
       card.text?.low ? `range ${card.text.low} to ${card.text.high}` : (card.reason ?? card.name),
     ),
-    card.slip ? el("span.cause", {}, card.slip) : null,
+    card.error_kind ? el("span.cause", {}, card.error_kind) : null,
     !card.picture && pairs(card.values),
     el("div.aside"),
     el("div.verdict"),

@@ -27,7 +27,7 @@ _FIELDS = {
     Role.SOURCE: ("Sources", "Who or what gave the label: a site, a rater, a device. They are compared."),
     Role.SUBJECT: ("Subject", "A person or item measured more than once. Its values are compared."),
     TIME: ("Time", "When each label was measured. It shows drifts and stuck stretches."),
-    Role.GROUP: ("Group", "For copies that would share one mistake. They never vouch for each other."),
+    Role.GROUP: ("Group", "For copies that would share one mistake. They never predict each other."),
     Role.PREDICTIONS: ("Your own predictions", "Made out of fold. They replace the built-in models."),
 }
 _MAIN_WIDTHS = {Role.IGNORED: 3, Role.SOURCE: 3, Role.SUBJECT: 2, TIME: 2, Role.GROUP: 2}

@@ -5,8 +5,8 @@ from typing import Any
 import streamlit as st
 
 from pages.widgets import jobs
-from pages.widgets.desk import review_row
 from pages.widgets.reruns import rerun_page_if_touched
+from pages.widgets.review_screen import review_row
 from pages.widgets.scripts import component_sources
 from rnf_core.audits.audit import Audit
 from rnf_core.audits.studies import Question
@@ -57,4 +57,4 @@ def _act_on(request: dict[str, Any], audit: Audit) -> None:
     if request.get("study") == Question.RNF:
         jobs.start("study", audit=audit.id, question=Question.RNF)
     elif "study" in request:
-        jobs.start("studies.gain", audit=audit.id)
+        jobs.start("gain", audit=audit.id)

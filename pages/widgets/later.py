@@ -39,10 +39,10 @@ def offer_later(inputs: Inputs, table: Surveyed, earlier: Sequence[Audit], label
     reading = replace(inputs.reading, sheet=table.source.table.reading.sheet)
     request = as_request(replace(inputs, plan=plan, reading=reading, pictures=pictures), Settings())
     stamps = {key: stamp_of(table.stamp, each.name, reference_state(each)) for key, each in audits.items()}
-    verdicts = {key: found for key in audits if (found := answer("later.check", stamps[key]))}
+    verdicts = {key: found for key in audits if (found := answer("check", stamps[key]))}
     with st.expander(
         "A saved audit has these columns. Is this a later version of its data, or a new batch?",
-        expanded=jobs.finished("later.check") is not None,
+        expanded=jobs.finished("check") is not None,
         icon=":material/history:",
     ):
         ids = list(audits)
@@ -54,7 +54,7 @@ def offer_later(inputs: Inputs, table: Surveyed, earlier: Sequence[Audit], label
         with right:
             st.caption(f"New rows only: judge {literal(repr(label))} by the reviewed data. Nothing is saved.")
             if st.button("Check as a new batch", disabled=jobs.is_running()):
-                jobs.start("later.check", reference=audit.id, request=request, stamp=stamps[audit.id])
+                jobs.start("check", reference=audit.id, request=request, stamp=stamps[audit.id])
         if verdict := verdicts.get(audit.id):
             (st.success if verdict["passed"] else st.error)(message(verdict["message"]))
             notes = [note for note in verdict["warnings"] if note not in verdict["message"]]
@@ -71,7 +71,7 @@ def _offer_version(audit: Audit, source: Source, request: Request, saved_as: str
     with st.container(horizontal=True, vertical_alignment="bottom"):
         key = st.selectbox("Match rows by", names, None, placeholder=f"Automatic{usual}")
         if st.button("Audit as a later version", disabled=jobs.is_running()):
-            jobs.start("later.version", previous=audit.id, request=request, key=key, name=saved_as)
+            jobs.start("version", previous=audit.id, request=request, key=key, name=saved_as)
 
 
 def show_comparison(audit: Audit) -> None:

@@ -23,8 +23,8 @@ def offer_scan(inputs: Inputs, settings: Settings, name: str, numbers: list[str]
     with st.container(horizontal=True, vertical_alignment="bottom"):
         columns = st.multiselect("Columns to scan", numbers, placeholder="Every number column")
         if st.button("Scan", icon=":material/search:", disabled=jobs.is_running()):
-            jobs.start("later.scan", request=as_request(unlabelled, settings), columns=columns, stamp=stamp)
-    if (found := answer("later.scan", stamp)) is None:
+            jobs.start("scan", request=as_request(unlabelled, settings), columns=columns, stamp=stamp)
+    if (found := answer("scan", stamp)) is None:
         return
     st.write(found["message"])
     with st.container(horizontal=True):

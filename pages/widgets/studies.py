@@ -45,7 +45,7 @@ def show_gain(audit: Audit) -> None:
                 test = upload("Test file", f"test file {audit.id}", hint)
             title = "Measure on the test file" if test else "Measure again" if gain else "Measure the gain"
             if start.button(title, disabled=jobs.is_running(), icon=":material/science:"):
-                jobs.start("studies.gain", audit=audit.id, test=test)
+                jobs.start("gain", audit=audit.id, test=test)
     with picture:
         if gain is not None and len(gain.table) > 1:
             draw(figures.gains(gain))

@@ -32,7 +32,6 @@ from rnf_core.features.inputs import replanned
 from rnf_core.importing.preview import IMPORT, Imported, import_id, preview_import, record_import
 from rnf_core.io.changes import Caveat
 from rnf_core.io.tables import table_format
-from rnf_core.pipeline import rank
 from rnf_core.report.gain import Gain
 from rnf_core.report.notebook import notebook_html
 from rnf_core.review.agreement import Team
@@ -43,7 +42,6 @@ from rnf_core.schema.label_copies import find_copy
 from rnf_core.schema.survey import Plan
 from rnf_core.store import intake, writing
 from rnf_core.store.bundle import read_bundle
-from rnf_core.store.manifest import Planted
 from rnf_core.store.row_names import key_of
 from rnf_core.store.saved import SavedAudit
 from rnf_core.store.scored import Scored
@@ -60,6 +58,17 @@ class Audit(SavedAudit):
     """An audit in a workspace. Get one from `Audit.open` or `AuditResult.save`.
 
     It always shows the latest decisions, wherever they were made.
+
+    Examples
+    --------
+    >>> from plotly.data import iris
+    >>> from rnf_core import audit
+    >>> flowers = iris()
+    >>> flowers.loc[70, "petal_length"] = 48
+    >>> saved = audit(flowers[["species", "petal_width"]], flowers["petal_length"]).save("flowers")
+    >>> decision = Audit.open("flowers").decide(70, "correct", 4.8)
+    >>> float(saved.cleaned().loc[70, "petal_length"])
+    4.8
     """
 
     def __init__(self, workspace: Workspace, entry: Entry) -> None:
@@ -67,23 +76,9 @@ class Audit(SavedAudit):
         self.workspace, self.created = workspace, entry.created
 
     @classmethod
-    def create(
-        cls,
-        scored: Scored,
-        name: str,
-        *,
-        workspace: Place = None,
-        numbered: bool = False,
-        planted: Planted | None = None,
-    ) -> "Audit":
-        """If the name is taken, `numbered` makes it "name 2" instead of an error."""
-
-        def write(folder: Path) -> None:
-            writing.write_audit(
-                folder, scored.prepared, scored.settings, scored.chosen, gamma=scored.gamma, planted=planted
-            )
-
-        return cls(place := Workspace(workspace), place.add(name, write, numbered=numbered))
+    def create(cls, scored: Scored, name: str, *, workspace: Place = None, **options: Any) -> "Audit":
+        """The options are those of `Scored.save`."""
+        return cls(place := Workspace(workspace), scored.save(place, name, **options))
 
     @classmethod
     def open(cls, name: str, *, workspace: Place = None) -> "Audit":
@@ -129,9 +124,14 @@ class Audit(SavedAudit):
     ) -> str:
         """Keep, correct or remove these rows, or call them unsure. Returns the id that `undo` takes.
 
-        rows: positions in the audited data, from 0, as in the ranked table's column `row`.
-        value: for "correct", one for all the rows, or one for each. Text is read as the file spells labels.
-        confirm: record a value even though it is far outside the usual range.
+        Parameters
+        ----------
+        rows
+            Positions in the audited data, from 0, as in the ranked table's column `row`.
+        value
+            For "correct", one for all the rows, or one for each. Text is read as the file spells labels.
+        confirm
+            Record a value even though it is far outside the usual range.
         """
         if action not in VERDICTS:
             raise InputError(f"{action!r} is not a decision. Use one of {', '.join(VERDICTS)}.")
@@ -159,8 +159,14 @@ class Audit(SavedAudit):
     def decide_cause(self, cause: str, answer: str, *, reviewer: str = "me", rescore: bool = True) -> str:
         """Repair or remove all the rows of a shared cause, or call it real. Returns the id that `undo` takes.
 
-        cause: its id. answer: repair, remove or real; or mistake, to review its rows one by one.
-        rescore: score again at once if the answer is not what the last scoring assumed.
+        Parameters
+        ----------
+        cause
+            Its id.
+        answer
+            Repair, remove or real; or mistake, to review its rows one by one.
+        rescore
+            Score again at once if the answer is not what the last scoring assumed.
         """
         name = answer_cause(self, cause, one_of(Answer, answer, "answer"), reviewer)
         self._follow_the_answers(rescore)
@@ -231,17 +237,10 @@ class Audit(SavedAudit):
         # An earlier release only warned of a copy of the label, and encoded it with the features.
         if inputs is not run.inputs or any(find_copy(dataset.labels, v) for v in dataset.numbers.values()):
             dataset = reencoded = replanned(dataset, self.origin.reading, inputs.plan)
-        if not settings.declared.takes_predictions:
-            dataset = replace(dataset, predictions=None)
-        answers = called_real(self)
-        score = partial(
-            rank,
-            settings=settings,
-            real_causes=[cause for cause, is_real in answers.items() if is_real],
-            wrong_causes=[cause for cause, is_real in answers.items() if not is_real],
-            progress=progress,
+        answers, outcomes = called_real(self), self.outcomes()
+        ranking = rank_with_verdicts(
+            dataset, settings, outcomes if learn else outcomes[:0], answers, progress
         )
-        ranking = rank_with_verdicts(dataset, self.outcomes(), score, progress) if learn else score(dataset)
         writing.add_run(self, inputs, settings, ranking, answers, reencoded)
 
     def check(
@@ -297,7 +296,12 @@ class Audit(SavedAudit):
     ) -> Imported:
         """Add a decision log, or a ranked table that someone filled in. Doing so twice changes nothing.
 
-        preview: only say what it would add. confirm: also record values far outside the usual range.
+        Parameters
+        ----------
+        preview
+            Only say what it would add.
+        confirm
+            Also record values far outside the usual range.
         """
         require_owner("import decisions")
         found = preview_import(self, source, reviewer, confirm=confirm)
@@ -309,7 +313,12 @@ class Audit(SavedAudit):
     def measure_gain(self, test: pd.DataFrame | str | Path | None = None, *, model: Any = None) -> Gain:
         """Did cleaning help? The answer is saved, so Tune and the report show it too.
 
-        test: other rows with right labels. Without it, rows are held out. model: a scikit-learn regressor.
+        Parameters
+        ----------
+        test
+            Other rows with right labels. Without it, rows are held out.
+        model
+            A scikit-learn regressor.
         """
         return measure_gain(self, test, model=model)
 
@@ -320,9 +329,13 @@ class Audit(SavedAudit):
     def cleaned(self, unreviewed: str = "leave", *, including: Sequence[str] = ()) -> pd.DataFrame:
         """The data with every decision applied. A saved frame keeps its own index and types.
 
-        unreviewed: what to do with suspects that nobody decided: leave, drop, suggest or weight.
-        including: the names of other audits of this data, whose decisions apply too. A warning names any
-            that are left out.
+        Parameters
+        ----------
+        unreviewed
+            What to do with suspects that nobody decided: leave, drop, suggest or weight.
+        including
+            The names of other audits of this data, whose decisions apply too. A warning names any that are
+            left out.
         """
         cleaning = self.cleaning(unreviewed, including=including)
         for note in cleaning.left_out:

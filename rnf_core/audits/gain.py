@@ -20,7 +20,7 @@ from rnf_core.features.inputs import Inputs
 from rnf_core.models.folds import assign_folds
 from rnf_core.models.user_model import ModelRows, fitted_copy
 from rnf_core.pipeline import rank
-from rnf_core.report.gain import QUESTION, Arm, Finding, Gain, decided_by_cause, fingerprint
+from rnf_core.report.gain import QUESTION, Arm, Gain, GainFinding, decided_by_cause, fingerprint
 from rnf_core.report.overview import gamma_span
 from rnf_core.review.decisions import FIRM, edits
 from rnf_core.review.stopping import called_real as rows_called_real
@@ -75,7 +75,7 @@ def measure_gain(
     parts = _FOLDS if test is None else 1
     errors, clusters, trained = [], [], 0
     for part, split in enumerate(splits):
-        taught, queries = _model_rows(dataset.take(split.train), split.test)
+        features, queries = _model_rows(dataset.take(split.train), split.test)
         predicted = {}
         for step, training in enumerate(trainings):
             progress((part + step / len(trainings)) / parts, f"Training models, part {part + 1} of {parts}")
@@ -83,9 +83,9 @@ def measure_gain(
             kept = _kept(labels, *training, rng)
             kept = kept[np.argsort(split.train[kept])]  # in the file's order, so that like gives like
             predicted[training] = (
-                _boosted(taught.values[kept], labels[kept], queries.values, run.settings.seed)
+                _boosted(features.values[kept], labels[kept], queries.values, run.settings.seed)
                 if model is None
-                else fitted_copy(model, taught[kept], labels[kept], run.settings.seed)(queries)
+                else fitted_copy(model, features[kept], labels[kept], run.settings.seed)(queries)
             )
         misses = pd.DataFrame(dict(enumerate(predicted.values())))
         misses["guess"] = np.median(dataset.labels[split.train])
@@ -146,12 +146,7 @@ def _held_out(
     answers, folds = called_real(audit), assign_folds(groups, _FOLDS, rng)
     for fold in range(_FOLDS):
         train, test = rows[folds != fold], rows[(folds == fold) & ~np.isnan(truth[rows])]
-        ranking = rank(
-            dataset.take(train),
-            audit.run.settings,
-            real_causes=[cause for cause, is_real in answers.items() if is_real],
-            wrong_causes=[cause for cause, is_real in answers.items() if not is_real],
-        )
+        ranking = rank(dataset.take(train), audit.run.settings, answers=answers)
         yield _Split(train[ranking.order], dataset.take(test), truth[test])
 
 
@@ -202,16 +197,16 @@ def _compared(trainings: list[Training], errors: pd.DataFrame, clusters: np.ndar
         own = errors[column]
         gain, low, high = _paired(raw - own, clusters) / (raw.mean() or 1)
         if high < 0:
-            finding = Finding.HARM
+            finding = GainFinding.HARM
         elif low <= 0:
-            finding = Finding.NONE
+            finding = GainFinding.NONE
         # Where nothing can be learnt, dropping extreme labels still steadies a model. That is no gain.
         elif _paired(errors["guess"] - own, clusters)[1] <= 0:
-            finding = Finding.LIKE_GUESSING
+            finding = GainFinding.LIKE_GUESSING
         elif arm is Arm.DROPPED and _paired(errors[arms.index(Arm.RANDOM)] - own, clusters)[1] <= 0:
-            finding = Finding.LIKE_RANDOM
+            finding = GainFinding.LIKE_RANDOM
         else:
-            finding = Finding.GAIN
+            finding = GainFinding.GAIN
         lines.append((arm.value, gamma, own.mean(), gain, low, high, finding.value))
     return pd.DataFrame(lines, columns=["arm", "gamma", "error", "gain", "low", "high", "finding"])
 

@@ -1,13 +1,17 @@
 """Output files that appear whole or not at all."""
 
 import os
+import re
 import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import BinaryIO
 
 from rnf_core.base.errors import InputError
+
+# A type has a letter, so the end of a date or a version is none.
+_TYPE = re.compile(r"(\.(?=\d*[a-z])[a-z\d]{1,8})?(\.gz)?$", re.IGNORECASE)
 
 
 @contextmanager
@@ -69,3 +73,8 @@ def check_output(path: Path, inputs: Iterable[Path | None] = ()) -> None:
         raise InputError(f"{path} is a folder. Give the output a file name.")
     if path.exists() and any(source and source.exists() and path.samefile(source) for source in inputs):
         raise InputError(f"{path} is an input and would be overwritten. Choose another output name.")
+
+
+def file_stem(path: str | PurePath) -> str:
+    """Such as `preise.2026.01` for `data/preise.2026.01.csv.gz`. It is empty for a name such as `.csv`."""
+    return _TYPE.sub("", PurePath(path).name, count=1)

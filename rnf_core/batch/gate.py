@@ -15,9 +15,9 @@ from rnf_core.base.wording import counted
 from rnf_core.batch.chance import FALSE_ALARMS, beyond_chance, odds_to_count, unusable_allowed
 from rnf_core.batch.expected import Expected
 from rnf_core.batch.repairs import Off
-from rnf_core.batch.unlike import Territory, Unlike
+from rnf_core.batch.unlike import TrainingDomain, Unlike
 from rnf_core.batch.verdict import Verdict
-from rnf_core.batch.whole import FEWEST_ROWS, WholeFault, Yardstick
+from rnf_core.batch.whole import FEWEST_ROWS, ReferenceDistribution, WholeFault
 from rnf_core.detect.causes.cause import Cause, CauseKind
 from rnf_core.detect.contract import LIKELY, Scoring
 from rnf_core.detect.methods import DEFAULT_METHOD, fit
@@ -38,7 +38,7 @@ _MOST_BLIND, _STRAY_ROWS = 0.25, 2  # as a share of the labelled rows, and how m
 _CAUSE_KINDS = {
     Off.UNIT: CauseKind.UNIT,
     Off.SHIFTED: CauseKind.OFFSET,
-    Off.SHUFFLED: CauseKind.SLIPPED,
+    Off.SHUFFLED: CauseKind.MISALIGNED,
     Off.STUCK: CauseKind.STUCK,
     Off.SCATTERED: CauseKind.SCATTER,
 }
@@ -67,15 +67,15 @@ class Gate:
         cut = np.clip(np.quantile(log_odds, 1 - FALSE_ALARMS), *_CUT_BOUNDS)
         self._discount = float(cut - logit(LIKELY))
         judged = log_odds_of(own)
-        believed = judged <= max(_CUT_BOUNDS[0], np.median(judged))
-        self._believed = labels[judged <= max(logit(LIKELY), np.median(judged))]
-        self._spread, self._step = robust_spread(labels[believed]), precision(labels[believed])
+        inliers = judged <= max(_CUT_BOUNDS[0], np.median(judged))
+        self._inliers = labels[judged <= max(logit(LIKELY), np.median(judged))]
+        self._spread, self._step = robust_spread(labels[inliers]), precision(labels[inliers])
         self._finest = max(self._step / 2, 1e-3 * self._spread)
-        ends = (own.suggested[believed], own.low[believed], own.high[believed])
-        usual = Expected(*ends, np.zeros(believed.sum()), self._finest, problem.label_type)
-        self._yardstick = Yardstick(labels[believed], usual)
-        self._territory = Territory(reference.take(believed))
-        self._own, self._doubted, self._reach = own, ~believed, cache(self._tried_reach)
+        ends = (own.suggested[inliers], own.low[inliers], own.high[inliers])
+        usual = Expected(*ends, np.zeros(inliers.sum()), self._finest, problem.label_type)
+        self._reference = ReferenceDistribution(labels[inliers], usual)
+        self._domain = TrainingDomain(reference.take(inliers))
+        self._own, self._doubted, self._reach = own, ~inliers, cache(self._tried_reach)
 
     def judge(self, batch: Dataset) -> Verdict:
         """No row's probability depends on the other rows."""
@@ -83,7 +83,7 @@ class Gate:
         if not len(rows):
             raise InputError(f"No label of the batch can be checked. In its first row: {batch.unscored[0]}")
         scored = batch.take(rows)
-        problem, unlike = new_problem(self._problem, scored), self._territory.unlike(scored)
+        problem, unlike = new_problem(self._problem, scored), self._domain.unlike(scored)
         scoring = self._detector.score_new(problem)
         ends = (scoring.suggested, scoring.low, scoring.high)
         expected = Expected(*ends, self._leeway(unlike, scoring), self._finest, problem.label_type)
@@ -91,14 +91,14 @@ class Gate:
         log_odds = np.where(
             expected.leeway > 0, np.minimum(log_odds, log_odds_of(scoring, excused)), log_odds
         )
-        log_odds += beyond_the_range(excused, self._believed) - self._discount
+        log_odds += beyond_the_range(excused, self._inliers) - self._discount
         scoring = with_log_odds(scoring, log_odds)
 
         table = row_table(batch, problem, scoring, rows)
         for row, why in unlike.why.items():
             if not scoring.removed[row]:
                 table.loc[rows[row], "remark"] = f"Unlike the reference, so judged loosely: {why}."
-        fault = self._yardstick.fault(problem.labels, expected)
+        fault = self._reference.fault(problem.labels, expected)
         reach = self._reach(len(rows))
         ranking = Ranking(
             rows=table,
@@ -135,7 +135,7 @@ class Gate:
         if not (blind.all() or blind.sum() > max(_STRAY_ROWS, _MOST_BLIND * len(rows))):
             if fitting is None or unlike.mask.mean() <= _MOST_BLIND:
                 return ""
-            if self._yardstick.fault(labels, replace(fitting, leeway=np.zeros(len(rows)))) is None:
+            if self._reference.fault(labels, replace(fitting, leeway=np.zeros(len(rows)))) is None:
                 return ""
             blind = unlike.mask
         worst = int(np.argmax(np.where(blind, unlike.leeway, -1)))
@@ -153,7 +153,7 @@ class Gate:
 
         def in_a_batch(places: np.ndarray, values: np.ndarray) -> np.ndarray:
             log_odds = log_odds_of(replace(self._own, score=rescore(places, values)))
-            return np.logaddexp(0, log_odds + beyond_the_range(values, self._believed) - handicap)
+            return np.logaddexp(0, log_odds + beyond_the_range(values, self._inliers) - handicap)
 
         sample = np.random.default_rng(0).permutation(len(labels))
         return sensitivity(labels, replace(self._own, rescore=in_a_batch), self._doubted, sample)

@@ -10,9 +10,17 @@ from scipy.stats import norm, spearmanr, t
 from rnf_core.base.labels import robust_spread
 from rnf_core.base.wording import shown
 from rnf_core.batch.expected import Expected
+from rnf_core.detect.causes.units import UNITS
 
 FEWEST_FOR_ORDER = 8  # fewer rows say nothing about their order or their spread
-_ROUND_FACTORS = (2, 10, 100, 1_000, 1e4, 1e5, 1e6, 1e9, 12, 60, 2.54, 2.20462, 1.609344, 3.28084)
+_ROUND_FACTORS = (
+    2,
+    *(
+        float(f"{unit.factor:.6g}")
+        for unit in UNITS
+        if unit.factor > 1 and (unit.is_common or unit.is_decimal)
+    ),
+)
 _NEAR, _NEAR_A_LARGE_ONE = 1.15, 2
 _TAILS = 5
 _TOLD_APART = 0.3  # of a typical row's standard deviation, or of the labels' step

@@ -38,7 +38,7 @@ class Unlike:
         return np.isin(np.arange(len(self.leeway)), list(self.why))
 
 
-class Territory:
+class TrainingDomain:
     """Where the reference has rows. A new source, subject or date is expected, and excuses nothing."""
 
     def __init__(self, reference: Dataset) -> None:
@@ -56,7 +56,7 @@ class Territory:
         }
         categories = [c.name for c in reference.columns if c.role is Role.CATEGORY and not c.is_time]
         self._levels = {
-            name: reference.encoder.coder(name).levels
+            name: reference.encoder.transformer(name).levels
             for name in categories
             if category_codes(reference.cells[name]).max() < _MOST_LEVELS
         }

@@ -26,8 +26,8 @@ class WholeFault:
     repaired: np.ndarray | None = None
 
 
-class Yardstick:
-    """The misses of the reference's believed rows, each predicted without itself."""
+class ReferenceDistribution:
+    """The misses of the reference's inliers, each predicted without itself."""
 
     def __init__(self, labels: np.ndarray, expected: Expected) -> None:
         misses = expected.misses(labels)

@@ -41,7 +41,7 @@ def corrupt(
     return noisy
 
 
-class Typo(StrEnum):
+class PlantedTypo(StrEnum):
     DOUBLED = "digit doubled"
     DROPPED = "digit dropped"
     SWAPPED = "digits swapped"
@@ -51,7 +51,7 @@ class Typo(StrEnum):
 
 
 def mistype(
-    labels: np.ndarray, typos: Sequence[Typo], rate: float, rng: np.random.Generator
+    labels: np.ndarray, typos: Sequence[PlantedTypo], rate: float, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
     """A copy with errors as people make them, at the labels' own precision, and each row's typo or "".
 
@@ -61,7 +61,7 @@ def mistype(
     step, wanted = precision(labels), max(1, round(rate * len(labels)))
     for row in rng.permutation(len(labels)):
         typo = typos[int(rng.integers(len(typos)))]
-        if typo is Typo.COPIED:
+        if typo is PlantedTypo.COPIED:
             typed = labels[max(row - 1, 0)]
         else:
             typed = float(round_to(np.array(_typed(labels[row], typo, rng)), step))
@@ -72,19 +72,19 @@ def mistype(
     return noisy, planted
 
 
-def _typed(label: float, typo: Typo, rng: np.random.Generator) -> float:
-    if typo is Typo.POINT:
+def _typed(label: float, typo: PlantedTypo, rng: np.random.Generator) -> float:
+    if typo is PlantedTypo.POINT:
         return label * 10.0 ** rng.choice([-2, -1, -1, 1, 1, 2])
     text = list(np.format_float_positional(label, precision=12, fractional=False, trim="-"))
     digits = [place for place, character in enumerate(text) if character.isdigit()]
-    if len(digits) < 2 and typo in (Typo.DROPPED, Typo.SWAPPED):
+    if len(digits) < 2 and typo in (PlantedTypo.DROPPED, PlantedTypo.SWAPPED):
         return label
-    index = rng.integers(len(digits) - (typo is Typo.SWAPPED))
+    index = rng.integers(len(digits) - (typo is PlantedTypo.SWAPPED))
     place = digits[index]
-    if typo is Typo.SWAPPED:
+    if typo is PlantedTypo.SWAPPED:
         text[place], text[digits[index + 1]] = text[digits[index + 1]], text[place]
-    elif typo is Typo.REPLACED:
+    elif typo is PlantedTypo.REPLACED:
         text[place] = str((int(text[place]) + rng.integers(1, 10)) % 10)
     else:
-        text[place] *= 2 if typo is Typo.DOUBLED else 0
+        text[place] *= 2 if typo is PlantedTypo.DOUBLED else 0
     return float("".join(text))

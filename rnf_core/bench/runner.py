@@ -14,8 +14,7 @@ from joblib import Parallel, delayed
 
 from rnf_core.base.database import transaction
 from rnf_core.base.errors import InputError
-from rnf_core.base.file_names import file_stem
-from rnf_core.base.files import write_whole, writing
+from rnf_core.base.files import file_stem, write_whole, writing
 from rnf_core.base.parallel import cluster, cores
 from rnf_core.base.progress import Progress, silent
 from rnf_core.bench.models import MODELS

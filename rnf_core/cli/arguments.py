@@ -5,8 +5,8 @@ from collections.abc import Callable
 from importlib.metadata import version
 from pathlib import Path
 
+from rnf_core.detect.methods import METHODS, OPTIONS
 from rnf_core.export.choices import Output, Unreviewed
-from rnf_core.score.methods import METHODS, OPTIONS
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -113,6 +113,12 @@ def build_parser() -> argparse.ArgumentParser:
     bench("--max-rows", type=int, metavar="N", help="rows sampled from each table (default 1,500)")
     bench("--method", action="append", choices=METHODS, help="try only this filter (repeatable)")
     bench("--repeats", type=int, metavar="N", help="splits of each table (default 5)")
+    bench(
+        "--ablate",
+        nargs="*",
+        metavar="PART",
+        help="instead, measure the detector without each of its parts, or without these",
+    )
     return parser
 
 
@@ -151,7 +157,7 @@ def _audit_options(parser: argparse.ArgumentParser) -> None:
 
     add = parser.add_argument_group("columns").add_argument
     _role_options(add)
-    add("--group", metavar="COLUMN", help="rows that share its value never vouch for each other")
+    add("--group", metavar="COLUMN", help="rows that share its value never predict each other")
     add("--predictions", metavar="COLUMN", help="your own out-of-fold predictions (auto)")
     add("--features", metavar="FILE", help="a matrix with one row for each row of DATA")
 

@@ -88,13 +88,13 @@ DEMOS = {
     ),
     "clinics": Demo(
         "One site in pounds",
-        "800 body weights from eight clinics. One wrote pounds, and there are a few slips.",
+        "800 body weights from eight clinics. One wrote pounds, and there are a few typos.",
         "These people are synthetic: the project generates them.",
         clinics,
     ),
     "gapminder": Demo(
         "Life expectancy",
-        "142 countries over 55 years, with typing slips and placeholders.",
+        "142 countries over 55 years, with typos and placeholders.",
         "Real data from Gapminder (CC BY 4.0), as bundled with Plotly.",
         _life_expectancy,
     ),

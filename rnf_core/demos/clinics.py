@@ -31,9 +31,9 @@ def true_weights(rng: np.random.Generator) -> pd.DataFrame:
 def clinics(folder: Path, rng: np.random.Generator) -> tuple[Inputs, np.ndarray]:
     table = true_weights(rng)
     weights, in_pounds = table["weight"].to_numpy(copy=True), np.flatnonzero(table["site"] == "C")
-    slips = rng.choice(np.flatnonzero(table["site"] != "C"), 8, replace=False)
+    typos = rng.choice(np.flatnonzero(table["site"] != "C"), 8, replace=False)
     weights[in_pounds] *= _POUNDS
-    weights[slips[:3]] *= 10
-    weights[slips[3:]] += rng.choice([-30, 30], len(slips) - 3)
+    weights[typos[:3]] *= 10
+    weights[typos[3:]] += rng.choice([-30, 30], len(typos) - 3)
     table.assign(weight=weights.round(1)).to_csv(folder / "clinics.csv", index=False)
-    return Inputs(str(folder / "clinics.csv"), Plan("weight")), np.r_[in_pounds, slips]
+    return Inputs(str(folder / "clinics.csv"), Plan("weight")), np.r_[in_pounds, typos]

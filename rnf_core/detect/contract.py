@@ -66,7 +66,7 @@ class Scoring:
 
     def inliers(self, labels: np.ndarray) -> np.ndarray:
         """Those of the scored labels that are probably right."""
-        return self.evidence.believed if self.evidence else labels[~self.removed]
+        return self.evidence.inliers if self.evidence else labels[~self.removed]
 
     @cached_property
     def order(self) -> np.ndarray:
@@ -96,8 +96,8 @@ class Evidence:
     off_scale: np.ndarray
     uses_ratios: bool
     bounds: tuple[float, float]  # what a right label cannot pass; infinite where there is no clear bound
-    believed: np.ndarray  # the unflagged labels among those that the scorer was fitted to
-    believed_numbers: Mapping[str, np.ndarray]  # the number columns of the same rows
+    inliers: np.ndarray  # the unflagged labels among those that the scorer was fitted to
+    inlier_numbers: Mapping[str, np.ndarray]  # the number columns of the same rows
     repeat_surprise: np.ndarray  # where a label equals the one above it, one over the chance of that; else 0
     is_batch: bool = False  # the scored rows are new, and must not influence each other
 

@@ -92,7 +92,7 @@ def with_context(problem: Problem, dataset: Dataset, rows: np.ndarray, examinati
     own = None if problem.predictions is not None else forecast(dataset, rows)
     if own is not None and own.remaining < _HISTORY_HELPS:
         ranks = ranked(own.labels) / len(rows)
-        columns += [ndtri(ranks - 0.5 / len(rows)), own.doubt - own.doubt.mean()]
+        columns += [ndtri(ranks - 0.5 / len(rows)), own.standard_error - own.standard_error.mean()]
     if not columns:
         return problem
     features = problem.features

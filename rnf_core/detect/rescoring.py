@@ -43,12 +43,12 @@ def with_log_odds(scoring: Scoring, log_odds: np.ndarray) -> Scoring:
     )
 
 
-def beyond_the_range(values: np.ndarray, believed: np.ndarray) -> np.ndarray:
-    """Log odds to add for a value far outside all that are believed.
+def beyond_the_range(values: np.ndarray, inliers: np.ndarray) -> np.ndarray:
+    """Log odds to add for a value far outside inliers.
 
     Where features predict little, a detector allows right labels long tails, and so excuses even these.
     """
-    ends = np.quantile(believed, [_RANGE_TAIL, 1 - _RANGE_TAIL])
+    ends = np.quantile(inliers, [_RANGE_TAIL, 1 - _RANGE_TAIL])
     pairs = [(values, ends)]
     if ends[0] > 0:
         pairs.append((np.log(np.where(values > 0, values, ends[0])), np.log(ends)))

@@ -46,8 +46,16 @@ class Selection:
 def select_ratio(noise: ArrayLike) -> Selection:
     """Choose the γ that maximises relative sample size minus relative noise level.
 
-    `noise` holds one estimate ≥ 0 per row; only its proportions matter. Rows with equal noise are
-    removed or kept together.
+    Parameters
+    ----------
+    noise : array-like
+        One estimate of at least 0 for each row. Only its proportions matter, and rows with equal noise are
+        removed or kept together.
+
+    Examples
+    --------
+    >>> select_ratio([0.1, 0.2, 9.0, 0.1, 0.1]).removed.tolist()
+    [False, False, True, False, False]
     """
     estimate = _checked(noise)
     order = np.argsort(-estimate, kind="stable")

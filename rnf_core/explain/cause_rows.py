@@ -1,4 +1,4 @@
-"""The certain causes, laid over a ranking that was made as if they were mended."""
+"""The certain causes, laid over a ranking that was made as if they were corrected."""
 
 from dataclasses import replace
 
@@ -11,7 +11,7 @@ from rnf_core.base.wording import shown
 from rnf_core.detect.calibrated.totals import expected_noise
 from rnf_core.detect.causes.cause import Cause, CauseKind
 from rnf_core.detect.causes.finding import Finding
-from rnf_core.detect.causes.mends import scatter_log_density
+from rnf_core.detect.causes.repairs import scatter_log_density
 from rnf_core.detect.causes.stage import Examination
 from rnf_core.detect.causes.wording import reason
 from rnf_core.detect.contract import LIKELY
@@ -20,17 +20,17 @@ from rnf_core.features.dataset import Dataset
 
 _LEAST_PROBABILITY = 0.95  # of a row that a certain cause has changed
 _CARELESS_ODDS = 1.0  # log odds that a careless source's label is wrong, before it is seen
-# A rater's mistakes come in every size, so each ranks about where a single slip of its size would.
+# A rater's mistakes come in every size, so each ranks about where a single typo of its size would.
 _BY_DEGREE, _RARITY = (CauseKind.OFFSET, CauseKind.REVERSED, CauseKind.SCATTER), 3.0
 _RANGE = 1.645  # widths either side
 
 
 def with_causes(ranking: Ranking, dataset: Dataset, examination: Examination) -> Ranking:
-    """Rows are ordered by the evidence against the label as given, so only a grosser slip passes a cause."""
+    """Rows are ordered by the evidence against the label as given, so only a grosser typo passes a cause."""
     # The detector has judged the repaired labels better than the stage could, so each is offered to it.
     certain = [
         (
-            cause if cause.repaired is None else replace(cause, repaired=examination.mended[cause.rows]),
+            cause if cause.repaired is None else replace(cause, repaired=examination.corrected[cause.rows]),
             finding,
         )
         for cause, finding in examination.found
@@ -38,14 +38,14 @@ def with_causes(ranking: Ranking, dataset: Dataset, examination: Examination) ->
     ]
     if not certain or ranking.error_interval is None:
         return ranking
-    mended, rows = ranking.rows, ranking.rows.assign(label=dataset.labels, by_cause=False)
+    corrected, rows = ranking.rows, ranking.rows.assign(label=dataset.labels, by_cause=False)
     for cause, finding in sorted(certain, key=lambda pair: pair[0].kind is not CauseKind.SCATTER):
-        flags = _flags(cause, finding, dataset, mended)
+        flags = _flags(cause, finding, dataset, corrected)
         rows.loc[flags.index, flags.columns] = flags
     probability = rows["probability"].to_numpy()
     is_likely, was_removed = probability >= LIKELY, ranking.removed
-    order = np.lexsort((mended["place"], -rows["score"].fillna(-1), ~is_likely))
-    added = float(np.nansum(probability) - np.nansum(mended["probability"]))
+    order = np.lexsort((corrected["place"], -rows["score"].fillna(-1), ~is_likely))
+    added = float(np.nansum(probability) - np.nansum(corrected["probability"]))
     low, high = (min(max(end + added, 0), float(rows["score"].count())) for end in ranking.error_interval)
     count = min(int((is_likely | was_removed).sum()), int(rows["score"].count()) - 1)
     judged = {cause.id: cause for cause, _ in certain}
@@ -58,13 +58,13 @@ def with_causes(ranking: Ranking, dataset: Dataset, examination: Examination) ->
     )
 
 
-def _flags(cause: Cause, finding: Finding, dataset: Dataset, mended: pd.DataFrame) -> pd.DataFrame:
+def _flags(cause: Cause, finding: Finding, dataset: Dataset, corrected: pd.DataFrame) -> pd.DataFrame:
     """The lines of the cause's rows, but for those that its repair leaves as they are."""
     labels = dataset.labels[cause.rows]
     repaired = np.full(len(labels), np.nan) if cause.repaired is None else cause.repaired
     is_changed = ~np.isnan(labels) & (repaired != labels)
     rows, labels, repaired = cause.rows[is_changed], labels[is_changed], repaired[is_changed]
-    expected, after = finding.expected[rows], mended.iloc[rows]
+    expected, after = finding.expected[rows], corrected.iloc[rows]
     if cause.kind is CauseKind.SCATTER:
         odds = _CARELESS_ODDS + scatter_log_density(labels, expected)[0] - expected.log_density(labels)
     else:
@@ -72,9 +72,9 @@ def _flags(cause: Cause, finding: Finding, dataset: Dataset, mended: pd.DataFram
     score = np.logaddexp(0, odds)
     if cause.kind in _BY_DEGREE:
         score = np.minimum(score, -np.log1p(-LIKELY) + np.logaddexp(0, expected.surprise(labels) - _RARITY))
-    believed = mended["label"][mended["probability"] < LIKELY].to_numpy()
-    believed = believed if believed.size else labels
-    step = precision(believed)
+    inliers = corrected["label"][corrected["probability"] < LIKELY].to_numpy()
+    inliers = inliers if inliers.size else labels
+    step = precision(inliers)
     low, guess, high = (
         np.where(np.isnan(repaired), round_to(expected.at(widths), step), after[name])
         for name, widths in (("low", -_RANGE), ("suggested", 0), ("high", _RANGE))
@@ -88,16 +88,16 @@ def _flags(cause: Cause, finding: Finding, dataset: Dataset, mended: pd.DataFram
     ]
     columns = {
         "score": np.fmax(score, after["score"].to_numpy()),
-        "noise": expected_noise(probability, np.abs(labels - suggested) / (believed.std() or 1), 0.0),
+        "noise": expected_noise(probability, np.abs(labels - suggested) / (inliers.std() or 1), 0.0),
         "probability": probability,
         "suggested": suggested,
         "low": np.minimum(low, suggested),
         "high": np.maximum(high, suggested),
         "too_high": labels > suggested,
-        "slip": np.where(own >= LIKELY, after["slip"], ""),
+        "error_kind": np.where(own >= LIKELY, after["error_kind"], ""),
         "remark": remarks,
         "by_cause": own < LIKELY,
-        "earned": (own < LIKELY) & ~np.isnan(repaired),
+        "is_safe": (own < LIKELY) & ~np.isnan(repaired),
     }
     return pd.DataFrame(columns, index=rows)
 
@@ -106,7 +106,7 @@ def _outcome(repaired: float, guess: float, own_probability: float) -> str:
     if np.isnan(repaired):
         return f"Similar rows suggest about {shown(guess)}."
     if own_probability < LIKELY:
-        return f"Mended, it is {shown(repaired)}."
+        return f"Corrected, it is {shown(repaired)}."
     return (
         f"The repair would give {shown(repaired)}, which still looks wrong: about {shown(guess)} is expected."
     )

@@ -9,7 +9,7 @@ from rnf_core.base.errors import listed
 from rnf_core.base.labels import bounds, precision, ranked, robust_spread, round_to
 from rnf_core.base.wording import percent, shown
 from rnf_core.detect.contract import LIKELY, Problem, Scoring
-from rnf_core.explain.detectability import Sight
+from rnf_core.explain.detectability import Detectability
 from rnf_core.features.dataset import Dataset
 from rnf_core.models.forest import Forest
 from rnf_core.models.views import Projection
@@ -24,7 +24,9 @@ _DOUBTFUL_AGREEMENT = 0.7
 _HIDES = "A column computed from the label repeats its errors and hides them"
 
 
-def run_checks(dataset: Dataset, problem: Problem, scoring: Scoring, sight: Sight | None) -> list[Check]:
+def run_checks(
+    dataset: Dataset, problem: Problem, scoring: Scoring, detectability: Detectability | None
+) -> list[Check]:
     left_out = _label_copies(dataset, problem)
     rows = min(_SAMPLE_ROWS, max(500, _SAMPLE_CELLS // (problem.features.values.shape[1] or 1)))
     removed = scoring.removed
@@ -32,7 +34,7 @@ def run_checks(dataset: Dataset, problem: Problem, scoring: Scoring, sight: Sigh
     numbers = {name: values[sample] for name, values in problem.numbers.items()}
     return [
         _size(len(removed)),
-        _predictability(problem, scoring, sample, sight),
+        _predictability(problem, scoring, sample, detectability),
         _leak(problem.labels[sample], numbers, left_out),
         label_bands(problem.labels, removed, scoring.probability),
         sensitivity(problem.labels, scoring, removed, sample),
@@ -53,7 +55,9 @@ def _size(rows: int) -> Check:
     return Check(CheckName.SIZE, Status.PASS, f"{rows:,} labelled rows are enough to learn from.")
 
 
-def _predictability(problem: Problem, scoring: Scoring, sample: np.ndarray, sight: Sight | None) -> Check:
+def _predictability(
+    problem: Problem, scoring: Scoring, sample: np.ndarray, detectability: Detectability | None
+) -> Check:
     """On ranks, so that the very errors being hunted do not decide the answer."""
     name, ranks = CheckName.PREDICTABILITY, ranked(problem.labels[sample])
     if len(np.unique(problem.groups[sample])) < 10 or not np.ptp(ranks):
@@ -80,9 +84,10 @@ def _predictability(problem: Problem, scoring: Scoring, sample: np.ndarray, sigh
         return Check(name, Status.WARNING, message, figures)
     share = "over 99%" if explained > 0.99 else f"{explained:.0%}"
     message = f"The features explain {share} of the label's order, on rows they were not fitted to."
-    if sight is not None and sight.is_blind:
+    if detectability is not None and detectability.is_blind:
         message += (
-            f" That is too little to see most errors: of labels swapped in a copy, {sight.seen:.0%} stood "
+            f" That is too little to see most errors: of labels swapped in a copy, "
+            f"{detectability.seen:.0%} stood "
             "out. Gross errors still rank first."
         )
         return Check(name, Status.WARNING, message, figures)
@@ -163,12 +168,12 @@ def sensitivity(labels: np.ndarray, scoring: Scoring, removed: np.ndarray, sampl
     if scoring.rescore is None or len(rows) < _FEWEST_PLANTED or not (has_probability or removed.any()):
         return Check(name, Status.NOT_RUN, "Errors could not be planted with this method, or on so few rows.")
     cut = -np.log1p(-LIKELY) if has_probability else scoring.score[removed].min()
-    believed = scoring.inliers(labels)
+    inliers = scoring.inliers(labels)
     as_ratio = bool(scoring.evidence and scoring.evidence.uses_ratios and np.mean(labels[rows] > 0) > 0.95)
-    as_ratio &= not _is_graded(believed)
+    as_ratio &= not _is_graded(inliers)
     caught = {
         size: float(np.mean(scoring.rescore(rows[allowed], planted[allowed]) >= cut))
-        for size, planted, allowed in _mistakes(labels[rows], believed, as_ratio)
+        for size, planted, allowed in _mistakes(labels[rows], inliers, as_ratio)
     }
     if not caught:
         return Check(name, Status.NOT_RUN, "The scale leaves no room to plant errors in.")
@@ -186,18 +191,18 @@ def sensitivity(labels: np.ndarray, scoring: Scoring, removed: np.ndarray, sampl
         f"Mistakes of {mistake}, planted in a copy, were caught {caught[size]:.0%} of the time. "
         + "Smaller ones often pass." * (size > min(caught))
     )
-    is_small = as_ratio or size <= max(_LARGE_MISTAKE * robust_spread(believed), min(caught))
+    is_small = as_ratio or size <= max(_LARGE_MISTAKE * robust_spread(inliers), min(caught))
     return Check(name, Status.PASS if is_small else Status.WARNING, message.strip(), figures)
 
 
 def _mistakes(
-    labels: np.ndarray, believed: np.ndarray, as_ratio: bool
+    labels: np.ndarray, inliers: np.ndarray, as_ratio: bool
 ) -> Iterator[tuple[float, np.ndarray, np.ndarray]]:
     """Each size, the labels moved by it, and which of those the scale allows. They move by whole steps, up
     and down in turn, and away from an end that they would pass."""
-    step = precision(believed)
-    least, most = (believed.min(), believed.max()) if _is_graded(believed) else bounds(believed)
-    sizes = 1 + _PLANTED_SIZES if as_ratio else _PLANTED_SIZES * robust_spread(believed)
+    step = precision(inliers)
+    least, most = (inliers.min(), inliers.max()) if _is_graded(inliers) else bounds(inliers)
+    sizes = 1 + _PLANTED_SIZES if as_ratio else _PLANTED_SIZES * robust_spread(inliers)
     sizes = np.array([float(f"{size:.{3 if as_ratio else 2}g}") for size in sizes])
     signs = np.where(np.arange(len(labels)) % 2, 1, -1) * np.array([[1], [-1]])
     for size in np.unique(sizes if as_ratio else round_to(sizes, step)).tolist():

@@ -15,7 +15,7 @@ _CUTS = np.arange(0.05, 1, 0.05)  # quantiles of the planted labels' scores
 
 
 @dataclass(frozen=True)
-class Sight:
+class Detectability:
     seen: float  # the share of swapped labels that stand out
     error_interval: tuple[float, float]  # the scorer's own, with room for the errors that it cannot see
 
@@ -24,7 +24,7 @@ class Sight:
         return self.seen < _LEAST_SEEN
 
 
-def measure_sight(labels: np.ndarray, scoring: Scoring) -> Sight | None:
+def measure_detectability(labels: np.ndarray, scoring: Scoring) -> Detectability | None:
     """None for a method with no probabilities.
 
     If a share v of errors score past a cut and N rows do, there are at most about N / v errors. That assumes
@@ -34,18 +34,18 @@ def measure_sight(labels: np.ndarray, scoring: Scoring) -> Sight | None:
         return None
     evidence = scoring.evidence
     low, high = evidence.error_interval if evidence else error_interval(scoring.probability, np.zeros(1))
-    believed, rng = scoring.inliers(labels), np.random.default_rng(0)
+    inliers, rng = scoring.inliers(labels), np.random.default_rng(0)
     unflagged = np.flatnonzero(scoring.probability <= max(LIKELY, scoring.probability.min()))
-    rows, others = rng.choice(unflagged, _PLANTED), rng.choice(believed, _PLANTED)
+    rows, others = rng.choice(unflagged, _PLANTED), rng.choice(inliers, _PLANTED)
     if not (is_wrong := others != labels[rows]).any():
-        return Sight(0.0, (low, float(len(labels))))
+        return Detectability(0.0, (low, float(len(labels))))
     planted = scoring.rescore(rows[is_wrong], others[is_wrong])
     # No swap makes a label that lies outside all the others, so such errors say nothing of unseen ones.
-    is_wild = (labels < believed.min()) | (labels > believed.max())
+    is_wild = (labels < inliers.min()) | (labels > inliers.max())
     cuts, scores = np.quantile(planted, _CUTS), np.sort(scoring.score[~is_wild])
     past = len(scores) - np.searchsorted(scores, cuts)
     most = gammaincinv(past + 1, 0.95) / (planted[:, None] >= cuts).mean(axis=0)  # Poisson's upper limit
-    return Sight(
+    return Detectability(
         float(np.mean(planted > np.quantile(scoring.score[unflagged], _STANDS_OUT))),
         (low, max(high, float(min(is_wild.sum() + most.min(), len(labels))))),
     )

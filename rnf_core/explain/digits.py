@@ -1,10 +1,10 @@
-"""For each slip of the keys, the values that a label could have been, and the chance of that very slip."""
+"""For each typo of the keys, the values that a label could have been, and the chance of that very typo."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-_LEADING_PLACES = 3  # a slip further right is too small to name
+_LEADING_PLACES = 3  # a typo further right is too small to name
 _MOST_WHOLE_DIGITS = 9
 
 
@@ -20,9 +20,9 @@ def swapped(labels: np.ndarray, step: float) -> Undone:
     size, units = np.abs(labels), _leading_units(labels) / 10
     shifted = np.round(size / units, 9)
     first, second = np.divmod(np.floor(shifted) % 100, 10)
-    is_slip = ((units >= 1) | (shifted % 10 > 0)) & (first != second)
-    is_slip[0] &= first[0] * second[0] > 0
-    chances = is_slip / np.maximum(_length(labels, step) - 1, 1)
+    is_typo = ((units >= 1) | (shifted % 10 > 0)) & (first != second)
+    is_typo[0] &= first[0] * second[0] > 0
+    chances = is_typo / np.maximum(_length(labels, step) - 1, 1)
     return _signed(labels, size + 9 * units * (second - first), chances)
 
 
@@ -37,16 +37,16 @@ def doubled(labels: np.ndarray, step: float) -> Undone:
     """A digit before the point was typed twice."""
     units = _whole_units(labels)
     upper, rest = np.divmod(np.abs(labels), units)
-    is_slip = (upper >= 10) & (upper % 10 == upper // 10 % 10)
-    return _signed(labels, upper // 10 * units + rest, is_slip / np.maximum(_length(labels, step) - 1, 1))
+    is_typo = (upper >= 10) & (upper % 10 == upper // 10 % 10)
+    return _signed(labels, upper // 10 * units + rest, is_typo / np.maximum(_length(labels, step) - 1, 1))
 
 
 def dropped(labels: np.ndarray, step: float) -> Undone:
     """A digit before the point was left out."""
     size, units, digits = np.abs(labels), _whole_units(labels), np.arange(10)[:, None, None]
     upper, rest = np.divmod(size, units)
-    is_slip = (units <= np.maximum(10 * size, 1)) & (upper + digits > 0)
-    return _signed(labels, (upper * 10 + digits) * units + rest, is_slip / (_length(labels, step) + 1))
+    is_typo = (units <= np.maximum(10 * size, 1)) & (upper + digits > 0)
+    return _signed(labels, (upper * 10 + digits) * units + rest, is_typo / (_length(labels, step) + 1))
 
 
 def _leading_units(labels: np.ndarray) -> np.ndarray:

@@ -15,7 +15,7 @@ from rnf_core.detect.methods import scorer
 from rnf_core.explain.checks import label_bands
 from rnf_core.explain.ranking import Ranking
 from rnf_core.explain.similar import copy_groups
-from rnf_core.explain.typos import SlipKind
+from rnf_core.explain.typos import ErrorKind
 from rnf_core.features.dataset import Dataset
 from rnf_core.io.cells.numbers import read_numbers
 from rnf_core.schema.label_copies import find_copy
@@ -51,7 +51,7 @@ def with_picture_conflicts(ranking: Ranking, dataset: Dataset, trusted: np.ndarr
                     f"The same picture is labelled {listed(map(shown, pd.unique(labels[others])))} in "
                     f"{mentioned(others.tolist())}. Only one can be right, and {shown(best)} fits best."
                 )
-                lines[row] = (chance, best, SlipKind.DUPLICATE.value, remark, labels[row] != best)
+                lines[row] = (chance, best, ErrorKind.DUPLICATE.value, remark, labels[row] != best)
     pictures = counted(len(groups), "picture has", "pictures have")
     note = f"{pictures} copies with different labels. The widest gap is in {mentioned(groups[0].tolist())}."
     return _flagging(replace(ranking, notes=[note, *ranking.notes]), lines)
@@ -60,7 +60,7 @@ def with_picture_conflicts(ranking: Ranking, dataset: Dataset, trusted: np.ndarr
 def with_column_conflicts(
     ranking: Ranking, dataset: Dataset, problem: Problem, scoring: Scoring, rows: np.ndarray
 ) -> Ranking:
-    """A copy of the label is left out, since it vouches for the errors that it shares. Where it differs it
+    """A copy of the label is left out, since it hides the errors that it shares. Where it differs it
     shares none, so those rows alone are judged again with it. `rows` are the problem's."""
     if scoring.evidence is None:
         return ranking
@@ -72,7 +72,7 @@ def with_column_conflicts(
         is_open = True if problem.trusted is None else ~problem.trusted
         if not (differing := np.flatnonzero(copy.differs & np.isfinite(copy.implied) & is_open)).size:
             continue
-        implied = round_to(copy.implied, precision(scoring.evidence.believed))
+        implied = round_to(copy.implied, precision(scoring.evidence.inliers))
         again = _scored_with(problem, implied)
         assert again.probability is not None
         chance = np.maximum(again.probability, _EITHER)
@@ -81,7 +81,7 @@ def with_column_conflicts(
         fits = density(differing, labels[differing]) - density(differing, implied[differing])
         for at in differing[is_unforeseen[differing] & (fits < _LABEL_FITS_BETTER)].tolist():
             remark = f"{shown(labels[at])} disagrees with {name!r}, which makes it {shown(implied[at])}."
-            lines[rows[at]] = (chance[at], implied[at], SlipKind.OTHER_COLUMN.value, remark, False)
+            lines[rows[at]] = (chance[at], implied[at], ErrorKind.OTHER_COLUMN.value, remark, False)
     return _flagging(ranking, lines)
 
 
@@ -109,22 +109,22 @@ def _conflicts(dataset: Dataset) -> list[np.ndarray]:
 
 
 def _flagging(ranking: Ranking, lines: dict[int, tuple[float, float, str, str, bool]]) -> Ranking:
-    """Each line is a row's probability, suggestion, slip, reason, and whether it counts as a certain error.
+    """Each line is a row's probability, suggestion, typo, reason, and whether it counts as a certain error.
     Rows with equal probability keep the lines' order."""
     if not lines:
         return ranking
     rows, table = list(lines), ranking.rows.assign(certain=ranking.certain)
-    chance, suggested, slips, remarks, certain = map(np.array, zip(*lines.values(), strict=True))
+    chance, suggested, typos, remarks, certain = map(np.array, zip(*lines.values(), strict=True))
     before = table.loc[rows]
     changes = {
         "suggested": suggested,
         "low": np.minimum(before["low"], suggested),
         "high": np.maximum(before["high"], suggested),
         "too_high": before["label"] > suggested,
-        "slip": slips,
+        "error_kind": typos,
         "remark": remarks,
         "certain": certain | before["certain"],
-        "earned": before["earned"] & (before["suggested"] == suggested),
+        "is_safe": before["is_safe"] & (before["suggested"] == suggested),
     }
     for name, values in changes.items():
         table.loc[rows, name] = values

@@ -9,7 +9,7 @@ from rnf_core.base.parallel import run_tasks
 from rnf_core.base.wording import shown
 from rnf_core.detect.calibrated.label_scale import starting_scale
 from rnf_core.explain.suspects import Explanation, Suspects
-from rnf_core.explain.typos import SlipKind
+from rnf_core.explain.typos import ErrorKind
 
 _SAMPLE_ROWS, _FEWEST_ROWS, _FEWEST_VALUES, _MOST_COLUMNS = 3_000, 30, 10, 30
 _ODD, _FITS = 6.0, 3.0  # in standard deviations, given the rest of the row
@@ -23,24 +23,24 @@ def odd_cells(suspects: Suspects) -> dict[int, Explanation]:
     """In a joint normal model of the label and the number columns, the label does not fit its row, one cell
     fits even worse, and without that cell the label fits. The row need not be a suspect."""
     evidence, numbers = suspects.evidence, suspects.numbers
-    sample = slice(None, None, max(1, len(evidence.believed) // _SAMPLE_ROWS))
-    known = {name: cells[sample] for name, cells in evidence.believed_numbers.items() if name in numbers}
+    sample = slice(None, None, max(1, len(evidence.inliers) // _SAMPLE_ROWS))
+    known = {name: cells[sample] for name, cells in evidence.inlier_numbers.items() if name in numbers}
     known = {
         name: cells
         for name, cells in known.items()
         if len(np.unique(cells[~np.isnan(cells)])) >= _FEWEST_VALUES
     }
-    believed = evidence.believed[sample]
-    if not known or len(believed) < _FEWEST_ROWS:
+    inliers = evidence.inliers[sample]
+    if not known or len(inliers) < _FEWEST_ROWS:
         return {}
-    label_scale = starting_scale(believed, suspects.step)
+    label_scale = starting_scale(inliers, suspects.step)
     scales = {name: starting_scale(cells[~np.isnan(cells)], 0) for name, cells in known.items()}
     target, columns = (
-        label_scale.forward(believed),
+        label_scale.forward(inliers),
         {n: scales[n].forward(cells) for n, cells in known.items()},
     )
     closeness = {name: abs(np.nanmean(np.sign(target) * np.sign(cells))) for name, cells in columns.items()}
-    names = sorted(known, key=closeness.__getitem__, reverse=True)[: min(_MOST_COLUMNS, len(believed) // 10)]
+    names = sorted(known, key=closeness.__getitem__, reverse=True)[: min(_MOST_COLUMNS, len(inliers) // 10)]
     model = _JointNormal(np.column_stack([target, *(columns[name] for name in names)]))
 
     def culprits(start: int) -> list[tuple[int, int, np.ndarray]]:
@@ -62,7 +62,7 @@ def odd_cells(suspects: Suspects) -> dict[int, Explanation]:
             f"{shown(rough)} or so that the rest of the row suggests, "
             "so the mistake may be there and not in the label."
         )
-        found[int(row)] = Explanation(SlipKind.ODD_FEATURE, sentence)
+        found[int(row)] = Explanation(ErrorKind.ODD_FEATURE, sentence)
     return found
 
 

@@ -35,7 +35,7 @@ RANKED_COLUMNS = (
 @dataclass(frozen=True)
 class Ranking:
     """`rows` is in the input's order, with the columns place (from 0), label, score, noise, suggested,
-    low, high, too_high, slip, remark and, for a calibrated method, probability. Where a shared cause
+    low, high, too_high, typo, remark and, for a calibrated method, probability. Where a shared cause
     flags rows, by_cause marks those with no other fault, and `certain` marks errors that need no model.
 
     Unscored rows have a NaN score, and the last places. `count` is how many of the first places γ removes.
@@ -125,7 +125,7 @@ class Ranking:
 
     @property
     def by_cause(self) -> np.ndarray:
-        """Whether each row is flagged for its shared cause alone, and looks right once that is mended."""
+        """Whether each row is flagged for its shared cause alone, and looks right once that is corrected."""
         return self._marks("by_cause")
 
     def _marks(self, name: str) -> np.ndarray:

@@ -8,15 +8,15 @@ import numpy as np
 from rnf_core.base.labels import robust_spread
 from rnf_core.base.mentions import mentioned
 from rnf_core.base.wording import shown
-from rnf_core.detect.calibrated.placeholders import looks_like_code
-from rnf_core.explain.naming import name_slips
+from rnf_core.explain.naming import name_typos
 from rnf_core.explain.suspects import Explanation, Suspects
-from rnf_core.explain.typos import SlipKind, plausible_slips
+from rnf_core.explain.typos import ErrorKind, plausible_typos
+from rnf_core.schema.missing_codes import looks_like_code
 from rnf_core.schema.names import words
 
-_MOST_SLIPS_TRIED = 20_000
+_MOST_TYPOS_TRIED = 20_000
 _ROUNDS_TO_ZERO = 50  # steps of the precision: less than this, divided by 100, is written 0
-_HABITUAL = 0.02  # a value on this share of the rows is no slip
+_HABITUAL = 0.02  # a value on this share of the rows is no typo
 FITTING_REPEAT = "It fits this row, but equals the label above, which happens here more often than by chance."
 WITHIN_RANGE = "Within the range expected for this row."
 Explained = Iterator[tuple[int, Explanation]]
@@ -59,20 +59,20 @@ def explain(
     ):
         for row, explanation in source:
             found.setdefault(row, explanation)
-    rest = suspects.rows[~np.isin(suspects.rows, list(found))][:_MOST_SLIPS_TRIED]
+    rest = suspects.rows[~np.isin(suspects.rows, list(found))][:_MOST_TYPOS_TRIED]
     if rest.size:
-        typical = float(np.median(suspects.evidence.believed))
-        found |= name_slips(plausible_slips(suspects.label_name, typical, suspects.step), rest, suspects)
+        typical = float(np.median(suspects.evidence.inliers))
+        found |= name_typos(plausible_typos(suspects.label_name, typical, suspects.step), rest, suspects)
     finding = "lies between the steps that the other labels use"
     for row in suspects.rows[suspects.evidence.off_scale[suspects.rows]].tolist():
-        found.setdefault(row, suspects.explained(row, SlipKind.OFF_SCALE, finding))
+        found.setdefault(row, suspects.explained(row, ErrorKind.OFF_SCALE, finding))
     return found
 
 
 def placeholders(suspects: Suspects) -> Explained:
-    """A code is named even if it stands alone, unless a slip could as well have made it."""
-    codes, believed, labels = suspects.evidence.placeholders, suspects.evidence.believed, suspects.labels
-    least, most = believed.min(), believed.max() + robust_spread(believed)
+    """A code is named even if it stands alone, unless a typo could as well have made it."""
+    codes, inliers, labels = suspects.evidence.placeholders, suspects.evidence.inliers, suspects.labels
+    least, most = inliers.min(), inliers.max() + robust_spread(inliers)
     for row in suspects.rows.tolist():
         label = float(labels[row])
         if label not in codes and not ((label < least or label > most) and looks_like_code(label)):
@@ -80,20 +80,20 @@ def placeholders(suspects: Suspects) -> Explained:
         # 7 with its point moved is written 0, and 9 typed twice is 99.
         rounds_to_zero = label == 0 and abs(suspects.suggested[row]) < _ROUNDS_TO_ZERO * suspects.step
         count = codes.get(label, 1)
-        if count > max(2, _HABITUAL * len(believed)) or not (
+        if count > max(2, _HABITUAL * len(inliers)) or not (
             rounds_to_zero or (label == 99 and suspects.fits(row, 9))
         ):
             finding = "looks like a placeholder for a missing value" + f", used on {count:,} rows" * (
                 count > 1
             )
-            yield row, suspects.explained(row, SlipKind.PLACEHOLDER, finding)
+            yield row, suspects.explained(row, ErrorKind.PLACEHOLDER, finding)
 
 
 def _birth_years(suspects: Suspects) -> Explained:
-    believed, year = suspects.evidence.believed, datetime.date.today().year
+    inliers, year = suspects.evidence.inliers, datetime.date.today().year
     labels = suspects.labels[suspects.rows]
     rows = suspects.rows[(labels >= 1900) & (labels <= year) & (labels % 1 == 0)]
-    if not len(rows) or believed.min() < 0 or not 10 <= believed.max() <= 125:
+    if not len(rows) or inliers.min() < 0 or not 10 <= inliers.max() <= 125:
         return
     implied = np.median(suspects.labels[rows] + suspects.suggested[rows])
     if len(rows) >= 5 and implied < year - 3 and not suspects.evidence.is_batch:
@@ -103,9 +103,9 @@ def _birth_years(suspects: Suspects) -> Explained:
         age = year - suspects.labels[row]
         if age >= 0 and suspects.fits(row, age):
             sentence = f"{suspects.labels[row]:.0f} {finding}: that makes {shown(age)} in {year}."
-            yield row, Explanation(SlipKind.BIRTH_YEAR, sentence, age)
+            yield row, Explanation(ErrorKind.BIRTH_YEAR, sentence, age)
         elif is_age:
-            yield row, suspects.explained(row, SlipKind.BIRTH_YEAR, finding)
+            yield row, suspects.explained(row, ErrorKind.BIRTH_YEAR, finding)
 
 
 def _swapped_columns(suspects: Suspects) -> Explained:
@@ -113,7 +113,7 @@ def _swapped_columns(suspects: Suspects) -> Explained:
     rows = suspects.rows
     (low, high), labels = suspects.window(rows), suspects.labels[rows]
     for name, values in suspects.numbers.items():
-        cells, others = values[rows], suspects.evidence.believed_numbers.get(name, np.empty(0))
+        cells, others = values[rows], suspects.evidence.inlier_numbers.get(name, np.empty(0))
         could_be = (low <= cells) & (cells <= high)
         if not could_be.any() or np.isnan(others).all():
             continue
@@ -128,7 +128,7 @@ def _swapped_columns(suspects: Suspects) -> Explained:
             yield (
                 row,
                 Explanation(
-                    SlipKind.SWAPPED_COLUMNS, sentence, float(values[row]), suspects.probability[row]
+                    ErrorKind.SWAPPED_COLUMNS, sentence, float(values[row]), suspects.probability[row]
                 ),
             )
 
@@ -143,5 +143,5 @@ def _duplicates(suspects: Suspects, twins: Mapping[int, tuple[int, int]]) -> Exp
             )
             yield (
                 row,
-                Explanation(SlipKind.DUPLICATE, sentence, float(labels[twin]), suspects.probability[row]),
+                Explanation(ErrorKind.DUPLICATE, sentence, float(labels[twin]), suspects.probability[row]),
             )

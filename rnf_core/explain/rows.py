@@ -17,12 +17,12 @@ from rnf_core.explain.reasons import (
 )
 from rnf_core.explain.suspects import Explanation, Suspects
 from rnf_core.explain.twins import find_twins
-from rnf_core.explain.typos import SlipKind
+from rnf_core.explain.typos import ErrorKind
 from rnf_core.features.dataset import Dataset
 from rnf_core.schema.label_types import NUMBER, LabelType
 from rnf_core.schema.roles import Role
 
-# What earns a suggestion the right to be written with no review. Set on the development labels.
+# When a suggestion is safe to apply unreviewed. Set on the development labels.
 _SURE_REPAIR, _SURE_ERROR = 0.95, 0.99
 _WIDTHS_OUTSIDE, _DEVIATIONS_OUTSIDE = 2, 1.5  # how far past its range a label with no named cause must lie
 _WIDEST_RANGE = 0.5  # of the middle 90% of the labels: a wider one says little about the right value
@@ -32,15 +32,15 @@ def row_table(dataset: Dataset, problem: Problem, scoring: Scoring, rows: np.nda
     """The `rows` of a `Ranking`. The argument says which of the dataset's rows were scored."""
     table = _scored_rows(dataset, problem, scoring, rows).set_axis(rows).reindex(range(len(dataset.labels)))
     table["place"] = np.argsort(np.r_[rows[scoring.order], np.flatnonzero(np.isnan(dataset.labels))])
-    table[["too_high", "earned"]] = table[["too_high", "earned"]].eq(True)
-    table["slip"] = table["slip"].fillna("")
+    table[["too_high", "is_safe"]] = table[["too_high", "is_safe"]].eq(True)
+    table["error_kind"] = table["error_kind"].fillna("")
     table.loc[list(dataset.unscored), "remark"] = [f"Not scored. {why}" for why in dataset.unscored.values()]
     return table
 
 
 def odd_cell_note(table: pd.DataFrame) -> list[str]:
     """Such rows seldom rank high, since their labels are probably right."""
-    rows = np.flatnonzero(table["slip"] == SlipKind.ODD_FEATURE).tolist()
+    rows = np.flatnonzero(table["error_kind"] == ErrorKind.ODD_FEATURE).tolist()
     if not rows:
         return []
     which = "In the first: " if len(rows) > 1 else ""
@@ -49,13 +49,13 @@ def odd_cell_note(table: pd.DataFrame) -> list[str]:
 
 def _scored_rows(dataset: Dataset, problem: Problem, scoring: Scoring, rows: np.ndarray) -> pd.DataFrame:
     labels, evidence, probability = problem.labels, scoring.evidence, scoring.probability
-    believed = scoring.inliers(labels)
-    step = precision(believed) or precision(believed if evidence else labels, share=0.55)
+    inliers = scoring.inliers(labels)
+    step = precision(inliers) or precision(inliers if evidence else labels, share=0.55)
     suggested, low, high = (
         round_to(values, step).copy() for values in (scoring.suggested, scoring.low, scoring.high)
     )
-    slips, remarks = np.full(len(labels), "", dtype=object), np.full(len(labels), "", dtype=object)
-    label_type, earned = problem.label_type if evidence else NUMBER, np.zeros(len(labels), dtype=bool)
+    typos, remarks = np.full(len(labels), "", dtype=object), np.full(len(labels), "", dtype=object)
+    label_type, is_safe = problem.label_type if evidence else NUMBER, np.zeros(len(labels), dtype=bool)
     period = label_type.period
     if evidence is not None and probability is not None:
         flagged = scoring.order[: int((probability >= LIKELY).sum())]
@@ -67,7 +67,7 @@ def _scored_rows(dataset: Dataset, problem: Problem, scoring: Scoring, rows: np.
         explanations = (
             dict(placeholders(suspects)) if period else _explanations(dataset, problem, suspects, rows)
         )
-        earned = _earned(suspects, explanations, label_type)
+        is_safe = _safe_to_apply(suspects, explanations, label_type)
         if period:
             remarks = _circular_remarks(suspects, label_type, period)
         else:
@@ -78,7 +78,7 @@ def _scored_rows(dataset: Dataset, problem: Problem, scoring: Scoring, rows: np.
                 elif labels[row] != suggested[row]:
                     remarks[row] = unlikely_reason(labels[row], suggested[row], low[row], high[row])
         for row, explanation in explanations.items():
-            slips[row], remarks[row] = explanation.kind, explanation.sentence
+            typos[row], remarks[row] = explanation.kind, explanation.sentence
             if explanation.repair is not None:
                 suggested[row] = explanation.repair
     columns = {
@@ -90,9 +90,9 @@ def _scored_rows(dataset: Dataset, problem: Problem, scoring: Scoring, rows: np.
         "high": np.maximum(high, suggested),
         "too_high": label_type.difference(labels, np.where(labels == suggested, scoring.suggested, suggested))
         > 0,
-        "slip": pd.array(slips, dtype="str"),
+        "error_kind": pd.array(typos, dtype="str"),
         "remark": pd.array(remarks, dtype="str"),
-        "earned": earned,
+        "is_safe": is_safe,
     }
     return pd.DataFrame(columns | ({} if probability is None else {"probability": probability}))
 
@@ -109,21 +109,23 @@ def _explanations(
     )
 
 
-def _earned(suspects: Suspects, explanations: dict[int, Explanation], label_type: LabelType) -> np.ndarray:
+def _safe_to_apply(
+    suspects: Suspects, explanations: dict[int, Explanation], label_type: LabelType
+) -> np.ndarray:
     """Either the repair is sure, or the label is surely wrong and its range is narrow."""
     width = suspects.high - suspects.low
     turned = suspects.suggested + label_type.difference(suspects.labels, suspects.suggested)
     outside = np.maximum(suspects.low - turned, turned - suspects.high)
-    is_narrow = width <= _WIDEST_RANGE * np.ptp(np.quantile(suspects.evidence.believed, [0.05, 0.95]))
+    is_narrow = width <= _WIDEST_RANGE * np.ptp(np.quantile(suspects.evidence.inliers, [0.05, 0.95]))
     is_sure = (suspects.probability >= _SURE_ERROR) & is_narrow
     # Where models are nearly exact, a right label can be many widths out, but seldom far on its own scale.
-    far = np.maximum(_WIDTHS_OUTSIDE * width, _DEVIATIONS_OUTSIDE * robust_spread(suspects.evidence.believed))
-    earned = is_sure & (outside > far)
+    far = np.maximum(_WIDTHS_OUTSIDE * width, _DEVIATIONS_OUTSIDE * robust_spread(suspects.evidence.inliers))
+    is_safe = is_sure & (outside > far)
     for row, explanation in explanations.items():
-        earned[row] |= explanation.certainty >= _SURE_REPAIR
-        earned[row] |= explanation.kind is SlipKind.PLACEHOLDER and is_sure[row]
-        earned[row] &= explanation.kind is not SlipKind.ODD_FEATURE
-    return earned
+        is_safe[row] |= explanation.certainty >= _SURE_REPAIR
+        is_safe[row] |= explanation.kind is ErrorKind.PLACEHOLDER and is_sure[row]
+        is_safe[row] &= explanation.kind is not ErrorKind.ODD_FEATURE
+    return is_safe
 
 
 def _circular_remarks(suspects: Suspects, label_type: LabelType, period: float) -> np.ndarray:

@@ -58,10 +58,10 @@ def scope_sentence(ranking: Ranking) -> str:
     if ranking.error_interval is None:
         return ""
     reach = float(np.nanmedian(ranking.column("high") - ranking.column("low"))) / 2
-    slips = f"slips under about {shown(float(f'{reach:.2g}'))}" if reach else "small slips"
+    unseen = f"errors under about {shown(float(f'{reach:.2g}'))}" if reach else "small errors"
     return (
         "That is what the features can see, and the 90% interval allows for errors that happen to fit their "
-        f"row. Only a spot check can count {slips}, or errors that the features share."
+        f"row. Only a spot check can count {unseen}, or errors that the features share."
     )
 
 

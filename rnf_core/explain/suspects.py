@@ -7,12 +7,12 @@ import numpy as np
 
 from rnf_core.base.wording import shown
 from rnf_core.detect.contract import Evidence
-from rnf_core.explain.typos import SlipKind
+from rnf_core.explain.typos import ErrorKind
 
 
 @dataclass(frozen=True)
 class Explanation:
-    kind: SlipKind
+    kind: ErrorKind
     sentence: str
     repair: float | None = None
     certainty: float = 0.0  # the probability that the repair is the very value that was meant
@@ -43,7 +43,7 @@ class Suspects:
         low, high = self.window(row)
         return bool(low <= value <= high)
 
-    def explained(self, row: int, kind: SlipKind, finding: str) -> Explanation:
+    def explained(self, row: int, kind: ErrorKind, finding: str) -> Explanation:
         """For a cause that does not tell the right value."""
         label, suggested = shown(self.labels[row]), shown(self.suggested[row])
         return Explanation(kind, f"{label} {finding}: rows like this one have about {suggested}.")

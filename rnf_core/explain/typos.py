@@ -1,4 +1,4 @@
-"""Common slips that turn a right value into the label."""
+"""Common typos that turn a right value into the label."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,9 +10,10 @@ import numpy as np
 from rnf_core.explain import digits
 from rnf_core.explain.digits import Undone
 from rnf_core.schema.names import vocabulary, words
+from rnf_core.schema.units import per
 
 
-class SlipKind(StrEnum):
+class ErrorKind(StrEnum):
     PLACEHOLDER = "placeholder"
     BIRTH_YEAR = "birth year"
     SWAPPED_COLUMNS = "swapped columns"
@@ -34,11 +35,11 @@ class SlipKind(StrEnum):
 
 
 @dataclass(frozen=True)
-class Slip:
-    """`undo` takes the labels and their precision. An exact slip rounds nothing, and its chances are
+class Typo:
+    """`undo` takes the labels and their precision. An exact typo rounds nothing, and its chances are
     probabilities. For any other, they are the slope of the way back."""
 
-    kind: SlipKind
+    kind: ErrorKind
     wording: str
     prior: float
     undo: Callable[[np.ndarray, float], Undone]
@@ -50,25 +51,25 @@ def _mapped(values: np.ndarray, chance: float) -> Undone:
     return Undone(np.nan_to_num(values)[None], chance * ~np.isnan(values)[None])
 
 
-def _factor(kind: SlipKind, wording: str, prior: float, factor: float, *, is_exact: bool = True) -> Slip:
+def _factor(kind: ErrorKind, wording: str, prior: float, factor: float, *, is_exact: bool = True) -> Typo:
     def undo(labels: np.ndarray, step: float) -> Undone:
         return _mapped(labels / factor, 1 if is_exact and step else 1 / abs(factor))
 
-    return Slip(kind, wording, prior, undo, is_exact, factor)
+    return Typo(kind, wording, prior, undo, is_exact, factor)
 
 
-def _unit(unit: str, other: str, others_per_unit: float, prior: float = 0.1) -> Slip:
+def _unit(unit: str, other: str, others_per_unit: float, prior: float = 0.1) -> Typo:
     return _factor(
-        SlipKind.UNIT, f"looks like {other} instead of {unit}", prior, others_per_unit, is_exact=False
+        ErrorKind.UNIT, f"looks like {other} instead of {unit}", prior, others_per_unit, is_exact=False
     )
 
 
-def _unit_pair(unit: str, other: str, others_per_unit: float) -> list[Slip]:
+def _unit_pair(unit: str, other: str, others_per_unit: float) -> list[Typo]:
     return [_unit(unit, other, others_per_unit), _unit(other, unit, 1 / others_per_unit)]
 
 
-def _formula(wording: str, undo: Callable[[np.ndarray], np.ndarray], slope: float) -> Slip:
-    return Slip(SlipKind.UNIT, wording, 0.1, lambda labels, _: _mapped(undo(labels), slope), is_exact=False)
+def _formula(wording: str, undo: Callable[[np.ndarray], np.ndarray], slope: float) -> Typo:
+    return Typo(ErrorKind.UNIT, wording, 0.1, lambda labels, _: _mapped(undo(labels), slope), is_exact=False)
 
 
 def _feet_and_inches(labels: np.ndarray) -> np.ndarray:
@@ -78,7 +79,7 @@ def _feet_and_inches(labels: np.ndarray) -> np.ndarray:
 
 
 # The priors count errors, against 4 that have no name. They are round guesses.
-_TEN = SlipKind.POWER_OF_TEN
+_TEN = ErrorKind.POWER_OF_TEN
 _FACTORS = [
     _factor(_TEN, "looks ten times too large (×10)", 0.4, 10),
     _factor(_TEN, "looks ten times too small (÷10)", 0.3, 0.1),
@@ -86,46 +87,46 @@ _FACTORS = [
     *(_factor(_TEN, f"looks {f:,} times too small (÷{f})", 0.1, 1 / f) for f in (100, 1000)),
     _factor(_TEN, "looks about ten times too small (÷10)", 0.1, 0.1, is_exact=False),
     _factor(_TEN, "looks about 100 times too small (÷100)", 0.05, 0.01, is_exact=False),
-    _factor(SlipKind.DOUBLED, "looks doubled", 0.01, 2),
-    _factor(SlipKind.DOUBLED, "looks halved", 0.01, 0.5, is_exact=False),
-    _factor(SlipKind.SIGN, "looks like a lost or stray minus sign", 0.3, -1),
+    _factor(ErrorKind.DOUBLED, "looks doubled", 0.01, 2),
+    _factor(ErrorKind.DOUBLED, "looks halved", 0.01, 0.5, is_exact=False),
+    _factor(ErrorKind.SIGN, "looks like a lost or stray minus sign", 0.3, -1),
 ]
 _KEYSTROKES = [
-    Slip(SlipKind.SWAPPED_DIGITS, "looks like two swapped digits", 0.2, digits.swapped),
-    Slip(SlipKind.DOUBLED_DIGIT, "looks like a digit typed twice", 0.2, digits.doubled, factor=10),
-    Slip(SlipKind.MISSING_DIGIT, "looks like a digit was left out", 0.2, digits.dropped, factor=0.1),
-    Slip(SlipKind.WRONG_DIGIT, "looks like one wrong digit", 0.2, digits.replaced),
+    Typo(ErrorKind.SWAPPED_DIGITS, "looks like two swapped digits", 0.2, digits.swapped),
+    Typo(ErrorKind.DOUBLED_DIGIT, "looks like a digit typed twice", 0.2, digits.doubled, factor=10),
+    Typo(ErrorKind.MISSING_DIGIT, "looks like a digit was left out", 0.2, digits.dropped, factor=0.1),
+    Typo(ErrorKind.WRONG_DIGIT, "looks like one wrong digit", 0.2, digits.replaced),
 ]
 _LINKS = vocabulary("per in of at for to from by with")
 _UNIT_WORDS = vocabulary("cm in inch inches kg kgs lb lbs km kms miles mph ft feet m metres meters c f")
 
 
-def plausible_slips(label_name: str, typical: float, step: float) -> list[Slip]:
+def plausible_typos(label_name: str, typical: float, step: float) -> list[Typo]:
     """A factor near 2.2 is only "pounds" if the name, or a person-sized typical value, suggests a weight."""
     unnamed = set(words(label_name)) <= vocabulary("target label value y column") | set("0123456789")
     measures = _measures(label_name)
-    slips = [
-        slip for slip in _FACTORS if step or slip.is_exact or slip.kind is not _TEN
+    typos = [
+        typo for typo in _FACTORS if step or typo.is_exact or typo.kind is not _TEN
     ] + _KEYSTROKES * bool(step)
     lengths = vocabulary("height length width depth diameter waist cm in inch inches")
     if measures & lengths or (unnamed and (58 <= typical <= 76 or 150 <= typical <= 190)):
-        slips += [*_unit_pair("inches", "centimetres", 2.54), *_unit_pair("feet", "inches", 12)]
-        slips += [_unit("inches", "metres", 0.0254, prior=0.05)]
-        slips += [_formula("looks like feet and inches instead of inches", _feet_and_inches, 10)]
+        typos += [*_unit_pair("inches", "centimetres", per("cm", "in")), *_unit_pair("feet", "inches", 12)]
+        typos += [_unit("inches", "metres", per("m", "in"), prior=0.05)]
+        typos += [_formula("looks like feet and inches instead of inches", _feet_and_inches, 10)]
     if measures & vocabulary("weight mass kg kgs lb lbs") or (
         unnamed and (50 <= typical <= 95 or 120 <= typical <= 200)
     ):
-        slips += _unit_pair("kilograms", "pounds", 2.20462)
+        typos += _unit_pair("kilograms", "pounds", per("lb", "kg"))
     if measures & vocabulary("distance mileage speed km kms miles mph odometer"):
-        slips += _unit_pair("miles", "kilometres", 1.609344)
+        typos += _unit_pair("miles", "kilometres", per("km", "mi"))
     if measures & vocabulary("altitude elevation height depth ft feet metres meters"):
-        slips += _unit_pair("metres", "feet", 3.28084)
+        typos += _unit_pair("metres", "feet", per("ft", "m"))
     if measures & vocabulary("temperature temp celsius fahrenheit"):
-        slips += [
+        typos += [
             _formula("looks like °F instead of °C", lambda f: (f - 32) / 1.8, 1 / 1.8),
             _formula("looks like °C instead of °F", lambda c: c * 1.8 + 32, 1.8),
         ]
-    return slips
+    return typos
 
 
 def _measures(name: str) -> set[str]:

@@ -3,17 +3,17 @@
 import re
 from collections import Counter
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
 from rnf_core.base.labels import precision, round_to
 from rnf_core.base.wording import shown
 from rnf_core.explain.ranking import Ranking
-from rnf_core.explain.typos import SlipKind
+from rnf_core.explain.typos import ErrorKind
 from rnf_core.features.dataset import Dataset
 from rnf_core.io.cells.notation import read_cell
 from rnf_core.schema.names import words
+from rnf_core.schema.units import MEASURES, Measure
 
 _SAMPLE_CELLS = 200
 _MOST_READ = 5_000  # different texts
@@ -21,46 +21,6 @@ _MOST_READ = 5_000  # different texts
 _LOOK_ALIKES = re.compile(r"(?:(?<=\d)|(?<=\d[.,]))[OoIl]+(?![^\W\d])|(?<![^\W\d])[OoIl]+(?=[.,]?\d)")
 _DIGITS = str.maketrans("OoIl", "0011")
 _DOUBLED_MARK = re.compile(r"(?<=\d)([.,])[., ](?=\d)")
-
-
-class _Unit(NamedTuple):
-    """A value in it is (value + `shift`) × `size` in the first unit of its quantity."""
-
-    quantity: str
-    name: str
-    size: float
-    shift: float = 0.0
-
-
-_UNITS = {
-    spelling: _Unit(quantity, spellings.split()[0], *scale)
-    for quantity, spellings, *scale in (
-        ("mass", "kg kgs kilo kilos kilogram kilograms", 1.0),
-        ("mass", "g gram grams", 1e-3),
-        ("mass", "mg", 1e-6),
-        ("mass", "lb lbs pound pounds", 0.45359237),
-        ("mass", "oz ounce ounces", 0.028349523125),
-        ("length", "m metre metres meter meters", 1.0),
-        ("length", "cm", 0.01),
-        ("length", "mm", 1e-3),
-        ("length", "km kms", 1e3),
-        ("length", "inches inch in", 0.0254),
-        ("length", "ft foot feet", 0.3048),
-        ("length", "mi mile miles", 1609.344),
-        ("volume", "l litre litres liter liters", 1.0),
-        ("volume", "ml", 1e-3),
-        ("speed", "km/h kmh kph", 1.0),
-        ("speed", "mph", 1.609344),
-        ("speed", "m/s", 3.6),
-        ("age", "years year yr yrs", 1.0),
-        ("age", "months month mo", 1 / 12),
-        ("age", "weeks week", 7 / 365.25),
-        ("age", "days day", 1 / 365.25),
-        ("temperature", "°C c celsius", 1.0),
-        ("temperature", "°F f fahrenheit", 1 / 1.8, -32.0),
-    )
-    for spelling in spellings.lower().split()
-}
 
 
 def with_unreadable(ranking: Ranking, dataset: Dataset) -> Ranking:
@@ -74,10 +34,10 @@ def with_unreadable(ranking: Ranking, dataset: Dataset) -> Ranking:
     table = ranking.rows.assign(certain=ranking.certain)
     table.loc[rows, "suggested"] = suggested
     table.loc[rows, "remark"] += list(remarks)
-    table.loc[rows, ["certain", "slip"]] = True, SlipKind.NOT_A_LABEL.value
+    table.loc[rows, ["certain", "error_kind"]] = True, ErrorKind.NOT_A_LABEL.value
     if ranking.probability is not None:
         table.loc[rows, "probability"] = 1.0
-    # Those that one key can mend come first.
+    # Those that one key can correct come first.
     places = np.sort(ranking.column("place")[rows])
     table.loc[rows[np.argsort(np.isnan(suggested), kind="stable")], "place"] = places
     interval = ranking.error_interval
@@ -86,39 +46,40 @@ def with_unreadable(ranking: Ranking, dataset: Dataset) -> Ranking:
 
 class _Reader:
     def __init__(self, ranking: Ranking, dataset: Dataset) -> None:
-        believed = ranking.order[min(ranking.suspects, ranking.scored // 2) : ranking.scored]
-        labels = dataset.labels[believed]
+        inliers = ranking.order[min(ranking.suspects, ranking.scored // 2) : ranking.scored]
+        labels = dataset.labels[inliers]
         self._decimal, self._step, self._middle = dataset.decimal, precision(labels), np.median(labels)
         # A reading that is nowhere near the other labels is no help.
         self._ends = labels.min() - np.ptp(labels) / 2, labels.max() + np.ptp(labels) / 2
-        texts = dataset.cells[dataset.label_name].iloc[believed[:_SAMPLE_CELLS]].astype("str")
+        texts = dataset.cells[dataset.label_name].iloc[inliers[:_SAMPLE_CELLS]].astype("str")
         written = Counter(cell.unit for text in texts if (cell := read_cell(text)) and cell.unit)
         named = "".join(words(dataset.label_name)[-1:])  # as in weight_kg
-        self._unit = _UNITS.get(max(written, key=written.__getitem__, default=named))
+        self._unit = MEASURES.get(max(written, key=written.__getitem__, default=named))
 
     def read(self, text: str) -> tuple[float, str]:
         """The label that was probably meant, or NaN; and the words to add to the row's reason."""
-        mended = _DOUBLED_MARK.sub(r"\1", _LOOK_ALIKES.sub(lambda found: found[0].translate(_DIGITS), text))
+        corrected = _DOUBLED_MARK.sub(
+            r"\1", _LOOK_ALIKES.sub(lambda found: found[0].translate(_DIGITS), text)
+        )
         written = read_cell(text)
         # In 1.5l the letter is a unit.
-        cell = written if written and written.unit in _UNITS else read_cell(mended)
+        cell = written if written and written.unit in MEASURES else read_cell(corrected)
         if cell is None:
             return np.nan, ""
         value = cell.values.get(self._decimal, next(iter(cell.values.values())))
-        given, wanted, how = _UNITS.get(cell.unit), self._unit, "It probably means"
+        given, wanted, how = MEASURES.get(cell.unit), self._unit, "It probably means"
         if given and wanted and given != wanted:
             if given.quantity != wanted.quantity:
                 return np.nan, ""
             value, how = self._converted(value, given, wanted), f"In {wanted.name}, like the others, it is"
         elif given and not wanted:
-            alike = [unit for unit in _UNITS.values() if unit.quantity == given.quantity]
+            alike = [unit for unit in MEASURES.values() if unit.quantity == given.quantity]
             values = {unit.name: self._converted(value, given, unit) for unit in alike}
             name = min(values, key=lambda name: abs(values[name] - self._middle))
             value, how = values[name], f"If the others are in {name}, it is"
         return (value, f" {how} {shown(value)}.") if self._ends[0] <= value <= self._ends[1] else (np.nan, "")
 
-    def _converted(self, value: float, given: _Unit, wanted: _Unit) -> float:
+    def _converted(self, value: float, given: Measure, wanted: Measure) -> float:
         if given == wanted:
             return value
-        exact = (value + given.shift) * given.size / wanted.size - wanted.shift
-        return float(round_to(np.array(exact), self._step))
+        return float(round_to(np.array(given.converted(value, wanted)), self._step))

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from rnf_core.base.errors import InputError
-from rnf_core.explain.typos import SlipKind
+from rnf_core.explain.typos import ErrorKind
 from rnf_core.export.choices import Unreviewed
 from rnf_core.export.frame import cleaned_frame, frame_file
 from rnf_core.io.archive import gunzip, is_gzip
@@ -70,10 +70,10 @@ def plan_cleaning(
         dropped |= set(left_to_gamma(ranking, spared).tolist())
     elif unreviewed is Unreviewed.SUGGEST:
         suspects = ranking.rows.iloc[np.setdiff1d(ranking.suspect_rows, spared)]
-        is_odd = suspects["slip"] == SlipKind.ODD_FEATURE
+        is_odd = suspects["error_kind"] == ErrorKind.ODD_FEATURE
         # The filters, and audits of format 1, cannot say which suggestions are sure.
-        can_tell = "earned" in suspects and ranking.probability is not None
-        is_safe = ~is_odd & (suspects["earned"].eq(True) if can_tell else False)
+        can_tell = "is_safe" in suspects and ranking.probability is not None
+        is_safe = ~is_odd & (suspects["is_safe"].eq(True) if can_tell else False)
         notes += [_CANNOT_TELL] * (not can_tell)
         corrections |= suspects.loc[is_safe, "suggested"].to_dict()
         left["Left, because another cell may be the mistake"] = suspects.index[is_odd]

@@ -89,7 +89,7 @@ class Dataset:
         if column is None:
             return None
         dated = self.fitted if column.role is Role.DATE else None
-        day_first = dated.coder(column.name).day_first if dated else None
+        day_first = dated.transformer(column.name).day_first if dated else None
         return read_time(self.cells.drop(columns=self.label_name), column, self.numbers, day_first)
 
     def level_names(self, name: str) -> Sequence[str]:

@@ -8,23 +8,23 @@ import numpy as np
 import pandas as pd
 
 from rnf_core.features.transformers import (
-    AngleCoder,
-    CategoryCoder,
+    AngleTransformer,
+    CategoryTransformer,
     Centring,
-    DateCoder,
-    NumberCoder,
-    TextCoder,
-    VectorCoder,
+    DateTransformer,
+    NumberTransformer,
+    TextTransformer,
+    VectorTransformer,
 )
 from rnf_core.schema.roles import Column, Role
 
-_CODERS: dict[Role, Any] = {
-    Role.NUMBER: NumberCoder,
-    Role.ANGLE: AngleCoder,
-    Role.CATEGORY: CategoryCoder,
-    Role.DATE: DateCoder,
-    Role.TEXT: TextCoder,
-    Role.VECTOR: VectorCoder,
+_TRANSFORMERS: dict[Role, Any] = {
+    Role.NUMBER: NumberTransformer,
+    Role.ANGLE: AngleTransformer,
+    Role.CATEGORY: CategoryTransformer,
+    Role.DATE: DateTransformer,
+    Role.TEXT: TextTransformer,
+    Role.VECTOR: VectorTransformer,
 }
 
 
@@ -68,7 +68,7 @@ class Features:
 class _Part(NamedTuple):
     name: str
     role: Role
-    coder: Any
+    transformer: Any
     width: int
 
 
@@ -88,11 +88,11 @@ class Encoder:
             name, role = column.name, column.role
             if role in (Role.SOURCE, Role.SUBJECT):
                 role = Role.NUMBER if name in numbers else Role.CATEGORY
-            if role in _CODERS:
+            if role in _TRANSFORMERS:
                 order = [column.day_first] if role is Role.DATE else []
-                coder, block = _CODERS[role].fit(numbers.get(name, cells[name]), *order)
-                width = len(coder.shares) if role is Role.CATEGORY else block.shape[1]
-                parts.append(_Part(name, role, coder, width))
+                transformer, block = _TRANSFORMERS[role].fit(numbers.get(name, cells[name]), *order)
+                width = len(transformer.shares) if role is Role.CATEGORY else block.shape[1]
+                parts.append(_Part(name, role, transformer, width))
                 blocks.append(block)
         encoder = cls(parts)
         return encoder, encoder._assemble(len(cells), blocks)
@@ -102,16 +102,16 @@ class Encoder:
         """How many of the first columns of `Features.values` come from the table."""
         return sum(part.width for part in self.parts if part.role is not Role.TEXT)
 
-    def coder(self, name: str) -> Any:
-        return next(part.coder for part in self.parts if part.name == name)
+    def transformer(self, name: str) -> Any:
+        return next(part.transformer for part in self.parts if part.name == name)
 
     def encode(self, cells: pd.DataFrame, numbers: Mapping[str, np.ndarray]) -> Features:
         """The features of other rows. No row has any effect on another's."""
         blocks = (
-            coder.levels.codes(cells[name])
+            transformer.levels.codes(cells[name])
             if role is Role.CATEGORY
-            else coder(numbers.get(name, cells[name]))
-            for name, role, coder, _ in self.parts
+            else transformer(numbers.get(name, cells[name]))
+            for name, role, transformer, _ in self.parts
         )
         return self._assemble(len(cells), blocks)
 
@@ -145,7 +145,7 @@ class Encoder:
         for part, block in zip(self.parts, blocks, strict=True):
             if part.role is Role.CATEGORY:
                 categories.append(block[:, None].astype(np.int32))
-                block = part.coder(block)
+                block = part.transformer(block)
             (words if part.role is Role.TEXT else values).append(block)
         embedded = sum(part.width for part in self.parts if part.role is Role.VECTOR)
         return Features(np.hstack(values), np.hstack(words), np.hstack(categories), embedded)

@@ -1,4 +1,4 @@
-"""How one column becomes features. `fit` gives a coder and its own rows' block; a call codes other rows."""
+"""How one column becomes features. `fit` gives a transformer and its rows' block; a call encodes others."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -45,7 +45,7 @@ class Centring:
 
 
 @dataclass(frozen=True)
-class NumberCoder:
+class NumberTransformer:
     median: float = 0.0
     bounds: tuple[float, float] = (-np.inf, np.inf)
     reach: float = 1.0
@@ -58,13 +58,13 @@ class NumberCoder:
         if gaps.all():
             return cls(), _no_columns(values)
         low, median, high = np.quantile(values[~gaps], [0.02, 0.5, 0.98])
-        coder = cls(median, marks_gaps=bool(gaps.mean() > _GAPS_MARKED_FROM))
+        transformer = cls(median, marks_gaps=bool(gaps.mean() > _GAPS_MARKED_FROM))
         if high > low:  # one wild cell must not flatten the column
-            coder = replace(coder, bounds=(low - (high - low), high + (high - low)))
-        offsets = coder._offsets(values)
+            transformer = replace(transformer, bounds=(low - (high - low), high + (high - low)))
+        offsets = transformer._offsets(values)
         reach = np.abs(offsets).max() or 1.0
         centring, scaled = Centring.fit(offsets / reach)
-        return replace(coder, reach=reach, centring=centring), coder._with_gaps(scaled, values)
+        return replace(transformer, reach=reach, centring=centring), transformer._with_gaps(scaled, values)
 
     def __call__(self, values: np.ndarray) -> np.ndarray:
         if self.centring is None:
@@ -80,7 +80,7 @@ class NumberCoder:
 
 
 @dataclass(frozen=True)
-class AngleCoder:
+class AngleTransformer:
     centring: Centring
 
     @classmethod
@@ -93,7 +93,7 @@ class AngleCoder:
 
 
 @dataclass(frozen=True)
-class CategoryCoder:
+class CategoryTransformer:
     """Codes the `levels.codes` of a column."""
 
     levels: Levels
@@ -102,7 +102,7 @@ class CategoryCoder:
 
     @classmethod
     def fit(cls, cells: pd.Series) -> tuple[Self, np.ndarray]:
-        """The coder, and the codes of these cells."""
+        """The transformer, and the codes of these cells."""
         levels, codes = read_levels(cells)
         binary = len(levels.keys) == 2 and bool(codes.min() == 0)
         shares = np.bincount(codes[codes >= 0]) / len(codes)
@@ -115,9 +115,9 @@ class CategoryCoder:
 
 
 @dataclass(frozen=True)
-class DateCoder:
+class DateTransformer:
     day_first: bool
-    passed: NumberCoder
+    passed: NumberTransformer
     periods: Sequence[float]
 
     @classmethod
@@ -129,8 +129,8 @@ class DateCoder:
             for period in _CYCLE_DAYS
             if known.size and np.ptp(known) > 1.5 * period and np.ptp(known % period) > period / 4
         ]
-        coder = cls(day_first, NumberCoder.fit(days)[0], periods)
-        return coder, coder._of_days(days)
+        transformer = cls(day_first, NumberTransformer.fit(days)[0], periods)
+        return transformer, transformer._of_days(days)
 
     def __call__(self, cells: pd.Series) -> np.ndarray:
         return self._of_days(read_dates(cells, self.day_first))
@@ -142,7 +142,7 @@ class DateCoder:
 
 
 @dataclass(frozen=True)
-class TextCoder:
+class TextTransformer:
     vocabulary: Any = None
     reduction: Any = None
     centring: Centring | None = None  # None where no word occurs twice
@@ -170,7 +170,7 @@ class TextCoder:
 
 
 @dataclass(frozen=True)
-class VectorCoder:
+class VectorTransformer:
     centring: Centring
 
     @classmethod

@@ -64,7 +64,7 @@ class KernelModel:
         solve = self._exact if len(target) <= self._basis_size else self._sparse
         left_out, variance, solved = solve(target - mean, precision)
         if self._blocks and self._blocks[-1].shape[1] > 0.01 * len(target):
-            # A group this large would vouch for itself through the overall mean: swap in the others' mean.
+            # A group this large would leak its labels through the overall mean: swap in the others' mean.
             mass, total = (
                 x.sum() - np.bincount(self._groups, x)[self._groups] for x in (weights, weights * target)
             )

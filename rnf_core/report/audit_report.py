@@ -52,7 +52,7 @@ def report_bytes(audit: SavedAudit, cleaning: Cleaning) -> bytes:
         named=partial(in_file_terms, audit),
         cleaning=cleaning,
         causes=[(state, state.cause and _figure(state.cause, label)) for state in audit.causes],
-        slips=_slips(ranking, outcomes),
+        error_kinds=_error_kinds(ranking, outcomes),
         changed=len(changed),
         corrections=[(sample, _written(audit, cleaning, sample.row)) for sample in samples(audit, listed)],
         waiting=len(waiting),
@@ -88,10 +88,10 @@ def _written(audit: SavedAudit, cleaning: Cleaning, row: int) -> str:
     return "removed" if row in changes.dropped else audit.style.show(changes.corrections[row])
 
 
-def _slips(ranking: Ranking, outcomes: pd.DataFrame) -> pd.Series:
+def _error_kinds(ranking: Ranking, outcomes: pd.DataFrame) -> pd.Series:
     """How many suspects have each named kind of mistake. One that a reviewer kept was no mistake."""
     rows = np.setdiff1d(ranking.suspect_rows, outcomes.index[outcomes["action"] == Action.KEEP])
-    return ranking.rows["slip"].iloc[rows].value_counts().drop("", errors="ignore")
+    return ranking.rows["error_kind"].iloc[rows].value_counts().drop("", errors="ignore")
 
 
 def _settings(audit: SavedAudit) -> dict[str, str | None]:

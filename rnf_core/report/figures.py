@@ -9,7 +9,7 @@ import plotly.graph_objects as go
 
 from rnf_core.base.wording import percent
 from rnf_core.explain.checks import band_name
-from rnf_core.report.gain import Arm, Finding, Gain, change
+from rnf_core.report.gain import Arm, Gain, GainFinding, change
 from rnf_core.report.overview import Overview
 from rnf_core.report.style import CHOSEN, GAINED, KEPT, NEUTRAL, REMOVED, SERIES, chart, plain
 
@@ -71,7 +71,7 @@ def gains(gain: Gain) -> go.Figure:
         yaxis={"range": [len(table) - 0.6, -0.8], "showgrid": False},
     )
     for arm, line in table.iterrows():
-        colour = {Finding.GAIN: GAINED, Finding.HARM: REMOVED}.get(line["finding"], NEUTRAL)
+        colour = {GainFinding.GAIN: GAINED, GainFinding.HARM: REMOVED}.get(line["finding"], NEUTRAL)
         figure.add_scatter(
             x=[-line["gain"]],
             y=[gain.title(str(arm))],

@@ -24,7 +24,7 @@ class Arm(StrEnum):
     CURVE = "curve"  # one of many other values of γ
 
 
-class Finding(StrEnum):
+class GainFinding(StrEnum):
     NONE = "no measurable gain"
     GAIN = "gain"
     HARM = "harm"
@@ -59,12 +59,12 @@ class Gain:
 
     @property
     def helped(self) -> bool:
-        return bool((self._cleanings["finding"] == Finding.GAIN).any())
+        return bool((self._cleanings["finding"] == GainFinding.GAIN).any())
 
     @property
     def best(self) -> pd.Series | None:
         """The line of the cleaning that helped most, if any did."""
-        gains = self._cleanings[self._cleanings["finding"] == Finding.GAIN]
+        gains = self._cleanings[self._cleanings["finding"] == GainFinding.GAIN]
         return None if gains.empty else gains.loc[gains["gain"].idxmax()]
 
     @property
@@ -74,7 +74,7 @@ class Gain:
             return f"{change(best['gain'])} test error"
         return (
             "Cleaning did harm"
-            if (self._cleanings["finding"] == Finding.HARM).any()
+            if (self._cleanings["finding"] == GainFinding.HARM).any()
             else "No measurable gain"
         )
 
@@ -131,14 +131,14 @@ class Gain:
         what = "The review" if arm is Arm.REVIEWED else f"Dropping γ = {percent(self._fact('audit_gamma'))}"
         lower = f"by {line['gain']:.1%} ({line['low']:.1%} to {line['high']:.1%})"
         return {
-            Finding.GAIN: f"{what} lowered the test error {lower}.",
-            Finding.HARM: f"{what} raised the test error by {-line['gain']:.1%} "
+            GainFinding.GAIN: f"{what} lowered the test error {lower}.",
+            GainFinding.HARM: f"{what} raised the test error by {-line['gain']:.1%} "
             f"({-line['high']:.1%} to {-line['low']:.1%}).",
-            Finding.NONE: f"{what} changed the test error by no more than chance would "
+            GainFinding.NONE: f"{what} changed the test error by no more than chance would "
             f"({change(line['high'])} to {change(line['low'])}).",
-            Finding.LIKE_RANDOM: f"{what} did no better than dropping as many rows at random.",
-            Finding.LIKE_GUESSING: f"{what} left a model that is no better than guessing the median.",
-        }[Finding(line["finding"])]
+            GainFinding.LIKE_RANDOM: f"{what} did no better than dropping as many rows at random.",
+            GainFinding.LIKE_GUESSING: f"{what} left a model that is no better than guessing the median.",
+        }[GainFinding(line["finding"])]
 
     def __repr__(self) -> str:
         return f"{self.verdict}\n{self.table.round(4)}\n{self.method}"

@@ -7,7 +7,7 @@ import numpy as np
 from rnf_core.base.wording import counted
 from rnf_core.explain.ranking import Ranking
 from rnf_core.explain.summary import Estimate, count_sentence, own_count, scope_sentence
-from rnf_core.review.remaining import NEXT_REVIEWS, Sample, errors_among
+from rnf_core.review.remaining import NEXT_REVIEWS, Verdicts, errors_among
 
 _NEEDS_A_SPOT_CHECK = "Only a spot check can count errors that are too small for the score to see."
 
@@ -26,7 +26,7 @@ class Outlook:
 
     @classmethod
     def of(
-        cls, ranking: Ranking, open_rows: np.ndarray, found: int, queue: Sample, spot_check: Sample
+        cls, ranking: Ranking, open_rows: np.ndarray, found: int, queue: Verdicts, spot_check: Verdicts
     ) -> "Outlook":
         """`open_rows` are the undecided ones in the queue's order, and `found` the errors among the rest."""
         remaining, in_next = errors_among(ranking, open_rows, queue, spot_check)

@@ -1,6 +1,6 @@
 """How many wrong labels remain. docs/method.md gives the reasons.
 
-The score vouches for a lower end. Only random rows can give an upper one, since a slip in a last digit looks
+The score gives a lower end. Only random rows can give an upper one, since a typo in a last digit looks
 like any right label.
 """
 
@@ -20,14 +20,14 @@ _TAIL = 0.03  # 30 answers are coarse: with 0.05, the interval would fall well s
 
 
 @dataclass(frozen=True)
-class Sample:
+class Verdicts:
     """Rows that nobody chose for their looks, and whether each proved wrong."""
 
     rows: np.ndarray
     wrong: np.ndarray
 
-    def __getitem__(self, which: np.ndarray | slice) -> "Sample":
-        return Sample(self.rows[which], self.wrong[which])
+    def __getitem__(self, which: np.ndarray | slice) -> "Verdicts":
+        return Verdicts(self.rows[which], self.wrong[which])
 
     @property
     def is_telling(self) -> bool:
@@ -35,7 +35,7 @@ class Sample:
 
 
 def errors_among(
-    ranking: Ranking, open_rows: np.ndarray, queue: Sample, spot_check: Sample
+    ranking: Ranking, open_rows: np.ndarray, queue: Verdicts, spot_check: Verdicts
 ) -> tuple[Estimate, int]:
     """The errors among `open_rows`, which are in the queue's order, and among the first NEXT_REVIEWS."""
     recent, ranks = queue[-_RECENT:], ranking.ranks
@@ -61,7 +61,7 @@ def errors_among(
     return Estimate.of(expected, low, high), round(chance[:NEXT_REVIEWS].sum())
 
 
-def _by_the_score(ranking: Ranking, rows: np.ndarray, recent: Sample) -> tuple[np.ndarray, float]:
+def _by_the_score(ranking: Ranking, rows: np.ndarray, recent: Verdicts) -> tuple[np.ndarray, float]:
     """Each row's chance of being wrong, and the fewest errors that there can be among them."""
     found, certain = recent.wrong.sum(), float(ranking.certain[rows].sum())
     if ranking.probability is None:
@@ -74,8 +74,8 @@ def _by_the_score(ranking: Ranking, rows: np.ndarray, recent: Sample) -> tuple[n
         return corrected, certain
     # These rows' share of the doubt in the ranking's own count. A rich queue does not raise the lower end,
     # since gross errors can fill its head while the rest is clean.
-    doubt = chance * (1.01 - chance) + 1e-12
-    shortfall = (chance.sum() - ranking.error_interval[0]) * np.sqrt(doubt[rows].sum() / doubt.sum())
+    variance = chance * (1.01 - chance) + 1e-12
+    shortfall = (chance.sum() - ranking.error_interval[0]) * np.sqrt(variance[rows].sum() / variance.sum())
     return corrected, max(certain, min(1.0, factor) * (chance[rows].sum() - shortfall))
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 
 from rnf_core.explain.ranking import Ranking
 from rnf_core.review.decisions import FOR_EVERYONE, Action, Via, cause_answers
-from rnf_core.review.remaining import Sample
+from rnf_core.review.remaining import Verdicts
 
 SPOT_CHECK_ROWS = 30
 _ANSWERED_SHARE = 0.8  # a list is worked through in order as far as this share of its rows have a verdict
@@ -39,17 +39,17 @@ def called_real(ranking: Ranking, log: pd.DataFrame) -> np.ndarray:
     return rows[ranking.by_cause[rows]]
 
 
-def half_mended(ranking: Ranking, verdicts: pd.DataFrame) -> np.ndarray:
+def half_repaired(ranking: Ranking, verdicts: pd.DataFrame) -> np.ndarray:
     """Rows repaired with their shared cause that have a fault of their own too, and so still need a look."""
     is_repair = (verdicts["via"] == Via.CAUSE) & (verdicts["action"] == Action.CORRECT)
     rows = verdicts.loc[is_repair & ~verdicts["row"].duplicated(keep=False), "row"].to_numpy(int)
-    # A method that does not mend causes cannot tell which rows have a second fault.
+    # A method that does not correct causes cannot tell which rows have a second fault.
     return np.intersect1d(rows, ranking.single_suspects) if ranking.by_cause.any() else rows[:0]
 
 
 def fair_samples(
     ranking: Ranking, verdicts: pd.DataFrame, is_wrong: pd.Series, spot_check: Sequence[int]
-) -> tuple[Sample, Sample]:
+) -> tuple[Verdicts, Verdicts]:
     """Of the rows in `is_wrong`, those that test the ranking: the head of the queue, and the spot check.
 
     Each counts only as far as it was worked through in order. Scattered rows were chosen for their looks, or
@@ -60,13 +60,13 @@ def fair_samples(
     def decided(*ways: Via) -> np.ndarray:
         return verdicts.loc[verdicts["via"].isin(ways), "row"].to_numpy()
 
-    def sample(listed: np.ndarray, is_fair: np.ndarray) -> Sample:
+    def sample(listed: np.ndarray, is_fair: np.ndarray) -> Verdicts:
         answered = np.isin(listed, verdicts["row"])
         in_order = answered & (answered.cumsum() >= _ANSWERED_SHARE * np.arange(1, len(listed) + 1))
         reach = np.flatnonzero(in_order).max(initial=-1) + 1
         rows = listed[:reach][is_fair[:reach]]
         rows = rows[np.isin(rows, known)]
-        return Sample(rows, is_wrong.loc[rows].to_numpy(bool))
+        return Verdicts(rows, is_wrong.loc[rows].to_numpy(bool))
 
     # Chance drew these, so they are fair wherever their verdict was given.
     drawn = pd.unique(np.r_[np.array(spot_check, dtype=int), decided(Via.SPOT_CHECK)])

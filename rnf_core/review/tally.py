@@ -12,7 +12,7 @@ from rnf_core.explain.ranking import Ranking
 from rnf_core.review.agreement import outcomes
 from rnf_core.review.decisions import FIRM, Action, standing
 from rnf_core.review.outlook import Outlook
-from rnf_core.review.stopping import called_real, fair_samples, half_mended, queue_order
+from rnf_core.review.stopping import called_real, fair_samples, half_repaired, queue_order
 
 _DUPLICATE = "duplicate"  # one of the reasons for a removal that the review screen offers
 
@@ -68,7 +68,7 @@ def left_to_gamma(ranking: Ranking, spared: ArrayLike) -> np.ndarray:
 def undecided_suspects(ranking: Ranking, log: pd.DataFrame) -> np.ndarray:
     """The suspects on which nobody has given a verdict, in the order of the queue."""
     verdicts, suspects = standing(log), queue_order(ranking)[: ranking.suspects]
-    looked_at = np.setdiff1d(verdicts["row"], half_mended(ranking, verdicts))
+    looked_at = np.setdiff1d(verdicts["row"], half_repaired(ranking, verdicts))
     return suspects[~np.isin(suspects, np.r_[looked_at, called_real(ranking, log)])]
 
 

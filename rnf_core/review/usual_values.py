@@ -1,4 +1,4 @@
-"""Which corrections are more likely a slip of the hand than a label."""
+"""Which corrections are more likely a typo of the hand than a label."""
 
 import numpy as np
 

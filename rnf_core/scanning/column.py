@@ -94,7 +94,7 @@ class ColumnModel:
 
 
 def _copies_of(table: Dataset, name: str) -> list[str]:
-    """The columns that repeat this one on every row, and so would vouch for its errors."""
+    """The columns that repeat this one on every row, and so would hide its errors."""
     own = table.numbers[name]
     copies = {other: find_copy(own, values) for other, values in table.numbers.items() if other != name}
     return [other for other, copy in copies.items() if copy and not copy.differs.any()]
@@ -103,4 +103,4 @@ def _copies_of(table: Dataset, name: str) -> list[str]:
 def _alone(scoring: Scoring) -> Scoring:
     """Which cell is at fault is settled, so no reason should point to another column or row."""
     assert scoring.evidence is not None
-    return replace(scoring, evidence=replace(scoring.evidence, believed_numbers={}, is_batch=True))
+    return replace(scoring, evidence=replace(scoring.evidence, inlier_numbers={}, is_batch=True))

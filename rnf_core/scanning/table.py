@@ -55,8 +55,25 @@ class Scan:
 def scan(data: Any, columns: Sequence[Any] | None = None) -> pd.DataFrame:
     """The suspect cells of a data frame's or a file's number columns, most suspect first.
 
-    The result has `row` (a position), `column`, `value`, `probability`, `suggested`, `reason` and
-    `row_name`, which is the row's key or its line in the file.
+    Parameters
+    ----------
+    data : data frame or path
+    columns : list, optional
+        The columns to scan. By default, every number column.
+
+    Returns
+    -------
+    data frame
+        With `row` (a position), `column`, `value`, `probability`, `suggested`, `reason` and `row_name`, which
+        is the row's key or its line in the file.
+
+    Examples
+    --------
+    >>> from plotly.data import iris
+    >>> flowers = iris()
+    >>> flowers.loc['row 70', 'sepal_width'] = 32
+    >>> scan(flowers).iloc[0][["row_name", "column"]].tolist()
+    ['row 70', 'sepal_width']
     """
     asked = (
         [columns]

@@ -1,4 +1,4 @@
-"""Numbers in a feature that stand for "unknown", such as -9, 99 or -7999."""
+"""Numbers that stand for "unknown", such as -9 or 99: their spellings, and finding them in a feature."""
 
 import numpy as np
 
@@ -7,10 +7,12 @@ _NEGATIVE_NINES = [-value for value in (9, 9.9, 9.99, *_NINES)]
 _REFUSALS = [sign * (10.0**digits - less) for digits in range(2, 8) for less in (2, 3) for sign in (1, -1)]
 _REPEATED = [float(sign + digit * count) for digit in "78" for count in range(2, 7) for sign in "+-"]
 _OF_LOGGERS = [6999, 7999, -6999, -7999, 32767, -32767, -32768, 65535, 2147483647, -2147483648]
-_ROUND = [-100, -200, -1000]
+_ROUND = [-digit * 10**zeros for digit in range(1, 10) for zeros in range(1, 7)]
 _UNMISTAKABLE = np.round([*_NINES, *_NEGATIVE_NINES, *_OF_LOGGERS], 2)
 # 0 is left out: nothing in one column tells a code from a true 0.
 _SPELLINGS = np.r_[_UNMISTAKABLE, _REFUSALS, _REPEATED, _ROUND, 9, -1, -7, -8]
+_SPELT = frozenset(_SPELLINGS.tolist())
+_SHORT = (9, -7, -8, -9.9, -9.99, 77, 88, 97, 98, -77, -88, -97, -98)
 
 _EDGE_VALUES = 6  # how many of the nearest real values show what spacing and counts are usual there
 _LEAST_GAP = 3  # in those spacings
@@ -18,6 +20,11 @@ _LEAST_SPIKE = 4  # times as frequent as those values
 _WIDE_GAP = 0.25  # of the real values' range
 _MOST_STRAYS = 0.005  # the share of rows that may lie beyond a code, being typos
 _PRICE_POINTS = 0.3  # where this share of values end in 9, so may a real 999
+
+
+def looks_like_code(label: float) -> bool:
+    """For a label. Its row can tell a code from a true 0, but the other short codes are too ordinary."""
+    return label in (0, -1, -9) or (label not in _SHORT and label in _SPELT)
 
 
 def find_codes(values: np.ndarray) -> tuple[float, ...]:

@@ -14,7 +14,7 @@ from rnf_core.schema.timeline import Claim, read_time, speaks_of_time, time_clai
 
 _SOURCES = vocabulary(
     "site centre center clinic hospital facility lab laboratory institution station source "
-    "annotator rater labeler labeller grader scorer marker coder judge reviewer reader observer "
+    "annotator rater labeler labeller grader scorer marker transformer judge reviewer reader observer "
     "assessor evaluator examiner appraiser inspector interviewer enumerator surveyor collector worker "
     "turker taster panelist panellist assayer operator technician tech analyst nurse clinician "
     "doctor physician radiologist pathologist clerk measurer recorder tester expert vendor supplier provider "

@@ -30,7 +30,7 @@ from rnf_core.schema.timeline import read_time
 
 _CHOSEN = {
     Role.LABEL: "The values being audited",
-    Role.GROUP: "Rows that share a value never vouch for each other",
+    Role.GROUP: "Rows that share a value never predict each other",
     Role.IMAGE: "Names each row's picture",
     Role.PREDICTIONS: "Your own out-of-fold predictions",
 }
@@ -83,10 +83,10 @@ def survey_columns(table: Table, decimal: str | None = None) -> Survey:
     for name, column in numbers.items():
         if column.remark and column.unreadable.mean() < 0.5:
             notes.append(f"In {name!r}, {column.remark}.")
-        if column.doubt and column.unreadable.mean() < 0.5:
+        if column.ambiguous and column.unreadable.mean() < 0.5:
             used = "comma" if (column.decimal or mark) == "," else "point"
             notes.append(
-                f"{column.doubt!r} in {name!r} can be read two ways. A decimal {used} was assumed; "
+                f"{column.ambiguous!r} in {name!r} can be read two ways. A decimal {used} was assumed; "
                 "if that is wrong, set the decimal mark (--decimal)."
             )
     return Survey(columns, numbers, mark, notes, cells)
@@ -135,11 +135,11 @@ def date_notes(survey: Survey, columns: Sequence[Column], plan: Plan) -> list[st
     answered = [name for name, role in plan.roles.items() if role in DATE_ORDERS]
     settled = {each for name in answered for each in find_columns(survey.cells, name)}
     return [
-        f"Is {doubt!r} in {column.name!r} {'day' if column.day_first else 'month'} first, as was assumed? "
-        f"If not, give the column the role {'month' if column.day_first else 'day'}-first (--role)."
+        f"Is {ambiguous!r} in {column.name!r} {'day' if column.day_first else 'month'} first, as "
+        f"assumed? If not, give the column the role {'month' if column.day_first else 'day'}-first (--role)."
         for column in columns
         if column.role is Role.DATE and column.name not in settled
-        if (doubt := date_order(survey.cells[column.name])[1])
+        if (ambiguous := date_order(survey.cells[column.name])[1])
     ]
 
 

@@ -65,7 +65,7 @@ def cards(audit: SavedAudit, ranking: Ranking, rows: list[int], hidden: Collecti
                 "text": {"label": _text(written, style)} | texts,
                 "reason": shown_reason(audit, reason, (fact[each] for each in _NUMBERS)),
                 "direction": direction,
-                "slip": fact["slip"],
+                "error_kind": fact["error_kind"],
             }
             if "label" in numbers:
                 card["probability"] = fact.get("probability")

@@ -13,7 +13,7 @@ from rnf_core.explain.ranking import Ranking
 from rnf_core.explain.similar import copy_groups
 from rnf_core.review.agreement import outcomes
 from rnf_core.review.decisions import ELSEWHERE, FIRM, Action, Via, standing
-from rnf_core.review.stopping import called_real, half_mended, queue_order
+from rnf_core.review.stopping import called_real, half_repaired, queue_order
 from rnf_core.store.audit_database import AuditDatabase, read_log
 from rnf_core.store.saved import SavedAudit
 
@@ -59,7 +59,7 @@ def view_rows(
         labels = ranking.column("label")[rows]
         rows = rows[(view.band[0] <= labels) & (labels <= view.band[1])]
     if view.reason:
-        rows = rows[(ranking.rows["slip"] == view.reason).to_numpy()[rows]]
+        rows = rows[(ranking.rows["error_kind"] == view.reason).to_numpy()[rows]]
     verdicts, tolerance = standing(log), audit.team.tolerance
     if view.decision == UNDECIDED:
         rows = rows[
@@ -88,7 +88,7 @@ def taken_rows(ranking: Ranking, log: pd.DataFrame, tolerance: float) -> np.ndar
     if (is_elsewhere := verdicts["via"].isin(ELSEWHERE)).any():
         decided = outcomes(log[~log["row"].isin(verdicts.loc[~is_elsewhere, "row"])], tolerance)
         rows = np.r_[rows, decided.index[decided["action"].isin(FIRM)]]
-    return np.union1d(np.setdiff1d(rows, half_mended(ranking, verdicts)), called_real(ranking, log))
+    return np.union1d(np.setdiff1d(rows, half_repaired(ranking, verdicts)), called_real(ranking, log))
 
 
 def claim(

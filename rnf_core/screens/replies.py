@@ -24,9 +24,9 @@ def opening(audit: SavedAudit, log: pd.DataFrame, view: View, rows: np.ndarray, 
     taken = taken_rows(ranking, log, audit.team.tolerance)
     undecided = np.flatnonzero(~np.isin(rows[: len(mine) + 1], mine["row"]))
     bands: list[Message] = next((c.figures["bands"] for c in ranking.checks if "bands" in c.figures), [])
-    slips = ranking.rows["slip"].iloc[ranking.suspect_rows[:_SEARCHED_FOR_REASONS]]
+    typos = ranking.rows["error_kind"].iloc[ranking.suspect_rows[:_SEARCHED_FOR_REASONS]]
     if audit.team.blind:  # both tell of the labels
-        bands, slips = [], slips.iloc[:0]
+        bands, typos = [], typos.iloc[:0]
     taken_suspects = taken[ranks[taken] <= ranking.suspects]
     return {
         "view": asdict(view),
@@ -39,7 +39,7 @@ def opening(audit: SavedAudit, log: pd.DataFrame, view: View, rows: np.ndarray, 
         "style": asdict(audit.style),
         "limits": usual_range(ranking),
         "bands": [[band["from"], band["to"], _band_name(audit, band)] for band in bands],
-        "reasons": sorted(set(slips) - {""}),
+        "reasons": sorted(set(typos) - {""}),
         "lists": {
             Show.SPOT_CHECK: bool(audit.state.spot_check),
             Show.CONFLICTS: audit.has_pictures,

@@ -24,7 +24,7 @@ _BY_HAND = (Via.QUEUE, Via.SPOT_CHECK, Via.PICKED, Via.BULK)
 
 
 @dataclass(frozen=True)
-class Desk:
+class ReviewBackend:
     """A visitor who has yet to give a name `only_looks`, and holds no rows."""
 
     audit: Audit
@@ -39,14 +39,14 @@ class Desk:
         """
         reply: Message = {"id": request["id"], "stored": [], "refused": []}
         try:
-            desk = replace(self, reviewer=reviewer_names(self.audit, [self.reviewer])[self.reviewer])
+            backend = replace(self, reviewer=reviewer_names(self.audit, [self.reviewer])[self.reviewer])
             for event in request.get("events", ()):
                 try:
-                    desk._record(event)
+                    backend._record(event)
                     reply["stored"].append(event["id"])
                 except RefusedError as refusal:
                     reply["refused"].append({"id": event["id"], "why": refusal.reason})
-            return reply | desk._questions(request)
+            return reply | backend._questions(request)
         except InputError as error:
             return reply | {"error": str(error)}
 

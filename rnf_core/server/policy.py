@@ -111,7 +111,7 @@ def _read_secrets(path: Path) -> dict[str, Any]:
     except (FileNotFoundError, NotADirectoryError):
         return {}
     except (OSError, UnicodeDecodeError, tomllib.TOMLDecodeError) as error:
-        raise InputError(f"Cannot read {path}: {error}. It may hold the sign-in, so mend it first.") from None
+        raise InputError(f"Cannot read {path}: {error}. It may hold the sign-in, so fix it first.") from None
 
 
 def _names_a_provider(table: Mapping[str, Any]) -> bool:

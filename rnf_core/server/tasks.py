@@ -1,4 +1,4 @@
-"""The usual long pieces of work. `worker` says what a task takes and returns."""
+"""The long pieces of work that run as jobs. `worker` says what a task takes and returns."""
 
 import tempfile
 from collections.abc import Mapping
@@ -9,16 +9,23 @@ from typing import Any
 import numpy as np
 
 from rnf_core.audits.audit import Audit
+from rnf_core.audits.gain import measure_gain
 from rnf_core.base.progress import Progress
+from rnf_core.batch.checking import check_batch
 from rnf_core.demos.catalogue import DEMOS
 from rnf_core.demos.opening import run_demo
 from rnf_core.detect.settings import Settings
 from rnf_core.features.inputs import Inputs, prepare
+from rnf_core.io.tables import table_bytes
+from rnf_core.scanning.table import scan_file
 from rnf_core.server.stores import keep_file
 from rnf_core.store import codec
 from rnf_core.store.reviewed import reviewed
 from rnf_core.store.scored import Scored
 from rnf_core.store.workspace import Workspace
+from rnf_core.versions.later import later_file
+
+_SHOWN_LINES = 1_000  # the download has them all
 
 Request = Mapping[str, Any]
 
@@ -85,3 +92,47 @@ def benchmark(
     tables = {name: bench_table(replace(dataset, predictions=None))}
     run_bench(tables, Protocol(**protocol), workspace.folder("benchmarks", folder), progress)
     return folder
+
+
+def version(
+    workspace: Workspace, progress: Progress, previous: str, request: Request, key: str | None, name: str
+) -> Audit:
+    earlier = Audit.with_id(previous, workspace=workspace)
+    later = later_file(earlier, from_request(request)[0], workspace, key=key, progress=progress)
+    progress(0.97, "Saving the audit")
+    return Audit(workspace, later.save(workspace, name, numbered=True))
+
+
+def check(
+    workspace: Workspace, progress: Progress, reference: str, request: Request, stamp: str
+) -> dict[str, Any]:
+    """Here and in `scan`, the result keeps `stamp`, by which a page knows what it was asked about."""
+    inputs = from_request(request)[0]
+    result = check_batch(
+        Audit.with_id(reference, workspace=workspace),
+        workspace.picture_cache,
+        inputs.data,
+        images=inputs.pictures.place,
+        features=inputs.features,
+        reading=inputs.reading,
+        decimal=inputs.plan.decimal,
+        progress=progress,
+    )
+    summary = result.summary()
+    file = keep_file("batch-checked.csv", table_bytes(result.to_frame(), "csv"), workspace)
+    suspects = summary["suspects"][:_SHOWN_LINES]
+    return summary | {"suspects": suspects, "unlike": [], "file": str(file), "stamp": stamp}
+
+
+def scan(
+    workspace: Workspace, progress: Progress, request: Request, columns: list[str], stamp: str
+) -> dict[str, Any]:
+    found = scan_file(from_request(request)[0], columns, progress)
+    summary = found.summary()
+    file = keep_file("suspect-cells.csv", table_bytes(found.cells, "csv"), workspace)
+    return summary | {"cells": summary["cells"][:_SHOWN_LINES], "file": str(file), "stamp": stamp}
+
+
+def gain(workspace: Workspace, progress: Progress, audit: str, test: str | None = None) -> None:
+    """`test` is the path of a file with trusted labels."""
+    measure_gain(Audit.with_id(audit, workspace=workspace), test, progress=progress)

@@ -1,20 +1,20 @@
 """Runs one job: `python -m rnf_core.server.worker WORKSPACE JOB`.
 
-A job's kind names a function of this package: "module.function", or just "function" for one in `tasks`. It
-takes a workspace, a progress callback and JSON arguments, with an audit's id as `audit`. It returns a new
-Audit for the page to open, a Path to download, a JSON value for the page to read, or None.
+A job's kind names a function in `tasks`. It takes a workspace, a progress callback and JSON arguments,
+with an audit's id as `audit`. It returns a new Audit for the page to open, a Path to download, a JSON value
+for the page to read, or None.
 """
 
 import json
 import sys
 import time
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from rnf_core.audits.audit import Audit
 from rnf_core.base.errors import InputError
 from rnf_core.base.plugins import load_plugins
+from rnf_core.server import tasks
 from rnf_core.server.jobs import JobState, Made, update_job
 from rnf_core.store.workspace import Workspace
 
@@ -34,9 +34,7 @@ def run(workspace: Workspace, job_id: str) -> None:
             update_job(workspace, job_id, JobState.RUNNING, step, share)
 
     try:
-        module, _, function = kind.rpartition(".")
-        task = getattr(import_module(f"rnf_core.server.{module or 'tasks'}"), function)
-        result = task(workspace, progress, **json.loads(arguments))
+        result = getattr(tasks, kind)(workspace, progress, **json.loads(arguments))
         update_job(workspace, job_id, JobState.DONE, "Done", result=_stored(result))
     except InputError as error:
         update_job(workspace, job_id, JobState.FAILED, str(error))

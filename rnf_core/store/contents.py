@@ -19,6 +19,7 @@ from rnf_core.io.cells.arrow import to_cells
 from rnf_core.store import codec
 from rnf_core.store.manifest import Encoding, Run
 
+_STORED_NAMES = {"error_kind": "slip", "is_safe": "earned"}  # of a ranking's columns
 SOURCE, CELLS, PICTURES = "source", "cells.parquet", "pictures.sqlite"
 _PICTURES_AT_ONCE = 500
 Reader = Callable[[str, Callable[[Path], Any]], Any]
@@ -115,7 +116,7 @@ def read_dataset(cells: pd.DataFrame, label: str, encoding: Encoding, read: Read
 
 
 def write_ranking(folder: Path, run: str, ranking: Ranking) -> list[str]:
-    _write_frame(folder / ranking_file(run), ranking.rows)
+    _write_frame(folder / ranking_file(run), ranking.rows.rename(columns=_STORED_NAMES))
     if not ranking.causes:
         return [ranking_file(run)]
     _write_frame(folder / _causes_file(run), pd.DataFrame(map(codec.encode_cause, ranking.causes)))
@@ -125,7 +126,9 @@ def write_ranking(folder: Path, run: str, ranking: Ranking) -> list[str]:
 def read_ranking(run: Run, read: Reader) -> Ranking:
     causes = read(_causes_file(run.id), pd.read_parquet).to_dict("records") if run.causes else []
     return Ranking(
-        rows=read(ranking_file(run.id), pd.read_parquet),
+        rows=read(ranking_file(run.id), pd.read_parquet).rename(
+            columns={v: k for k, v in _STORED_NAMES.items()}
+        ),
         method=run.settings.method,
         count=run.count,
         checks=run.checks,

@@ -14,7 +14,7 @@ from rnf_core.store.saved import SavedAudit
 class Reviewed(NamedTuple):
     dataset: Dataset  # every row, with the corrections in place
     rows: np.ndarray  # those to rely on
-    trusted: np.ndarray  # for each row, whether a reviewer vouched for its label
+    trusted: np.ndarray  # for each row, whether a reviewer confirmed its label
     usable: np.ndarray  # for each row that was not removed, whether it has a label
 
 

@@ -1,5 +1,6 @@
 """An audit that is scored but not saved. Files and frames both come through here."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -12,8 +13,11 @@ from rnf_core.features.inputs import Inputs, Prepared, prepare
 from rnf_core.io.source import Source
 from rnf_core.pipeline import rank
 from rnf_core.schema.survey import Plan
+from rnf_core.store import writing
 from rnf_core.store.frames import frame_bytes
-from rnf_core.store.workspace import Workspace
+from rnf_core.store.manifest import Planted
+from rnf_core.store.saved import SavedAudit
+from rnf_core.store.workspace import Entry, Workspace
 
 _PREPARING_SHARE, _SCORED_SHARE = 0.85, 0.97
 _OWN_MODEL = "It was scored with your own model, which is not saved. Scoring again uses the built-in ones."
@@ -31,6 +35,35 @@ class Scored:
     @property
     def ranking(self) -> Ranking:
         return self.chosen.at(self.gamma)
+
+    def save(
+        self,
+        workspace: Workspace,
+        name: str,
+        *,
+        numbered: bool = False,
+        planted: Planted | None = None,
+        answers: Mapping[str, bool] | None = None,
+        complete: Callable[[SavedAudit], None] = lambda saved: None,
+    ) -> Entry:
+        """The audit appears whole, with whatever `complete` adds to it, or not at all.
+
+        If the name is taken, `numbered` makes it "name 2" instead of an error.
+        """
+
+        def write(folder: Path) -> None:
+            writing.write_audit(
+                folder,
+                self.prepared,
+                self.settings,
+                self.chosen,
+                gamma=self.gamma,
+                planted=planted,
+                answers=answers or {},
+            )
+            complete(SavedAudit(name, folder))
+
+        return workspace.add(name, write, numbered=numbered)
 
     @classmethod
     def of_files(

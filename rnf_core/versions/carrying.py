@@ -122,7 +122,7 @@ def set_aside(ranking: Ranking, outcomes: pd.DataFrame) -> Ranking:
         "probability": 0.0,
         "by_cause": False,
         "certain": False,
-        "slip": "",
+        "error_kind": "",
     }.items():
         if name in rows:
             rows.loc[settled.index, name] = nothing

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +16,6 @@ from rnf_core.explain.ranking import Ranking
 from rnf_core.features.frames import Frames
 from rnf_core.features.inputs import Inputs, PictureOptions, Prepared, prepare
 from rnf_core.io.table import find_column
-from rnf_core.pipeline import rank
 from rnf_core.review.agreement import Team, as_it_counts, outcomes
 from rnf_core.review.decisions import Action, Decision
 from rnf_core.review.learning import rank_with_verdicts
@@ -49,18 +47,8 @@ class Version:
 
     def save(self, workspace: Workspace, name: str, *, numbered: bool = False) -> Entry:
         """The audit appears with all of its decisions, or not at all."""
-        scored = self.scored
 
-        def write(folder: Path) -> None:
-            writing.write_audit(
-                folder,
-                scored.prepared,
-                scored.settings,
-                scored.chosen,
-                gamma=scored.gamma,
-                answers=_answers(self.decisions),
-            )
-            saved = SavedAudit(name, folder)
+        def inherit(saved: SavedAudit) -> None:
             saved.database.record(self.decisions)
             writing.keep_statements(saved, self.statements)
             if self.team is not None:
@@ -70,7 +58,9 @@ class Version:
             if self.lineage is not None:
                 write_lineage(saved, self.lineage)
 
-        return workspace.add(name, write, numbered=numbered)
+        return self.scored.save(
+            workspace, name, numbered=numbered, answers=_answers(self.decisions), complete=inherit
+        )
 
 
 def first_version(
@@ -176,18 +166,10 @@ def _scored(
     lineage = Lineage(previous.name, matched.by, matched.key, rows, previous.id)
 
     dataset, answers = prepared.dataset, _answers(decisions)
-    if not settings.declared.takes_predictions:
-        dataset = replace(dataset, predictions=None)
-    score = partial(
-        rank,
-        settings=settings,
-        real_causes=[cause for cause, is_real in answers.items() if is_real],
-        wrong_causes=[cause for cause, is_real in answers.items() if not is_real],
-    )
     lines = pd.DataFrame(map(vars, decisions), columns=list(Decision.__annotations__))
     lines = lines.assign(undone=False).astype({"row": int, "value": float, "blind": bool, "settles": bool})
     decided = outcomes(as_it_counts(lines, dataset.labels, team.tolerance), team.tolerance)
-    ranking = set_aside(rank_with_verdicts(dataset, decided, score, progress), decided)
+    ranking = set_aside(rank_with_verdicts(dataset, settings, decided, answers, progress), decided)
     ranking = replace(ranking, notes=[*ranking.notes, *matched.notes, *_losses(previous, prepared, lineage)])
     scored = Scored(prepared, settings, ranking, previous.state.gamma if gamma is None else gamma)
     decisions += _reopened_causes(decisions, ranking, decided.index)
@@ -213,7 +195,7 @@ def _answers(decisions: Sequence[Decision]) -> Mapping[str, bool]:
 
 
 def _reopened_causes(decisions: Sequence[Decision], ranking: Ranking, decided: pd.Index) -> list[Decision]:
-    """A cause that was mended and is back, in new rows, is still a mistake but is no longer settled."""
+    """A cause that was corrected and is back, in new rows, is still a mistake but is no longer settled."""
     found = {cause.id for cause in ranking.causes if not np.isin(cause.rows, decided).all()}
     last = {line.cause: line for line in decisions if line.cause in found}
     return [

@@ -9,7 +9,7 @@ from rnf_core import InputError
 from rnf_core.audits.gain import measure_gain
 from rnf_core.audits.studies import compare_methods, compared_methods, run_study
 from rnf_core.base.progress import silent
-from rnf_core.report.gain import Finding, Gain
+from rnf_core.report.gain import Gain, GainFinding
 
 
 def test_the_audits_own_method_is_compared_with_its_own_options(tmp_path):
@@ -36,8 +36,8 @@ def test_the_gain_is_found_on_held_out_rows_that_keep_their_errors(tmp_path):
     audit = save(tmp_path / "in.csv", table.to_csv(index=False))
     audit.decide(range(40), "correct", table["age"][:40] - 30)
     gain = measure_gain(audit, model=KNeighborsRegressor())
-    assert gain.table["finding"][["reviewed", "dropped"]].tolist() == [Finding.GAIN] * 2
-    assert gain.table.loc["random", "finding"] != Finding.GAIN
+    assert gain.table["finding"][["reviewed", "dropped"]].tolist() == [GainFinding.GAIN] * 2
+    assert gain.table.loc["random", "finding"] != GainFinding.GAIN
     assert gain.table["error"].min() > 0.1 * 30  # neither γ nor the corrections touched a test row
     assert gain.curve["gamma"].is_monotonic_increasing
     assert (Gain.of(audit).verdict, gain.outdated(audit)) == (gain.verdict, "")

@@ -7,7 +7,7 @@ from helpers import linear
 from sklearn.metrics import average_precision_score
 
 from rnf_core import audit
-from rnf_core.bench.noise import Typo, mistype
+from rnf_core.bench.noise import PlantedTypo, mistype
 from rnf_core.detect.settings import Settings
 from rnf_core.features.dataset import build_dataset
 from rnf_core.io.archive import read_file
@@ -38,7 +38,7 @@ def test_weak_features_do_not_lose_to_distance_from_the_median(zeros):
     features, _ = linear(600)
     rng = np.random.default_rng(2)
     truth = (rng.random(600) >= zeros) * np.exp(7 + 0.2 * features[:, 0] + rng.normal(0, 0.7, 600)).round()
-    labels, planted = mistype(truth, [Typo.DOUBLED, Typo.POINT], 0.02, rng)
+    labels, planted = mistype(truth, [PlantedTypo.DOUBLED, PlantedTypo.POINT], 0.02, rng)
     ours, simple = audit(features, labels).scores, np.abs(labels - np.median(labels))
     assert (
         average_precision_score(planted != "", ours) >= average_precision_score(planted != "", simple) - 0.05
@@ -116,17 +116,21 @@ def test_an_angle_wraps_round(start):
     assert "placeholder" in table["reason"][2]
 
 
-def awkward(real_data, name):
+def awkward(real_data, name, seed=0):
     table = pd.read_csv(real_data / "awkward" / f"{name}.csv").drop(columns="true_target")
     wrong, labels = table.pop("is_error") == 1, table.pop("target")
-    return audit(table, labels), labels.to_numpy(), wrong
+    return audit(table, labels, random_state=seed), labels.to_numpy(), wrong
 
 
 @pytest.mark.parametrize("name", ["doctor_visits", "medical_claims"])
 def test_real_counts_and_claims_rank_as_well_as_sorting_them(real_data, name):
-    result, labels, wrong = awkward(real_data, name)
-    assert average_precision_score(wrong, result.scores) >= average_precision_score(wrong, labels) - 0.05
-    assert_far_outranks_inside(result, labels)
+    """One seed's figure varies by 0.03 with the forest's draws, and so with scikit-learn's version."""
+    results, (labels, *_), (wrong, *_) = zip(
+        *(awkward(real_data, name, seed) for seed in range(5)), strict=True
+    )
+    ours = np.mean([average_precision_score(wrong, result.scores) for result in results])
+    assert ours >= average_precision_score(wrong, labels) - 0.04
+    assert_far_outranks_inside(results[0], labels)
 
 
 def test_real_discounts_are_left_alone(real_data):

@@ -50,7 +50,7 @@ def test_each_kind_is_located_named_repaired_and_drawn(case):
 def test_a_question_that_was_called_a_mistake_is_still_worded(case):
     dataset = dataset_of(planted(*CASES[case][:2]))
     (asked,) = examine(dataset).causes
-    (certain,) = examine(dataset, wrong_causes=[asked.id]).causes
+    (certain,) = examine(dataset, answers={asked.id: False}).causes
     assert (certain.id, certain.is_question) == (asked.id, False)
     assert certain.statement == asked.statement and not certain.statement.endswith("?")
 
@@ -81,7 +81,7 @@ def test_crossing_causes_among_slips_are_all_found_and_repaired_exactly():
     table = planted(DAYS, lambda y: y * 10, planted(SITE, lambda y: y * POUNDS, table))
     examination = examine(dataset_of(planted(np.arange(10, 30), lambda y: 61.3, table)))
     assert sorted(cause.kind for cause in examination.causes) == ["stuck", "unit", "unit"]
-    assert np.array_equal(examination.mended[30:], truth[30:])
+    assert np.array_equal(examination.corrected[30:], truth[30:])
 
 
 def test_file_order_stands_in_for_a_date():
@@ -158,7 +158,7 @@ def test_a_cause_flags_its_rows_and_a_slip_within_it_stays_a_suspect():
     assert np.array_equal(table["label"], dataset.labels)
     assert np.array_equal(np.flatnonzero(table["shared_cause"] == "unit-site-c"), SITE)
     assert np.array_equal(np.delete(table["suggested"][SITE], 5), np.delete(TRUTH[SITE], 5))
-    assert np.array_equal(ranking.column("earned")[SITE], inside != SITE)
+    assert np.array_equal(ranking.column("is_safe")[SITE], inside != SITE)
     assert "still looks wrong" in table["reason"][inside]
     assert ranking.summary()["causes"][0]["rows"] == len(SITE)
 
@@ -167,7 +167,9 @@ def test_a_question_flags_its_rows_only_once_it_is_called_a_mistake():
     dataset = dataset_of(planted(SITE, lambda y: y + 12))
     asked = rank(dataset, Settings())
     ids = [cause.id for cause in asked.causes]
-    wrong, real = (rank(dataset, Settings(), **{answer: ids}) for answer in ("wrong_causes", "real_causes"))
+    wrong, real = (
+        rank(dataset, Settings(), answers=dict.fromkeys(ids, is_real)) for is_real in (False, True)
+    )
     assert ids == ["offset-site-c"]
     assert wrong.likely_error[SITE].all()
     assert max(asked.likely_error[SITE].sum(), real.likely_error[SITE].sum()) <= 1
@@ -176,8 +178,8 @@ def test_a_question_flags_its_rows_only_once_it_is_called_a_mistake():
 
 def test_an_answer_holds_when_a_stretchs_ends_move():
     dataset = dataset_of(planted(DAYS, lambda y: y * 10))
-    assert examine(dataset, real_causes=["unit-rows-123-171"]).causes == []
-    assert len(examine(dataset, real_causes=["unit-rows-10-60"]).causes) == 1
+    assert examine(dataset, answers={"unit-rows-123-171": True}).causes == []
+    assert len(examine(dataset, answers={"unit-rows-10-60": True}).causes) == 1
 
 
 def test_other_methods_report_causes_and_flag_nothing_for_them():

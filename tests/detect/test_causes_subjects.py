@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from findings.test_causes import dataset_of
+from detect.test_causes import dataset_of
 from sklearn.metrics import average_precision_score
 
 from rnf_core.detect.settings import Settings

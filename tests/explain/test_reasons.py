@@ -13,7 +13,7 @@ from rnf_core.detect.problem import scored_problem
 from rnf_core.detect.settings import Settings
 from rnf_core.explain import digits
 from rnf_core.explain.rows import odd_cell_note, row_table
-from rnf_core.explain.typos import SlipKind, plausible_slips
+from rnf_core.explain.typos import ErrorKind, plausible_typos
 from rnf_core.features.dataset import build_dataset
 from rnf_core.io.cells.numbers import plain_number
 from rnf_core.io.table import Reading, Table
@@ -35,7 +35,7 @@ def first_row(features, labels):
 
 
 @pytest.mark.parametrize(
-    ("name", "mean", "deviation", "slip", "words"),
+    ("name", "mean", "deviation", "typo", "words"),
     [
         ("price", 400, 80, lambda v: v * 10, "ten times too large"),
         ("price", 400, 80, lambda v: v / 10, "ten times too small"),
@@ -47,9 +47,9 @@ def first_row(features, labels):
         ("age", 40, 12, lambda v: datetime.date.today().year - v, "birth year"),
     ],
 )
-def test_a_slip_is_named_and_repaired(name, mean, deviation, slip, words):
+def test_a_slip_is_named_and_repaired(name, mean, deviation, typo, words):
     features, labels = measured(name, mean, deviation)
-    truth, labels[0] = labels[0], slip(labels[0])
+    truth, labels[0] = labels[0], typo(labels[0])
     row = first_row(features, labels)
     assert words in row["reason"]
     assert row["suggested"] == truth
@@ -213,7 +213,7 @@ def test_coarse_features_make_no_duplicates():
     ],
 )
 def test_units_are_tried_only_for_what_the_name_measures(name, has_units):
-    assert any(slip.kind is SlipKind.UNIT for slip in plausible_slips(name, 400, 1)) == has_units
+    assert any(typo.kind is ErrorKind.UNIT for typo in plausible_typos(name, 400, 1)) == has_units
 
 
 def test_a_feature_off_by_ten_is_blamed_and_not_the_label():
@@ -232,7 +232,7 @@ def test_only_a_sure_suggestion_is_earned():
     dataset = build_dataset(Table(features.assign(price=labels), Reading("frame")), Plan("price"))
     problem, rows = scored_problem(dataset, Settings("auto"))
     table = row_table(dataset, problem, scorer("auto")(problem), rows)
-    assert np.flatnonzero(table["earned"]).tolist() == [0]
+    assert np.flatnonzero(table["is_safe"]).tolist() == [0]
     assert table["remark"][0].startswith("4400 looks ten times too large (×10): 440")
     assert "row 2" in odd_cell_note(table)[0]
 

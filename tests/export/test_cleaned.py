@@ -141,9 +141,9 @@ def test_choices_for_unreviewed_suspects(tmp_path):
     by_gamma = set(np.flatnonzero(audit.ranking.removed)) - {0, 1, 2}
     assert by_gamma >= set(range(3, 10))
     assert dropped.index.tolist() == original.index.difference(by_gamma).tolist()
-    earned = [row for row in unreviewed if audit.ranking.column("earned")[row]]
-    assert original.index[suggested["age"].to_numpy() != original].tolist() == earned
-    assert set() < set(earned) <= set(range(3, 10))
+    is_safe = [row for row in unreviewed if audit.ranking.column("is_safe")[row]]
+    assert original.index[suggested["age"].to_numpy() != original].tolist() == is_safe
+    assert set() < set(is_safe) <= set(range(3, 10))
     assert weighted["weight"][0] == 1 > 0.1 > weighted["weight"][3]
 
 

@@ -62,8 +62,8 @@ def test_blank_words_are_told_from_other_text():
 
 def test_an_ambiguous_cell_is_reported_and_can_be_settled():
     cells = pd.Series(["1,234", "15"])
-    assert (read_numbers(cells).values[0], read_numbers(cells).doubt) == (1234, "1,234")
-    assert (read_numbers(cells, ",").values[0], read_numbers(cells, ",").doubt) == (1.234, None)
+    assert (read_numbers(cells).values[0], read_numbers(cells).ambiguous) == (1234, "1,234")
+    assert (read_numbers(cells, ",").values[0], read_numbers(cells, ",").ambiguous) == (1.234, None)
 
 
 STYLES = [

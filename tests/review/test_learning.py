@@ -2,7 +2,7 @@ import numpy as np
 from helpers import decide, people, save
 
 from rnf_core.explain.summary import headline
-from rnf_core.screens.review import Desk
+from rnf_core.screens.review import ReviewBackend
 
 
 def test_scoring_again_forgets_nothing(tmp_path):
@@ -30,7 +30,7 @@ def test_scoring_again_forgets_nothing(tmp_path):
     assert not np.array_equal(after.order, before.order)
     assert (np.diff(after.probability[after.order]) <= 0).all()
     assert set(table.index[after.order[:12]]) == set(range(12))
-    listed = Desk(audit, "ann").answer({"id": "1", "open": {"decision": "remove"}})["pages"][0][1]
+    listed = ReviewBackend(audit, "ann").answer({"id": "1", "open": {"decision": "remove"}})["pages"][0][1]
     assert [card["row"] for card in listed] == [removed]
 
 

@@ -9,7 +9,7 @@ from helpers import linear
 from scipy.stats import binom
 
 from rnf_core import audit
-from rnf_core.bench.noise import Typo, corrupt, mistype
+from rnf_core.bench.noise import PlantedTypo, corrupt, mistype
 from rnf_core.explain.ranking import Ranking
 from rnf_core.explain.summary import Estimate, headline
 from rnf_core.review.stopping import queue_order, spot_check_rows
@@ -48,7 +48,7 @@ def spot_checked(ranking, wrong, via="spot check"):
 def test_before_any_decision_the_total_is_the_rankings_own_and_says_what_it_covers(ranking):
     said = outlook(ranking)
     assert said.total_sentence() == "About 42 labels are wrong (34 to 58)."
-    assert "Only a spot check can count slips under about 3," in said.scope_sentence()
+    assert "Only a spot check can count errors under about 3," in said.scope_sentence()
     assert f"{said.total_sentence()} {said.scope_sentence()}" in headline(ranking)
 
 
@@ -149,7 +149,9 @@ def test_the_intervals_hold_on_planted_errors_and_stay_narrow_on_strong_features
     for seed, scatter in enumerate([1, 1, 3, 3, 5, 5, 7, 7, 9, 9, 20, 20]):
         rng, (features, truth) = np.random.default_rng(seed), linear(250, seed, scatter)
         truth = truth.round(1)
-        labels = corrupt(truth, "swap", 0.12, rng) if seed % 2 else mistype(truth, list(Typo), 0.06, rng)[0]
+        labels = (
+            corrupt(truth, "swap", 0.12, rng) if seed % 2 else mistype(truth, list(PlantedTypo), 0.06, rng)[0]
+        )
         ranking, wrong = audit(features, labels)._ranking, labels != truth
         if (count := outlook(ranking).total) is not None:
             counts.append(count.low <= wrong.sum() <= count.high)

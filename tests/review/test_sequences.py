@@ -36,7 +36,7 @@ from rnf_core.export.choices import Unreviewed
 from rnf_core.report import audit_report, html
 from rnf_core.review.agreement import Team
 from rnf_core.review.decisions import Decision, withdrawals
-from rnf_core.screens.review import Desk
+from rnf_core.screens.review import ReviewBackend
 
 KINDS = {
     "pounds": "three decimals",
@@ -122,7 +122,7 @@ class Review(RuleBasedStateMachine):
             ]
             event = {"id": uuid.uuid4().hex, "action": items[0][2], "items": items, "confirmed": True}
             for spelt in (name, name.upper()):  # as when the first reply is lost
-                assert Desk(self.audit, spelt).answer({"id": "1", "events": [event]})["stored"] == [
+                assert ReviewBackend(self.audit, spelt).answer({"id": "1", "events": [event]})["stored"] == [
                     event["id"]
                 ]
             self.entries.append((event["id"], name, given))
@@ -278,7 +278,7 @@ class Review(RuleBasedStateMachine):
         for name in self.present(range(len(self.ids))):
             (row,), said = self.rows([name]), voices.get(name, {})
             for reviewer in said.keys() & {"ann", "bob"} or ["ann"] * bool(said):
-                reply = Desk(self.audit, reviewer).answer({"id": "1", "open": {"first": row}})
+                reply = ReviewBackend(self.audit, reviewer).answer({"id": "1", "open": {"first": row}})
                 assert reply["opened"]["suspects"] == tally.suspects
                 assert reply["pages"][0][1][0]["label"] == self.labels[name]
                 own = {v["row"]: v for entry in reply["opened"]["history"] for v in entry["verdicts"]}.get(

@@ -48,5 +48,5 @@ def test_an_audit_follows_the_spacing_or_asks_and_takes_the_answer(tmp_path, mon
     first = save(tmp_path / "in.csv", people().assign(when=when).to_csv(index=False), *options)
     for audit in (first, first.next_version(tmp_path / "in.csv", name="later")):
         assert np.ptp(audit.dataset.time) == span
-        assert audit.dataset.encoder.coder("when").day_first == (span > 9)
+        assert audit.dataset.encoder.transformer("when").day_first == (span > 9)
         assert any("role month-first" in note for note in audit.ranking.notes) == is_asked

@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 from helpers import people
 
-from rnf_core.base.file_names import file_stem
+from rnf_core.base.files import file_stem
 from rnf_core.io.reading import read_table
 from rnf_core.io.table import Reading, Table
 from rnf_core.schema.row_names import RowNames

@@ -10,7 +10,7 @@ from rnf_core import Audit
 from rnf_core.demos.clinics import clinics
 from rnf_core.detect.settings import Settings
 from rnf_core.review.agreement import Team
-from rnf_core.screens.review import Desk
+from rnf_core.screens.review import ReviewBackend
 
 
 @pytest.fixture
@@ -24,7 +24,7 @@ def ask(workspace, reviewer, *events, **questions):
         {"id": uuid.uuid4().hex, "action": action, "items": [[row, value]], **more}
         for row, action, value, more in events
     ]
-    reply = Desk(Audit.open("people"), reviewer).answer({"id": "1", "events": events, **questions})
+    reply = ReviewBackend(Audit.open("people"), reviewer).answer({"id": "1", "events": events, **questions})
     return json.loads(json.dumps(reply, allow_nan=False))
 
 
@@ -105,9 +105,9 @@ def test_blind_cards_hold_no_label_until_answered(audit, workspace):
 
 
 def test_a_decision_that_cannot_be_stored_is_not_acknowledged(audit):
-    desk = Desk(audit, "ann")
+    backend = ReviewBackend(audit, "ann")
     audit.database.path.write_bytes(b"no longer a database" * 99)
-    reply = desk.answer({"id": "1", "events": [{"id": "a", "action": "keep", "items": [[0, None]]}]})
+    reply = backend.answer({"id": "1", "events": [{"id": "a", "action": "keep", "items": [[0, None]]}]})
     assert reply["stored"] == []
     assert "Cannot use" in reply["error"]
 
@@ -132,7 +132,7 @@ def test_a_spot_check_is_drawn_again_only_once_it_is_done(audit, workspace):
 
 def test_a_visitor_with_no_name_holds_no_rows_and_others_see_whose_are_whose(audit, workspace):
     audit.set_team(Team(1, 0, False))
-    assert "claimed" not in Desk(audit, "me", only_looks=True).answer({"id": "1", "open": {}})
+    assert "claimed" not in ReviewBackend(audit, "me", only_looks=True).answer({"id": "1", "open": {}})
     ann, bob = (ask(workspace, name, open={}) for name in ("ann", "bob"))
     assert [position for position, _ in ann["claimed"]] == list(range(15))
     assert bob["takers"] == [[row, ["ann"]] for _, row in ann["claimed"]]

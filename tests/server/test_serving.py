@@ -26,8 +26,7 @@ def test_a_host_name_loses_its_port_and_no_outside_address_is_looked_up(monkeypa
 
 def test_on_windows_the_servers_exit_code_is_passed_on(monkeypatch):
     monkeypatch.setattr(serving, "sys", Mock(platform="win32", executable=sys.executable))
-    monkeypatch.setattr(subprocess, "run", lambda *_, **__: Mock(returncode=3))
-    assert rnf("app")[0] == 3
+    assert serving._hand_over([sys.executable, "-c", "raise SystemExit(3)"]) == 3
 
 
 @pytest.mark.parametrize(

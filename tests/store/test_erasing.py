@@ -108,7 +108,7 @@ def test_uploads_drafts_downloads_jobs_and_benchmarks_go_with_the_last_audit_of_
     save_draft(None, Draft(inputs))
     request = as_request(inputs, Settings("cdf"))
     first, second = (Audit.with_id(run_job("new_audit", request=request, name=name).result) for name in "ab")
-    run_job("later.scan", request=as_request(Inputs(inputs.data), Settings()), columns=["age"], stamp="")
+    run_job("scan", request=as_request(Inputs(inputs.data), Settings()), columns=["age"], stamp="")
     made = run_job("export", audit=first.id, name="cleaned.csv", what="cleaned")
     protocol = {"noises": ["normal-1"], "rates": [0.1], "repeats": 1, "methods": ["nof"], "models": ["knn"]}
     run_job("benchmark", protocol=protocol | {"sweep_noises": []}, audit=first.id, demo=None, folder="f" * 16)

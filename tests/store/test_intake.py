@@ -11,7 +11,7 @@ from rnf_core import InputError
 from rnf_core.base import permissions
 from rnf_core.review.agreement import Team
 from rnf_core.review.decisions import Decision, last_seen, withdrawals
-from rnf_core.screens.review import Desk
+from rnf_core.screens.review import ReviewBackend
 
 
 @pytest.fixture
@@ -36,7 +36,7 @@ def test_names_that_differ_in_case_are_one_reviewer(audit):
     audit.import_decisions(pd.DataFrame({"row": [1], "action": ["keep"], "reviewer": ["ANN"]}))
     assert audit.outcomes()["action"].tolist() == ["remove", "keep"]
     assert set(audit.decisions()["reviewer"]) == {"Ann"}
-    assert len(Desk(audit, "aNN").answer({"id": "1", "open": {}})["opened"]["history"]) == 3
+    assert len(ReviewBackend(audit, "aNN").answer({"id": "1", "open": {}})["opened"]["history"]) == 3
 
 
 def test_the_labels_own_value_is_a_keep(audit):

@@ -10,10 +10,10 @@ from rnf_core.base.labels import precision
 from rnf_core.detect.calibrated.ensemble import Ensemble, given_predictions
 from rnf_core.detect.calibrated.label_scale import LabelScale
 from rnf_core.detect.calibrated.passes import LinearFit
-from rnf_core.detect.calibrated.placeholders import looks_like_code
 from rnf_core.detect.calibrated.recording import Recording
 from rnf_core.detect.contract import LIKELY, Problem, Scoring
 from rnf_core.schema.label_types import NUMBER
+from rnf_core.schema.missing_codes import looks_like_code
 
 _IMPOSSIBLE = 100  # the turns by which a label that is no angle is taken to miss
 _HALF_WEIGHT_AT = 4  # median misses
@@ -58,8 +58,8 @@ class CircularFit:
                 placeholders={
                     c: n for c, n in zip(codes.tolist(), counts.tolist(), strict=True) if looks_like_code(c)
                 },
-                believed=labels[own.probability <= max(LIKELY, own.probability.min())],
-                believed_numbers={},
+                inliers=labels[own.probability <= max(LIKELY, own.probability.min())],
+                inlier_numbers={},
                 bounds=(self._start, self._start + self._period),
             ),
             rescore=lambda rows, values: rescore(rows, self._difference(values, predicted[rows])),

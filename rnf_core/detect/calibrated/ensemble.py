@@ -8,10 +8,10 @@ from scipy.optimize import nnls
 
 from rnf_core.base.errors import InputError
 from rnf_core.base.parallel import meanwhile
-from rnf_core.detect.calibrated.doubt import Doubt, Spread
 from rnf_core.detect.calibrated.label_scale import LabelScale
 from rnf_core.detect.calibrated.prediction import Prediction
 from rnf_core.detect.calibrated.repeats import find_consensus, random_effect
+from rnf_core.detect.calibrated.uncertainty import Predictions, Uncertainty
 from rnf_core.detect.contract import Problem
 from rnf_core.models.boosting import boosted
 from rnf_core.models.folds import assign_folds
@@ -46,7 +46,7 @@ class Effort(NamedTuple):
         return cls(2, 8, 16, 5, basis, max(128, min(1_000, 10**8 // rows)), rows < _TWO_FOLDS_FROM)
 
 
-class Member(NamedTuple):
+class Learner(NamedTuple):
     """One model's out-of-fold predictions, and how it predicts other rows."""
 
     own: np.ndarray
@@ -79,7 +79,7 @@ class Ensemble:
         if problem.predictions is not None:
             given = scale.forward(problem.predictions)
             members, deviation = (
-                [Member(given, lambda rows, _: scale.forward(given_predictions(rows)))],
+                [Learner(given, lambda rows, _: scale.forward(given_predictions(rows)))],
                 None,
             )
         elif self._model is not None:
@@ -95,8 +95,8 @@ class Ensemble:
 
         agreed = self.consensus.own if self.consensus else None
         each = [member.own for member in members]
-        own = Spread(bounded(stack.own, agreed), stack.own, each, deviation and deviation.own, agreed)
-        doubt = Doubt(problem, own, target, weights, forest)
+        own = Predictions(bounded(stack.own, agreed), stack.own, each, deviation and deviation.own, agreed)
+        uncertainty = Uncertainty(problem, own, target, weights, forest)
 
         def predict(batch: Problem) -> Prediction:
             views, agreed = (
@@ -104,21 +104,21 @@ class Ensemble:
                 self.consensus.at(batch) if self.consensus else None,
             )
             mean, each = stack.predict(batch, views), [member.predict(batch, views) for member in members]
-            spread = Spread(
+            spread = Predictions(
                 bounded(mean, agreed), mean, each, deviation and deviation.predict(batch, views), agreed
             )
-            return doubt.prediction(batch, spread, views.trees)
+            return uncertainty.prediction(batch, spread, views.trees)
 
-        return doubt.prediction(problem, own), predict
+        return uncertainty.prediction(problem, own), predict
 
     def _own_models(
         self, forest: Forest, target: np.ndarray, weights: np.ndarray, *, tune: bool, final: bool
-    ) -> tuple[list[Member], Member | None]:
+    ) -> tuple[list[Learner], Learner | None]:
         """The models, and the standard deviation that the Gaussian process gives."""
 
-        def by_forest() -> Member:
+        def by_forest() -> Learner:
             own = forest.smooth(target, weights)[0]
-            return Member(own, lambda _, views: forest.smooth_at(views.trees, target, weights)[0])
+            return Learner(own, lambda _, views: forest.smooth_at(views.trees, target, weights)[0])
 
         if not (final or self.effort.early_kernel or self.views.shared):
             return [by_forest()], None
@@ -132,13 +132,13 @@ class Ensemble:
             if tune:
                 self._kernel.tune(target, weights, steps=_TUNING_STEPS)
             by_kernel, deviation, posterior = self._kernel.predict(target, weights)
-            members = [Member(by_kernel, lambda _, views: posterior(views.kernel)[0]), by_forest()]
+            members = [Learner(by_kernel, lambda _, views: posterior(views.kernel)[0]), by_forest()]
         if is_boosted:
             by_boosting, booster = boosting.result()
-            members.append(Member(by_boosting, lambda _, views: booster(views.trees)))
-        return members, Member(deviation, lambda _, views: posterior(views.kernel)[1])
+            members.append(Learner(by_boosting, lambda _, views: booster(views.trees)))
+        return members, Learner(deviation, lambda _, views: posterior(views.kernel)[1])
 
-    def _stack(self, members: list[Member], target: np.ndarray, weights: np.ndarray) -> Member:
+    def _stack(self, members: list[Learner], target: np.ndarray, weights: np.ndarray) -> Learner:
         """The blend, and a random effect for each category."""
         own = np.column_stack([member.own for member in members])
         blend, robust = _huber_blend(own, target, weights)
@@ -154,19 +154,19 @@ class Ensemble:
             )
             return blend(np.column_stack([member.predict(batch, views) for member in members])) + sum(offsets)
 
-        return Member(mean, predict)
+        return Learner(mean, predict)
 
     def _folds(self, count: int) -> np.ndarray:
         return assign_folds(self._problem.groups, count, self._rng)
 
-    def _user_model(self, scale: LabelScale, target: np.ndarray, weights: np.ndarray) -> Member:
+    def _user_model(self, scale: LabelScale, target: np.ndarray, weights: np.ndarray) -> Learner:
         problem, folds, predictions = self._problem, self._folds(5), np.empty(len(target))
         values, labels, copies = _all_features(problem), scale.inverse(target), []
         for fold in np.unique(folds):
             seen = (folds != fold) & (weights >= min(0.3, np.median(weights[folds != fold])))
             copies.append(fitted_copy(self._model, values[seen], labels[seen], problem.seed))
             predictions[folds == fold] = copies[-1](values[folds == fold])
-        return Member(
+        return Learner(
             scale.forward(predictions),
             lambda batch, _: scale.forward(np.mean([copy(_all_features(batch)) for copy in copies], axis=0)),
         )

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rnf_core.detect.calibrated.scatter import student
+from rnf_core.detect.calibrated.residuals import student
 
 
 class Miss(NamedTuple):

@@ -14,7 +14,7 @@ _TAIL_PRIOR_ROWS = 1.0
 
 class Marginal:
     """The tilt is how skew and bounds are learnt. In the tails it can only fall, so that gross errors
-    cannot vouch for each other and a bound holds for every value past it."""
+    cannot make each other look usual and a bound holds for every value past it."""
 
     def __init__(self, scaled: np.ndarray, trust: np.ndarray, step: float) -> None:
         self._bandwidth = _CELLS_PER_UNIT * max(_BANDWIDTH, _BANDWIDTH_IN_STEPS * step)

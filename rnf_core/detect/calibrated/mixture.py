@@ -13,7 +13,7 @@ from rnf_core.detect.calibrated.marginal import Marginal
 from rnf_core.detect.calibrated.point_masses import PointMasses
 from rnf_core.detect.calibrated.prediction import Prediction
 from rnf_core.detect.calibrated.recording import Recording
-from rnf_core.detect.calibrated.scatter import Design, Located, Scatter
+from rnf_core.detect.calibrated.residuals import Design, Located, ResidualModel
 
 _PRIOR = np.array([kind.prior for kind in STRAYS] + [kind.prior for kind in FACTORS])
 _PRIOR /= _PRIOR.sum()
@@ -74,7 +74,7 @@ class _Errors(NamedTuple):
     undone_weight: np.ndarray
 
 
-def believed_labels(labels: np.ndarray, trust: np.ndarray) -> np.ndarray:
+def inlier_labels(labels: np.ndarray, trust: np.ndarray) -> np.ndarray:
     """Those more likely right than wrong, and never fewer than half."""
     return labels[trust >= min(0.5, np.median(trust))]
 
@@ -91,11 +91,9 @@ class Mixture:
         """`trust` is the starting belief in each label."""
         labels, prediction, _ = observed
         self.scale, self.recording = scale, recording
-        believed, scaled = believed_labels(labels, trust), scale.forward(labels)
-        self._spread = max(
-            robust_spread(believed), believed.clip(*np.quantile(believed, [0.005, 0.995])).std()
-        )
-        self._has_ratios = bool(np.mean(believed < 0) < 0.1)
+        inliers, scaled = inlier_labels(labels, trust), scale.forward(labels)
+        self._spread = max(robust_spread(inliers), inliers.clip(*np.quantile(inliers, [0.005, 0.995])).std())
+        self._has_ratios = bool(np.mean(inliers < 0) < 0.1)
         variance = trust @ np.square(scaled - np.average(scaled, weights=trust))
         self._unexplained = min(1.0, trust @ np.square(scaled - prediction.mean) / (variance + _TINY))
         self._unrelated = (
@@ -113,14 +111,16 @@ class Mixture:
         self._marginal = Marginal(scaled, trust * smooth, step)
         freedom = assumed.freedom or _FREEDOM_PRIOR[0]
         floors = recording.step, finest
-        self._scatter = Scatter(scaled[smooth], prediction[smooth], scale, floors, self._marginal, freedom)
+        self._residuals = ResidualModel(
+            scaled[smooth], prediction[smooth], scale, floors, self._marginal, freedom
+        )
         self._rate, self._kinds = float(np.clip(1 - trust.mean(), *_START_RATES)), _PRIOR.copy()
         self.log_likelihood = self._fit(observed, assumed)
 
     def log_odds(self, observed: Observed) -> np.ndarray:
-        """That each label is wrong."""
+        """The posterior log odds that each label is wrong."""
         points, chances = self._points(observed), self._masses.chances(observed.prediction.mean)
-        located = self._scatter.locate(points.design)
+        located = self._residuals.locate(points.design)
         right = np.add(*self._right(points, located, chances))
         wrong = self._kinds @ self._wrong(self._errors(observed, points), located, chances) + _TINY
         prior = self._prior_odds(self.recording.between_grades(observed.labels))
@@ -132,11 +132,11 @@ class Mixture:
         return log_odds + _MOST_LIFT * self._seen / (self._seen + _HALF_LIFT_RATE) * expit(-log_odds) ** 2
 
     def centre_and_width(self, prediction: Prediction) -> tuple[np.ndarray, np.ndarray]:
-        return self._scatter.centre_and_width(self._scatter.design(prediction))
+        return self._residuals.centre_and_width(self._residuals.design(prediction))
 
     def log_right(self, observed: Observed) -> np.ndarray:
         points, chances = self._points(observed), self._masses.chances(observed.prediction.mean)
-        return np.log(np.add(*self._right(points, self._scatter.locate(points.design), chances)))
+        return np.log(np.add(*self._right(points, self._residuals.locate(points.design), chances)))
 
     def log_by_chance(self, observed: Observed) -> np.ndarray:
         """The density of a wrong label, were it none of the errors that have a name of their own."""
@@ -150,7 +150,7 @@ class Mixture:
         prior_errors = min(_MOST_PRIOR_ERRORS, 0.5 + rows * _PRIOR_RATE)
         self._wrong_between = float(np.clip(between.mean() / self._rate, *_WRONG_BETWEEN_GRADES))
         for iteration in range(assumed.iterations):
-            located, chances = self._scatter.locate(points.design), self._masses.chances()
+            located, chances = self._residuals.locate(points.design), self._masses.chances()
             if iteration % 3 == 0:  # the wrong labels' densities cost most, and change slowly
                 kinds = self._wrong(errors, located, chances)
             modelled, unrelated = self._right(points, located, chances)
@@ -177,7 +177,7 @@ class Mixture:
                 np.clip(is_wrong @ between / (is_wrong.sum() + 1e-9), *_WRONG_BETWEEN_GRADES)
             )
             self._masses.update(1 - is_wrong)
-            self._scatter.update(
+            self._residuals.update(
                 points.scaled, located, (points.mass < 0) * (1 - is_wrong) * modelled / right
             )
             if assumed.freedom is None and iteration % 3 == 2 and iteration < assumed.iterations - 2:
@@ -188,16 +188,16 @@ class Mixture:
         """One step up or down, if it raises the posterior."""
 
         def log_posterior(freedom: float) -> float:
-            self._scatter.set_freedom(freedom)
-            modelled = self._right(points, self._scatter.locate(points.design), chances)[0]
+            self._residuals.set_freedom(freedom)
+            modelled = self._right(points, self._residuals.locate(points.design), chances)[0]
             distance = np.log(freedom / _FREEDOM_PRIOR[0]) / _FREEDOM_PRIOR[1]
             return float(np.log(modelled + other_densities).sum() - distance**2 / 2)
 
-        candidates = (self._scatter.freedom * np.array([1, 0.75, 1 / 0.75])).clip(*_FREEDOM_LIMITS)
-        self._scatter.set_freedom(max(candidates, key=log_posterior))
+        candidates = (self._residuals.freedom * np.array([1, 0.75, 1 / 0.75])).clip(*_FREEDOM_LIMITS)
+        self._residuals.set_freedom(max(candidates, key=log_posterior))
 
     def _points(self, observed: Observed) -> _Points:
-        labels, design = observed.labels, self._scatter.design(observed.prediction)
+        labels, design = observed.labels, self._residuals.design(observed.prediction)
         return _Points(
             design, self.scale.forward(labels), self.scale.slope(labels), self._masses.which(labels)
         )
@@ -227,7 +227,7 @@ class Mixture:
         modelled, unrelated = (
             chance * np.where(is_smooth, density * points.slope, 1 / self._mass_width)
             for density in (
-                self._scatter.density(points.scaled, located),
+                self._residuals.density(points.scaled, located),
                 self._marginal.bulk_density(points.scaled),
             )
         )
@@ -235,7 +235,7 @@ class Mixture:
 
     def _wrong(self, errors: _Errors, located: Located, chances: np.ndarray) -> np.ndarray:
         """A line of densities for each kind of error."""
-        factors = self._scatter.density(errors.undone, located, errors.undone_blur) * errors.undone_weight
+        factors = self._residuals.density(errors.undone, located, errors.undone_blur) * errors.undone_weight
         return np.vstack([errors.strays, factors * chances[:, -1]])
 
     def _prior_odds(self, between_grades: np.ndarray) -> np.ndarray:

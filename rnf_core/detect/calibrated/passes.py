@@ -7,11 +7,11 @@ import numpy as np
 from scipy.special import expit
 
 from rnf_core.detect.calibrated.ensemble import Ensemble
-from rnf_core.detect.calibrated.judge import Codes, Judge
 from rnf_core.detect.calibrated.label_scale import LabelScale, candidate_scales, starting_scale
-from rnf_core.detect.calibrated.mixture import Assumptions, Mixture, Observed, believed_labels
+from rnf_core.detect.calibrated.mixture import Assumptions, Mixture, Observed, inlier_labels
 from rnf_core.detect.calibrated.placeholders import find_placeholders, stray_codes
 from rnf_core.detect.calibrated.point_masses import past_a_cap
+from rnf_core.detect.calibrated.posterior import Codes, Posterior
 from rnf_core.detect.calibrated.prediction import Prediction
 from rnf_core.detect.calibrated.recording import Recording, repeat_surprise
 from rnf_core.detect.contract import Problem, Scoring
@@ -59,13 +59,13 @@ class LinearFit:
 
     def scoring(self, batch: Problem | None = None) -> Scoring:
         if batch is None:
-            return self._judge.own_scoring(self._rival_gaps())
+            return self._posterior.own_scoring(self._rival_gaps())
         observed = Observed(batch.labels, self._predict(batch), np.zeros(len(batch.labels)))
-        return self._judge.batch_scoring(observed)
+        return self._posterior.batch_scoring(observed)
 
     def _pass(self, *, first: bool, tune: bool, final: bool) -> None:
         labels = self._problem.labels
-        bounds = np.quantile(self._scale.forward(self._believed()), [0.01, 0.99] if first else [0, 1])
+        bounds = np.quantile(self._scale.forward(self._inliers()), [0.01, 0.99] if first else [0, 1])
         target = self._scale.forward(labels).clip(*bounds)
         prediction, self._predict = self._ensemble.fit(
             self._scale, target, self._weights, tune=tune, final=final
@@ -74,13 +74,13 @@ class LinearFit:
             prediction = self._choose_scale(prediction)
         self._observed = Observed(labels, prediction, self._repeats)
         mixture = self._mixture(self._sample, self._assumed) if final else self._rough_mixture()
-        self._judge = Judge(mixture, self._codes, self._problem, self._observed)
-        self._trust = expit(-self._judge.log_odds) + _DISTRUSTED
-        in_the_tails = np.sqrt((_WEIGHT_FREEDOM + 1) / (_WEIGHT_FREEDOM + self._judge.residual**2))
+        self._posterior = Posterior(mixture, self._codes, self._problem, self._observed)
+        self._trust = expit(-self._posterior.log_odds) + _DISTRUSTED
+        in_the_tails = np.sqrt((_WEIGHT_FREEDOM + 1) / (_WEIGHT_FREEDOM + self._posterior.residual**2))
         self._weights = np.where(self._trusted, 1, self._trust * np.minimum(1, in_the_tails)) + _DISTRUSTED
 
-    def _believed(self) -> np.ndarray:
-        return believed_labels(self._problem.labels[~self._coded], self._trust[~self._coded])
+    def _inliers(self) -> np.ndarray:
+        return inlier_labels(self._problem.labels[~self._coded], self._trust[~self._coded])
 
     def _rough_mixture(self, **changes: Any) -> Mixture:
         assumed = replace(self._assumed, iterations=_EARLY_ITERATIONS, **changes)
@@ -112,7 +112,7 @@ class LinearFit:
             )
             return mixture.log_likelihood + _PLAIN_SCALE_BONUS * (scale.knee is None)
 
-        scales = candidate_scales(self._believed(), self._recording.step)
+        scales = candidate_scales(self._inliers(), self._recording.step)
         self._scale = max(scales, key=log_likelihood) if len(scales) > 1 else scales[0]
         return on(self._scale, predicted if self._scale.knee is None else raised, prediction)
 
@@ -120,5 +120,7 @@ class LinearFit:
         """How many more errors there would be under each rival."""
         rivals = (self._rough_mixture(**changes) for changes in (_HEAVIER_TAILS, _LIGHTER_TAILS))
         sample = self._observed.take(self._sample[:_ROUGH_ROWS])
-        ours, *theirs = (expit(mixture.log_odds(sample)).mean() for mixture in (self._judge.mixture, *rivals))
+        ours, *theirs = (
+            expit(mixture.log_odds(sample)).mean() for mixture in (self._posterior.mixture, *rivals)
+        )
         return (np.array(theirs) - ours) * np.sum(~self._coded & ~self._trusted)

@@ -1,23 +1,15 @@
 """Codes that stand for "unknown", such as 0, 999 or −200. Left in, they would teach the models."""
 
-import re
-
 import numpy as np
 
 from rnf_core.base.labels import robust_spread
+from rnf_core.schema.missing_codes import looks_like_code
 
-_CODE = re.compile(
-    r"0|-1|-9|-?9{2,}(\.9+)?|-?9{2,}[87]|-[67]999|-?8{3,}|-?7{3,}|-[1-9]0+|-?32768|32767|65535"
-)
 _LEAST_SPIKE = 8  # times as frequent as the values around it
 _APART, _FAR_APART = 1.5, 20  # in standard deviations of the other labels, from their 1% or 99% point
 _FREQUENT, _RECURRING = 0.03, 3
 _TAIL_ROWS = 30
 _REFUSALS = (97, 98)  # surveys' codes, too ordinary to be suspected unless they recur
-
-
-def looks_like_code(value: float) -> bool:
-    return bool(_CODE.fullmatch(np.format_float_positional(value + 0.0, trim="-")))
 
 
 def find_placeholders(labels: np.ndarray, values: np.ndarray) -> dict[float, int]:

@@ -18,7 +18,7 @@ class CauseKind(StrEnum):
     REVERSED = "reversed"
     DRIFT = "drift"
     STUCK = "stuck"
-    SLIPPED = "slipped"
+    MISALIGNED = "slipped"
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.optimize import minimize
 
 from rnf_core.detect.causes.cause import CauseKind
-from rnf_core.detect.causes.mends import Mend
+from rnf_core.detect.causes.repairs import Repair
 from rnf_core.detect.causes.windows import peak
 from rnf_core.models.ridge.fit import Expectation
 
@@ -14,8 +14,8 @@ _SEARCH = {"initial_simplex": [[0.3, 1], [0.7, 1], [0.3, 0.7]], "xatol": 3e-3, "
 
 def best_drift(
     labels: np.ndarray, at: np.ndarray, expected: Expectation, span: slice, cuts: np.ndarray
-) -> tuple[slice, Mend, float]:
-    """Its span, mend and gain. `span` is where a constant shift fits best: the ramp's upper part."""
+) -> tuple[slice, Repair, float]:
+    """Its span, correct and gain. `span` is where a constant shift fits best: the ramp's upper part."""
     near = np.arange(max(0, 2 * span.start - span.stop - len(at) // 20), span.stop)
     near = near[:: 1 + len(near) // _SAMPLE_ROWS]
     nearby, middle, last = expected[near], (span.start + span.stop) // 2, at[span.stop - 1]
@@ -29,7 +29,7 @@ def best_drift(
         return -float(nearby.log_density(labels[near] - ramp(at[near], *shape)).sum())
 
     shifts = ramp(at, *minimize(loss, [0.3, 1], method="Nelder-Mead", options=_SEARCH).x)
-    gains = Mend(CauseKind.DRIFT, shift=shifts).gains(labels, expected)
+    gains = Repair(CauseKind.DRIFT, shift=shifts).gains(labels, expected)
     start, ends = int((shifts != 0).argmax()), cuts[cuts > middle]
     found = slice(start, max(start + 1, ends[peak(np.r_[0, gains.cumsum()][ends])]))
-    return found, Mend(CauseKind.DRIFT, shift=shifts[found]), float(gains[found].sum())
+    return found, Repair(CauseKind.DRIFT, shift=shifts[found]), float(gains[found].sum())

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from rnf_core.detect.causes.cause import CauseKind
-from rnf_core.detect.causes.mends import TELLING_DIGITS, Mend
+from rnf_core.detect.causes.repairs import TELLING_DIGITS, Repair
 from rnf_core.models.ridge.fit import Expectation
 
 _MISFIT = 2.0  # in widths
@@ -62,18 +62,18 @@ class Finding:
     gain: float  # in log likelihood
     strength: float
     is_certain: bool
-    mend: Mend | None = None
+    repair: Repair | None = None
     donors: np.ndarray | None = None  # of slipped labels: the row that holds each row's label, or -1
 
-    def mended(self, labels: np.ndarray) -> np.ndarray:
+    def corrected(self, labels: np.ndarray) -> np.ndarray:
         """What belongs in `rows`, NaN where the labels do not tell."""
         if self.donors is not None:
             return np.where(self.donors >= 0, labels[self.donors], np.nan)
-        return np.full(len(self.rows), np.nan) if self.mend is None else self.mend(labels[self.rows])
+        return np.full(len(self.rows), np.nan) if self.repair is None else self.repair(labels[self.rows])
 
     def right_already(self, labels: np.ndarray, repaired: np.ndarray) -> np.ndarray:
         """The rows that escaped the mistake, as kilograms may among a site's pounds."""
-        if self.mend is None:
+        if self.repair is None:
             return self.rows[:0]
         expected, given = self.expected[self.rows], labels[self.rows]
         fits_better = expected.surprise(repaired[self.rows]) - expected.surprise(given) > _RIGHT_ALREADY
@@ -84,14 +84,14 @@ class Finding:
         return np.abs(self.expected[rows].residuals(repaired[rows])) > _STILL_WRONG
 
 
-def is_plainly_converted(mend: Mend, strength: float) -> bool:
+def is_plainly_converted(repair: Repair, strength: float) -> bool:
     """No real difference is likely to match a named conversion this well."""
-    if mend.unit is None:
+    if repair.unit is None:
         return False
-    is_huge = max(mend.factor, 1 / mend.factor) >= _CLEAR_FACTOR and mend.error <= 6 * _CLEAR_ERROR
-    is_exact = mend.error <= _CLEAR_ERROR or (mend.unit.shift != 0 and mend.error <= 4 * _CLEAR_ERROR)
-    return mend.digits >= TELLING_DIGITS or (
-        mend.unit.is_common and strength >= _CLEAR_STRENGTH and (is_huge or is_exact)
+    is_huge = max(repair.factor, 1 / repair.factor) >= _CLEAR_FACTOR and repair.error <= 6 * _CLEAR_ERROR
+    is_exact = repair.error <= _CLEAR_ERROR or (repair.unit.shift != 0 and repair.error <= 4 * _CLEAR_ERROR)
+    return repair.digits >= TELLING_DIGITS or (
+        repair.unit.is_common and strength >= _CLEAR_STRENGTH and (is_huge or is_exact)
     )
 
 

@@ -20,7 +20,7 @@ _MANY_TIMES = 20
 _MOST_OWN_LINES = 50
 _MOST_CATEGORIES, _MOST_LEVELS, _LEVEL_ROWS = 2, 200, 10
 _LEAST_FACTOR, _OVER_OTHERS = 1.45, 5.0
-_OF_THE_FILE = frozenset({CauseKind.STUCK, CauseKind.SLIPPED})  # a column is filled down or pasted by rows
+_OF_THE_FILE = frozenset({CauseKind.STUCK, CauseKind.MISALIGNED})  # a column is filled down or pasted by rows
 _UNMISTAKABLE = frozenset({CauseKind.STUCK, CauseKind.UNIT})
 _EVERY_KIND = frozenset(CauseKind)
 
@@ -109,7 +109,7 @@ def _lines(dataset: Dataset, labels: np.ndarray, sources: list[Grouping]) -> lis
             else [timeline, Line(None, positions, positions, main.kinds & _OF_THE_FILE)]
         )
         main = timeline
-    groupings = [(source, main.kinds - {CauseKind.SLIPPED}) for source in sources]
+    groupings = [(source, main.kinds - {CauseKind.MISALIGNED}) for source in sources]
     if dataset.subject_name and dataset.subjects is not None:
         subjects = Grouping(dataset.subject_name, dataset.subjects, dataset.level_names(dataset.subject_name))
         groupings.append((subjects, main.kinds & _UNMISTAKABLE))

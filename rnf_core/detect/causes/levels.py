@@ -15,8 +15,8 @@ from rnf_core.detect.causes.finding import (
     is_plainly_converted,
     least_difference,
 )
-from rnf_core.detect.causes.mends import TELLING_DIGITS, Mend, best_mend, scatter_log_density
-from rnf_core.models.ridge.fit import Expectation, Fit
+from rnf_core.detect.causes.repairs import TELLING_DIGITS, Repair, best_repair, scatter_log_density
+from rnf_core.models.ridge.fit import Expectation, RidgeFit
 
 FEWEST_ROWS = 4
 _SUSPICIOUS, _SIGNIFICANT, _BEYOND_DOUBT = 2.8, 4.2, 8.0  # in standard errors
@@ -57,7 +57,9 @@ class _Table:
 class Comparison:
     """`units` is shared by rows that are not independent of each other, such as one patient's."""
 
-    def __init__(self, grouping: Grouping, labels: np.ndarray, fit: Fit, units: np.ndarray | None) -> None:
+    def __init__(
+        self, grouping: Grouping, labels: np.ndarray, fit: RidgeFit, units: np.ndarray | None
+    ) -> None:
         self._grouping, self._labels, self._fit = grouping, labels, fit
         self._expected = fit.held_out(grouping.codes + 1)
         self._rows = np.flatnonzero(~np.isnan(labels) & (grouping.codes >= 0))
@@ -88,36 +90,38 @@ class Comparison:
         code, rows = level.code, level.rows[~np.isnan(self._labels[level.rows])]
         labels, expected = self._labels[rows], self._expected[rows]
         gap, leeway = self._shifts.against_peers(code)
-        leeway = float(np.hypot(leeway, self._fit.doubt(rows)))
-        mend = best_mend(labels, expected, self._fit.believed, leeway)
+        leeway = float(np.hypot(leeway, self._fit.standard_error(rows)))
+        repair = best_repair(labels, expected, self._fit.inliers, leeway)
         misfit = self._misfits.strength(code)
         strength = abs(gap) / float(np.hypot(leeway, self._shifts.errors[code]))
-        if mend.kind is CauseKind.SCATTER:
+        if repair.kind is CauseKind.SCATTER:
             return self._scatter(level, labels, expected, misfit, is_panel=is_panel)
-        if mend.kind is CauseKind.REVERSED:
+        if repair.kind is CauseKind.REVERSED:
             strength = max(strength, misfit)
-        if mend.digits >= TELLING_DIGITS:
-            strength = float(np.hypot(strength, np.sqrt(2 * mend.digits)))
+        if repair.digits >= TELLING_DIGITS:
+            strength = float(np.hypot(strength, np.sqrt(2 * repair.digits)))
         if strength < _SIGNIFICANT + 0.3 * np.log10(len(self._peers)):
             return None
-        is_certain = self._is_certain(mend, labels, expected, strength, is_panel=is_panel)
+        is_certain = self._is_certain(repair, labels, expected, strength, is_panel=is_panel)
         if not self._grouping.is_source:
-            if mend.unit is None or not is_certain:
+            if repair.unit is None or not is_certain:
                 return None
             # A box of ten or twelve truly costs that much more, down to the last digit.
-            is_certain = mend.digits >= TELLING_DIGITS and bool(mend.unit.rounded)
-        gain = float(mend.gains(labels, expected).sum())
-        return Finding(mend.kind, level, level.rows, self._expected, gain, strength, is_certain, mend)
+            is_certain = repair.digits >= TELLING_DIGITS and bool(repair.unit.rounded)
+        gain = float(repair.gains(labels, expected).sum())
+        return Finding(repair.kind, level, level.rows, self._expected, gain, strength, is_certain, repair)
 
     def _is_certain(
-        self, mend: Mend, labels: np.ndarray, expected: Expectation, strength: float, *, is_panel: bool
+        self, repair: Repair, labels: np.ndarray, expected: Expectation, strength: float, *, is_panel: bool
     ) -> bool:
-        if not fits(mend(labels), expected):  # there is more to it than this
+        if not fits(repair(labels), expected):  # there is more to it than this
             return False
-        if mend.kind is CauseKind.REVERSED:
-            margin = mend.log_density(labels, expected).sum() - scatter_log_density(labels, expected)[0].sum()
+        if repair.kind is CauseKind.REVERSED:
+            margin = (
+                repair.log_density(labels, expected).sum() - scatter_log_density(labels, expected)[0].sum()
+            )
             return bool(margin > TELLING_DIGITS and (is_panel or strength >= _BEYOND_DOUBT))
-        return is_panel or is_plainly_converted(mend, strength)
+        return is_panel or is_plainly_converted(repair, strength)
 
     def _scatter(
         self, level: Level, labels: np.ndarray, expected: Expectation, strength: float, *, is_panel: bool

@@ -17,7 +17,7 @@ from rnf_core.schema.roles import Role
 _OWN_POINTS, _OTHER_POINTS, _MOST_LEVELS = 300, 700, 12
 
 
-class View(StrEnum):
+class Picture(StrEnum):
     SOURCES = "sources"
     EXPECTED = "expected"
     DATES = "dates"
@@ -30,25 +30,25 @@ class Measure(StrEnum):
     RATIO = "ratio"  # the label over that
 
 
-def picture(finding: Finding, dataset: Dataset, mended: np.ndarray) -> dict[str, Any]:
-    """`mended` holds every row's label once this cause and the certain ones are mended."""
+def picture(finding: Finding, dataset: Dataset, corrected: np.ndarray) -> dict[str, Any]:
+    """`corrected` holds every row's label once this cause and the certain ones are corrected."""
     labels = dataset.labels
     place, predicted = finding.place, finding.expected.predicted
     measure = _measure(finding, labels)
     if isinstance(place, Line):
         is_dated = any(c.name == place.name and c.role is Role.DATE for c in dataset.columns)
         view, name, x, shown = (
-            View.DATES if is_dated else View.LINE,
+            Picture.DATES if is_dated else Picture.LINE,
             place.name or "row",
             place.at,
             _around(finding, place),
         )
     elif finding.kind in (CauseKind.SCATTER, CauseKind.REVERSED):
-        view, name, x, shown = View.EXPECTED, place.grouping.name, predicted, np.arange(len(labels))
+        view, name, x, shown = Picture.EXPECTED, place.grouping.name, predicted, np.arange(len(labels))
     else:
         codes = place.grouping.codes
         view, name, x = (
-            View.SOURCES,
+            Picture.SOURCES,
             place.grouping.name,
             np.array([*place.grouping.levels, ""], dtype=object)[codes],
         )
@@ -70,9 +70,9 @@ def picture(finding: Finding, dataset: Dataset, mended: np.ndarray) -> dict[str,
         "measure": measure.value,
         "column": name,
         "level": None if level is None else level.grouping.levels[level.code],
-        "others": points(shown[~np.isin(shown, finding.rows)], mended, _OTHER_POINTS),
+        "others": points(shown[~np.isin(shown, finding.rows)], corrected, _OTHER_POINTS),
         "before": points(finding.rows, labels, _OWN_POINTS),
-        "after": points(finding.rows, mended, _OWN_POINTS),
+        "after": points(finding.rows, corrected, _OWN_POINTS),
     }
 
 
@@ -80,14 +80,14 @@ def _measure(finding: Finding, labels: np.ndarray) -> Measure:
     """The label itself, unless the mistake only shows against the predictions."""
     if finding.kind in (CauseKind.SCATTER, CauseKind.REVERSED, CauseKind.STUCK):
         return Measure.LABEL
-    expected, mend = finding.expected, finding.mend
-    if mend is None:
+    expected, repair = finding.expected, finding.repair
+    if repair is None:
         return Measure.GAP
     own = labels[finding.rows]
-    gaps = expected.scale.forward(own) - expected.scale.forward(mend(own))
-    if abs(np.nanmedian(gaps)) > 2.5 * expected.spread and abs(np.log10(mend.factor)) < 0.9:
+    gaps = expected.scale.forward(own) - expected.scale.forward(repair(own))
+    if abs(np.nanmedian(gaps)) > 2.5 * expected.spread and abs(np.log10(repair.factor)) < 0.9:
         return Measure.LABEL
-    return Measure.GAP if mend.factor == 1 or np.any(mend.shift) else Measure.RATIO
+    return Measure.GAP if repair.factor == 1 or np.any(repair.shift) else Measure.RATIO
 
 
 def _around(finding: Finding, line: Line) -> np.ndarray:

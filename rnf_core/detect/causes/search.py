@@ -1,4 +1,4 @@
-"""Find the plainest causes, mend them, and look again.
+"""Find the plainest causes, correct them, and look again.
 
 Each round fits a model, collects suspects, and judges them by a second model that has seen none of them.
 """
@@ -11,20 +11,20 @@ from rnf_core.detect.causes.cause import CauseKind
 from rnf_core.detect.causes.finding import Finding, Level, Line
 from rnf_core.detect.causes.layout import Layout
 from rnf_core.detect.causes.levels import Comparison
+from rnf_core.detect.causes.misaligned import misaligned_finding, realigned
 from rnf_core.detect.causes.sides import with_the_right_side
-from rnf_core.detect.causes.slipped import realigned, slipped_finding
 from rnf_core.detect.causes.stretches import stretch_finding
 from rnf_core.detect.causes.stuck import is_code, long_runs, stuck_finding
 from rnf_core.detect.causes.windows import FEWEST_ROWS, Stretch, suspect_stretches
-from rnf_core.models.ridge.fit import Expectation, Fit
+from rnf_core.models.ridge.fit import Expectation, RidgeFit
 
 _ROUNDS = 4
 _MOST_STRETCHES = 6
-_LEAST_TAUGHT = 0.25  # of the rows
+_LEAST_TRAINING = 0.25  # of the rows
 
 
 def search(layout: Layout, labels: np.ndarray) -> tuple[list[Finding], np.ndarray]:
-    """The findings, in the order in which their mends apply, and the labels with all of them mended."""
+    """The findings, in the order in which their repairs apply, and the labels with all of them corrected."""
     labels = labels.copy()
     found = _stuck(layout, labels)
     for _ in range(_ROUNDS):
@@ -34,7 +34,7 @@ def search(layout: Layout, labels: np.ndarray) -> tuple[list[Finding], np.ndarra
         accepted = _apart(findings, len(labels))
         accepted = [with_the_right_side(finding, layout, labels) for finding in accepted]
         for finding in accepted:
-            labels[finding.rows] = finding.mended(labels)
+            labels[finding.rows] = finding.corrected(labels)
         found += accepted
         if not accepted or (is_settled and len(accepted) == len(findings)):
             break
@@ -49,16 +49,16 @@ def _stuck(layout: Layout, labels: np.ndarray) -> list[Finding]:
         if CauseKind.STUCK in line.kinds
         for run in long_runs(line, labels, layout.units)
     ]
-    taught = _without([rows for _, rows, _ in runs], labels)
-    if not runs or taught.sum() < FEWEST_ROWS / 2:
+    training = _without([rows for _, rows, _ in runs], labels)
+    if not runs or training.sum() < FEWEST_ROWS / 2:
         return []
-    fit = Fit(layout.basis, labels, taught, layout.subjects)
+    fit = RidgeFit(layout.basis, labels, training, layout.subjects)
     expected = fit.held_out(layout.blocks)
-    codes = [rows for _, rows, _ in runs if is_code(labels[rows[0]], fit.believed)]
+    codes = [rows for _, rows, _ in runs if is_code(labels[rows[0]], fit.inliers)]
     judged = (
-        stuck_finding(line, rows, surprise, labels, fit.believed, expected)
+        stuck_finding(line, rows, surprise, labels, fit.inliers, expected)
         for line, rows, surprise in runs
-        if not is_code(labels[rows[0]], fit.believed)
+        if not is_code(labels[rows[0]], fit.inliers)
     )
     found = _apart([finding for finding in judged if finding], len(labels))
     for rows in (*codes, *(finding.rows for finding in found)):
@@ -67,10 +67,12 @@ def _stuck(layout: Layout, labels: np.ndarray) -> list[Finding]:
 
 
 class _Survey:
-    """One model, and what looks odd by it."""
+    """A model of the labels, with the sources and stretches whose residuals stand out."""
 
-    def __init__(self, layout: Layout, labels: np.ndarray, taught: np.ndarray, found: list[Finding]) -> None:
-        self.fit = Fit(layout.basis, labels, taught, layout.subjects)
+    def __init__(
+        self, layout: Layout, labels: np.ndarray, training: np.ndarray, found: list[Finding]
+    ) -> None:
+        self.fit = RidgeFit(layout.basis, labels, training, layout.subjects)
         self.comparisons = {
             each: Comparison(each, labels, self.fit, layout.units) for each in layout.groupings
         }
@@ -85,11 +87,11 @@ class _Survey:
         for stretch in sorted(stretches, key=lambda stretch: -stretch.suspicion):
             if len(self.stretches) < _MOST_STRETCHES and not _mostly_in(stretch.rows, self.stretches, 0.7):
                 self.stretches.append(stretch)
-        self.slipped = _slipped(layout, labels, self.along, self.along)
+        self.misaligned = _misaligned(layout, labels, self.along, self.along)
 
     def stretch_findings(self, labels: np.ndarray) -> list[Finding]:
         """Each stretch is judged without the plainer ones, beside which sound rows would look off."""
-        found, labels = list(self.slipped), labels.copy()
+        found, labels = list(self.misaligned), labels.copy()
         for stretch in self.stretches:
             if np.isnan(labels[stretch.rows]).mean() < 0.5 and (
                 finding := stretch_finding(stretch, labels, self.fit, self.along)
@@ -99,38 +101,38 @@ class _Survey:
         return found
 
     def suspect_rows(self) -> list[np.ndarray]:
-        return [each.rows for kind in (self.levels, self.slipped, self.stretches) for each in kind]
+        return [each.rows for kind in (self.levels, self.misaligned, self.stretches) for each in kind]
 
 
 def _judged(layout: Layout, labels: np.ndarray, found: list[Finding]) -> tuple[list[Finding], bool]:
     """The findings, and whether they account for every suspect."""
     survey = _Survey(layout, labels, ~np.isnan(labels), found)
     moved = realigned(layout.basis, labels, survey.fit, layout.blocks) if layout.lines and not found else None
-    if moved and (slipped := _slipped(layout, labels, moved, survey.along)):
-        return slipped, False
+    if moved and (misaligned := _misaligned(layout, labels, moved, survey.along)):
+        return misaligned, False
     for _ in range(2):
-        taught = _without(survey.suspect_rows(), labels)
-        if (taught != survey.fit.taught).sum() <= 0.25 * (~taught & ~np.isnan(labels)).sum():
+        training = _without(survey.suspect_rows(), labels)
+        if (training != survey.fit.training).sum() <= 0.25 * (~training & ~np.isnan(labels)).sum():
             break
-        survey = _Survey(layout, labels, taught, found)
+        survey = _Survey(layout, labels, training, found)
     by_level = (
         survey.comparisons[level.grouping].finding(level, is_panel=level.grouping is layout.panel)
         for level in survey.levels
     )
     sources = [finding for finding in by_level if finding]
     stretches = survey.stretch_findings(labels)
-    # What a mend leaves over is no new cause.
+    # What a repair leaves over is no new cause.
     stretches = [each for each in stretches if not _mostly_in(each.rows, _along_lines(found), 0.5)]
     findings = _better_told(sources, stretches, labels)
     is_explained = all(_mostly_in(rows, findings, 0.7) for rows in survey.suspect_rows())
-    return findings, is_explained and not survey.slipped
+    return findings, is_explained and not survey.misaligned
 
 
-def _slipped(
+def _misaligned(
     layout: Layout, labels: np.ndarray, expected: Expectation, in_place: Expectation
 ) -> list[Finding]:
-    lines = (line for line in layout.lines if CauseKind.SLIPPED in line.kinds)
-    return [finding for line in lines if (finding := slipped_finding(line, labels, expected, in_place))]
+    lines = (line for line in layout.lines if CauseKind.MISALIGNED in line.kinds)
+    return [finding for line in lines if (finding := misaligned_finding(line, labels, expected, in_place))]
 
 
 def _better_told(sources: list[Finding], stretches: list[Finding], labels: np.ndarray) -> list[Finding]:
@@ -153,9 +155,9 @@ def _is_sound_beyond(source: Finding, stretch: Finding, labels: np.ndarray) -> b
     if not _mostly_in(stretch.rows, [source], 0.85) or len(rest) < 6:
         return False
     expected = source.expected[rest]
-    if source.mend is None:
+    if source.repair is None:
         return bool(np.quantile(np.abs(expected.residuals(labels[rest])), 0.68) < 1.3)
-    return bool(source.mend.gains(labels[rest], expected).sum() < -8)
+    return bool(source.repair.gains(labels[rest], expected).sum() < -8)
 
 
 def _apart(findings: list[Finding], rows: int) -> list[Finding]:
@@ -170,12 +172,12 @@ def _apart(findings: list[Finding], rows: int) -> list[Finding]:
 
 def _without(suspects: list[np.ndarray], labels: np.ndarray) -> np.ndarray:
     """The labelled rows, less as many of the suspects as leave enough to learn from."""
-    taught = ~np.isnan(labels)
-    least = max(_LEAST_TAUGHT * taught.sum(), FEWEST_ROWS / 2)
+    training = ~np.isnan(labels)
+    least = max(_LEAST_TRAINING * training.sum(), FEWEST_ROWS / 2)
     for rows in suspects:
-        if taught.sum() - taught[rows].sum() >= least:
-            taught[rows] = False
-    return taught
+        if training.sum() - training[rows].sum() >= least:
+            training[rows] = False
+    return training
 
 
 def _along_lines(findings: list[Finding]) -> list[Finding]:

@@ -1,6 +1,6 @@
-"""From a dataset to its causes, and to the labels as they would be with the certain ones mended."""
+"""From a dataset to its causes, and to the labels as they would be with the certain ones corrected."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -14,7 +14,7 @@ from rnf_core.detect.causes.finding import Finding, Level
 from rnf_core.detect.causes.layout import category_layouts, lay_out
 from rnf_core.detect.causes.pictures import picture
 from rnf_core.detect.causes.search import search
-from rnf_core.detect.causes.units import Grid
+from rnf_core.detect.causes.units import Resolution
 from rnf_core.detect.causes.windows import FEWEST_ROWS
 from rnf_core.detect.causes.wording import cause_id, message
 from rnf_core.features.dataset import Dataset
@@ -24,7 +24,7 @@ from rnf_core.features.dataset import Dataset
 class Examination:
     found: Sequence[tuple[Cause, Finding]]  # largest first
     real: Sequence[Finding]  # what a reviewer called real
-    mended: np.ndarray  # every label with the certain causes mended; NaN where there is no repair
+    corrected: np.ndarray  # every label with the certain causes corrected; NaN where there is no repair
     checks: Sequence[Check]
 
     @property
@@ -38,7 +38,7 @@ class Examination:
         """
         asked = [finding for _, finding in self.found if not finding.is_certain]
         for finding in (*self.real, *(f for f in asked if isinstance(f.place, Level) or f.place.name)):
-            marks = np.zeros(len(self.mended))
+            marks = np.zeros(len(self.corrected))
             is_drift = finding.kind is CauseKind.DRIFT
             marks[finding.rows] = np.linspace(0, 3, len(finding.rows)) if is_drift else 2
             yield marks - marks.mean()
@@ -48,8 +48,7 @@ def examine(
     dataset: Dataset,
     *,
     trusted: np.ndarray | None = None,
-    real_causes: Collection[str] = (),
-    wrong_causes: Collection[str] = (),
+    answers: Mapping[str, bool] | None = None,
 ) -> Examination:
     """Labels that a reviewer confirmed belong to no cause, and nor do codes such as -999."""
     labels = _without_codes(dataset.labels)
@@ -66,30 +65,35 @@ def examine(
             more, left = search(other, left)
             findings += more
 
-    ids = [cause_id(finding, {*real_causes, *wrong_causes}) for finding in findings]
-    real = [finding for name, finding in zip(ids, findings, strict=True) if name in real_causes]
+    answers = answers or {}
+    ids = [cause_id(finding, answers) for finding in findings]
+    real = [finding for name, finding in zip(ids, findings, strict=True) if answers.get(name)]
     open_ones = {
-        name: replace(finding, is_certain=finding.is_certain or name in wrong_causes)
+        name: replace(finding, is_certain=finding.is_certain or name in answers)
         for name, finding in zip(ids, findings, strict=True)
-        if name not in real_causes
+        if not answers.get(name)
     }
     sound = ~np.isnan(labels)
     for finding in findings:
         sound[finding.rows] = False
-    grid = Grid.of(labels[sound] if sound.any() else known)
-    together = _mended(dataset.labels, list(open_ones.values()), grid, exempt)
+    grid = Resolution.of(labels[sound] if sound.any() else known)
+    together = _corrected(dataset.labels, list(open_ones.values()), grid, exempt)
     for finding in open_ones.values():
         exempt[finding.right_already(dataset.labels, together)] = True
-    mended = _mended(dataset.labels, [each for each in open_ones.values() if each.is_certain], grid, exempt)
-    if len(np.unique(mended[~np.isnan(mended)])) < 2:  # a repair that leaves one value explains too much
+    corrected = _corrected(
+        dataset.labels, [each for each in open_ones.values() if each.is_certain], grid, exempt
+    )
+    if (
+        len(np.unique(corrected[~np.isnan(corrected)])) < 2
+    ):  # a repair that leaves one value explains too much
         open_ones = {name: replace(finding, is_certain=False) for name, finding in open_ones.items()}
-        mended = dataset.labels
+        corrected = dataset.labels
     found = []
     for name, finding in open_ones.items():
-        after = mended if finding.is_certain else _mended(mended, [finding], grid, exempt)
+        after = corrected if finding.is_certain else _corrected(corrected, [finding], grid, exempt)
         found.append((_cause(name, finding, dataset, after, exempt), finding))
     found = sorted((pair for pair in found if pair[0].rows.size), key=lambda pair: -len(pair[0].rows))
-    return Examination(found, real, mended, cause_checks(dataset, layout, [cause for cause, _ in found]))
+    return Examination(found, real, corrected, cause_checks(dataset, layout, [cause for cause, _ in found]))
 
 
 def _without_codes(labels: np.ndarray) -> np.ndarray:
@@ -98,24 +102,26 @@ def _without_codes(labels: np.ndarray) -> np.ndarray:
     return np.where(np.isin(labels, list(codes)), np.nan, labels)
 
 
-def _mended(labels: np.ndarray, findings: Sequence[Finding], grid: Grid, exempt: np.ndarray) -> np.ndarray:
-    """Every label after these mends, rounded once, so that a row in two causes is mended exactly."""
+def _corrected(
+    labels: np.ndarray, findings: Sequence[Finding], grid: Resolution, exempt: np.ndarray
+) -> np.ndarray:
+    """Every label after these repairs, rounded once, so that a row in two causes is corrected exactly."""
     values, slack = labels.copy(), np.full(len(labels), np.nan)
     for finding in findings:
         rows = finding.rows
-        if finding.mend is not None:
+        if finding.repair is not None:
             own = labels[rows]
-            slack[rows] = np.fmax(slack[rows], grid.slack(own[~np.isnan(own)])) / abs(finding.mend.factor)
-        values[rows] = finding.mended(values)
+            slack[rows] = np.fmax(slack[rows], grid.slack(own[~np.isnan(own)])) / abs(finding.repair.factor)
+        values[rows] = finding.corrected(values)
     for each in np.unique(slack[~np.isnan(slack)]):
         values[slack == each] = grid.rounded(values[slack == each], each)
     return np.where(exempt, labels, values)
 
 
-def _cause(name: str, finding: Finding, dataset: Dataset, mended: np.ndarray, exempt: np.ndarray) -> Cause:
+def _cause(name: str, finding: Finding, dataset: Dataset, corrected: np.ndarray, exempt: np.ndarray) -> Cause:
     rows = np.sort(finding.rows)
-    rows = rows[~exempt[rows] & ~(np.isnan(dataset.labels[rows]) & np.isnan(mended[rows]))]
-    repaired = np.where(finding.still_wrong(rows, mended), np.nan, mended[rows])
+    rows = rows[~exempt[rows] & ~(np.isnan(dataset.labels[rows]) & np.isnan(corrected[rows]))]
+    repaired = np.where(finding.still_wrong(rows, corrected), np.nan, corrected[rows])
     return Cause(
         id=name,
         kind=finding.kind,
@@ -124,5 +130,5 @@ def _cause(name: str, finding: Finding, dataset: Dataset, mended: np.ndarray, ex
         repaired=None if np.isnan(repaired).all() else repaired,
         strength=round(float(finding.strength), 1),
         is_question=not finding.is_certain,
-        picture=picture(finding, dataset, mended),
+        picture=picture(finding, dataset, corrected),
     )

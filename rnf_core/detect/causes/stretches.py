@@ -7,10 +7,10 @@ import numpy as np
 from rnf_core.detect.causes.cause import CauseKind
 from rnf_core.detect.causes.drift import best_drift
 from rnf_core.detect.causes.finding import Finding, fits, is_plainly_converted, least_difference, location
-from rnf_core.detect.causes.mends import TELLING_DIGITS, Mend, best_mend
-from rnf_core.detect.causes.units import Grid
+from rnf_core.detect.causes.repairs import TELLING_DIGITS, Repair, best_repair
+from rnf_core.detect.causes.units import Resolution
 from rnf_core.detect.causes.windows import BLOCKS, SHORTEST, Stretch, peak, wander
-from rnf_core.models.ridge.fit import Expectation, Fit
+from rnf_core.models.ridge.fit import Expectation, RidgeFit
 
 _SHORTEST_QUESTION, _FEWEST_TIMES = 20, 3
 _SIGNIFICANT = 5.0  # in standard errors
@@ -20,14 +20,16 @@ _STEADY_SHARE = 0.3  # of a line, that must lie outside a drift
 _DRIFT_COST = 1.0  # in log likelihood, over a constant shift
 
 
-def stretch_finding(stretch: Stretch, labels: np.ndarray, fit: Fit, expected: Expectation) -> Finding | None:
+def stretch_finding(
+    stretch: Stretch, labels: np.ndarray, fit: RidgeFit, expected: Expectation
+) -> Finding | None:
     return _Examination(stretch, labels, fit, expected).finding()
 
 
 class _Examination:
     """Spans count along the line's labelled rows."""
 
-    def __init__(self, stretch: Stretch, labels: np.ndarray, fit: Fit, expected: Expectation) -> None:
+    def __init__(self, stretch: Stretch, labels: np.ndarray, fit: RidgeFit, expected: Expectation) -> None:
         line = self._line = stretch.line
         rows = self._rows = line.rows[~np.isnan(labels[line.rows])]
         self._fit, self._everyone = fit, expected
@@ -44,31 +46,31 @@ class _Examination:
         span = self._window
         for _ in range(2):
             expected = self._levelled(span)
-            mend = best_mend(self._labels[span], expected[span], self._fit.believed, self._leeway(span))
-            if mend.kind is CauseKind.SCATTER:
-                mend = Mend(CauseKind.OFFSET, shift=np.median((self._labels - expected.predicted)[span]))
-            gains = mend.gains(self._labels, expected)
-            if (refined := self._span(gains + self._digit_gains(mend, span))) is None:
+            repair = best_repair(self._labels[span], expected[span], self._fit.inliers, self._leeway(span))
+            if repair.kind is CauseKind.SCATTER:
+                repair = Repair(CauseKind.OFFSET, shift=np.median((self._labels - expected.predicted)[span]))
+            gains = repair.gains(self._labels, expected)
+            if (refined := self._span(gains + self._digit_gains(repair, span))) is None:
                 return None
             span = refined
         gain = float(gains[span].sum())
-        if CauseKind.DRIFT in self._line.kinds and mend.digits < TELLING_DIGITS:
+        if CauseKind.DRIFT in self._line.kinds and repair.digits < TELLING_DIGITS:
             level = self._levelled(span, may_follow=False)
             ramp, drift, drift_gain = best_drift(self._labels, self._at, level, span, self._cuts)
             is_steady_elsewhere = self._rest(ramp).size >= max(_STEADY_SHARE * len(gains), 2 * BLOCKS)
             if is_steady_elsewhere and drift_gain - _DRIFT_COST > gain:
-                span, mend, gain = ramp, drift, drift_gain
-        return self._verdict(span, mend, gain) if gain > 0 else None
+                span, repair, gain = ramp, drift, drift_gain
+        return self._verdict(span, repair, gain) if gain > 0 else None
 
-    def _verdict(self, span: slice, mend: Mend, gain: float) -> Finding | None:
-        strength, rows = self._strength(span, mend), self._rows[span]
-        is_certain = is_plainly_converted(mend, strength) and fits(
-            mend(self._labels[span]), self._expected[span]
+    def _verdict(self, span: slice, repair: Repair, gain: float) -> Finding | None:
+        strength, rows = self._strength(span, repair), self._rows[span]
+        is_certain = is_plainly_converted(repair, strength) and fits(
+            repair(self._labels[span]), self._expected[span]
         )
         is_long = len(rows) >= _SHORTEST_QUESTION and len(np.unique(self._at[span])) >= _FEWEST_TIMES
         if strength < _SIGNIFICANT or not (is_certain or (is_long and CauseKind.OFFSET in self._line.kinds)):
             return None
-        return Finding(mend.kind, self._line, rows, self._everyone, gain, strength, is_certain, mend)
+        return Finding(repair.kind, self._line, rows, self._everyone, gain, strength, is_certain, repair)
 
     def _span(self, gains: np.ndarray) -> slice | None:
         """The best span that touches the window. Another stretch with the same mistake gets its own turn."""
@@ -84,7 +86,7 @@ class _Examination:
 
     def _leeway(self, span: slice) -> float:
         wanders = wander(self._rest(span), span.stop - span.start)
-        return float(np.linalg.norm([wanders, self._least, self._fit.doubt(self._rows[span])]))
+        return float(np.linalg.norm([wanders, self._least, self._fit.standard_error(self._rows[span])]))
 
     def _levelled(self, span: slice, *, may_follow: bool = True) -> Expectation:
         """The expectation at the level of the line, or of the span's neighbours where the line wanders."""
@@ -100,26 +102,26 @@ class _Examination:
             level = np.interp(np.arange(len(level)), list(levels), list(levels.values()))
         return replace(self._expected, centre=self._expected.centre + level * self._expected.width)
 
-    def _digit_gains(self, mend: Mend, span: slice) -> np.ndarray:
-        """Labels in the span may lie on the usual grid only once mended, which marks its ends to the row."""
-        grid = Grid.of(self._fit.believed)
-        slack = grid.slack(self._labels[span]) / abs(mend.factor)
-        marks = 2 * grid.holds(self._labels, 0) + grid.holds(mend(self._labels), slack)
+    def _digit_gains(self, repair: Repair, span: slice) -> np.ndarray:
+        """Labels in the span may lie on the usual grid only once corrected, which marks its ends."""
+        grid = Resolution.of(self._fit.inliers)
+        slack = grid.slack(self._labels[span]) / abs(repair.factor)
+        marks = 2 * grid.holds(self._labels, 0) + grid.holds(repair(self._labels), slack)
         inside, outside = (
             (np.bincount(part, minlength=4) + 0.005 * len(part) + 0.1) / (1.02 * len(part) + 0.4)
             for part in (marks[span], np.delete(marks, span))
         )
         return np.log(inside / outside)[marks] * (np.abs(inside - outside).sum() > 0.6)
 
-    def _strength(self, span: slice, mend: Mend) -> float:
-        judged = slice((span.start + span.stop) // 2, span.stop) if mend.kind is CauseKind.DRIFT else span
+    def _strength(self, span: slice, repair: Repair) -> float:
+        judged = slice((span.start + span.stop) // 2, span.stop) if repair.kind is CauseKind.DRIFT else span
         rest, inside = self._rest(span), self._residuals[judged]
         gap = location(inside) - location(rest)
         strength = abs(gap) / float(np.hypot(self._leeway(judged), 1 / np.sqrt(len(inside))))
-        if mend.unit is not None:
+        if repair.unit is not None:
             strength = max(strength, self._sharpness(span, rest, np.sign(gap)))
-        if mend.digits >= TELLING_DIGITS and strength >= 2:
-            strength = float(np.hypot(strength, np.sqrt(2 * mend.digits)))
+        if repair.digits >= TELLING_DIGITS and strength >= 2:
+            strength = float(np.hypot(strength, np.sqrt(2 * repair.digits)))
         return strength
 
     def _sharpness(self, span: slice, rest: np.ndarray, sign: float) -> float:

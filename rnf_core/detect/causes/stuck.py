@@ -4,15 +4,15 @@ import numpy as np
 import pandas as pd
 
 from rnf_core.base.labels import robust_spread
-from rnf_core.detect.calibrated.placeholders import looks_like_code
 from rnf_core.detect.causes.cause import CauseKind
 from rnf_core.detect.causes.finding import Finding, Line, fits
 from rnf_core.models.ridge.fit import Expectation
+from rnf_core.schema.missing_codes import looks_like_code
 
 _SHORTEST = 6
 _SURPRISE = 8.0  # minus the log of the chance that the line holds such a run
 _OVER_USUAL = 3  # a stuck run is this many times as long as the long ones among the others
-_LONGEST_BREAK = 2  # slips may interrupt a run
+_LONGEST_BREAK = 2  # typos may interrupt a run
 _MOST_RUNS = 20
 
 
@@ -50,12 +50,12 @@ def long_runs(line: Line, labels: np.ndarray, units: np.ndarray | None) -> list[
     return found
 
 
-def is_code(value: float, believed: np.ndarray) -> bool:
+def is_code(value: float, inliers: np.ndarray) -> bool:
     """Outside the labels, as 99 is among ages. The detector names such values row by row."""
-    low, high = np.quantile(believed, [0.01, 0.99])
+    low, high = np.quantile(inliers, [0.01, 0.99])
     if looks_like_code(value) and value != 0:
         return not low <= value <= high
-    return not low - robust_spread(believed) <= value <= high + 2 * robust_spread(believed)
+    return not low - robust_spread(inliers) <= value <= high + 2 * robust_spread(inliers)
 
 
 def stuck_finding(
@@ -63,7 +63,7 @@ def stuck_finding(
     rows: np.ndarray,
     surprise: float,
     labels: np.ndarray,
-    believed: np.ndarray,
+    inliers: np.ndarray,
     expected: Expectation,
 ) -> Finding | None:
     value, here = labels[rows[0]], expected[rows]
@@ -73,7 +73,7 @@ def stuck_finding(
         np.std(here.centre) > min(0.3 * variety, np.median(here.width)) or variety < 0.1 * expected.spread
     )
     # A value at an end of the range may be a limit, or a machine at rest.
-    is_limit = value == 0 or not believed.min() < value < believed.max()
+    is_limit = value == 0 or not inliers.min() < value < inliers.max()
     misfits = not fits(labels[rows], here)
     if not misfits and (is_limit or not should_vary):
         return None

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from rnf_core.base.labels import precision, round_to
+from rnf_core.schema.units import per
 
-_CONVERTED_SHARE = 0.9  # of a converted source's labels; the rest are slips
+_CONVERTED_SHARE = 0.9  # of a converted source's labels; the rest are typos
 _LEAST_CHANCE = 1e-3
 
 
@@ -36,19 +37,19 @@ def _both_ways(name: str, other: str, factor: float, *rounded: float, common: bo
 UNITS = (
     *(unit for power in (1, 2, 3, 6) for unit in _both_ways("", "", 10.0**power)),
     *(unit for power in (4, 5, 9) for unit in _both_ways("", "", 10.0**power, common=False)),
-    *_both_ways("pounds", "kilograms", 1 / 0.45359237, 2.20462, 2.2046, 2.205, 2.2),
-    *_both_ways("centimetres", "inches", 2.54, 2.54),
-    *_both_ways("kilometres", "miles", 1.609344, 1.60934, 1.609, 1.61, 1.6),
-    *_both_ways("feet", "metres", 1 / 0.3048, 3.28084, 3.281, 3.28),
+    *_both_ways("pounds", "kilograms", per("lb", "kg"), 2.20462, 2.2046, 2.205, 2.2),
+    *_both_ways("centimetres", "inches", per("cm", "in"), 2.54),
+    *_both_ways("kilometres", "miles", per("km", "mi"), 1.60934, 1.609, 1.61, 1.6),
+    *_both_ways("feet", "metres", per("ft", "m"), 3.28084, 3.281, 3.28),
     *_both_ways("minutes for hours, or seconds for minutes", "hours for minutes, or minutes for seconds", 60),
     *_both_ways("months for years, or inches for feet", "years for months, or feet for inches", 12),
-    *_both_ways("square feet", "square metres", 1 / 0.3048**2, 10.7639, 10.764, 10.76, common=False),
-    *_both_ways("millimetres", "inches", 25.4, common=False),
-    *_both_ways("grams", "ounces", 28.349523125, 28.3495, 28.35, common=False),
-    *_both_ways("grams", "pounds", 453.59237, 453.592, 453.6, 454, common=False),
+    *_both_ways("square feet", "square metres", per("ft", "m") ** 2, 10.7639, 10.764, 10.76, common=False),
+    *_both_ways("millimetres", "inches", per("mm", "in"), common=False),
+    *_both_ways("grams", "ounces", per("g", "oz"), 28.3495, 28.35, common=False),
+    *_both_ways("grams", "pounds", per("g", "lb"), 453.592, 453.6, 454, common=False),
     *_both_ways("litres", "US gallons", 3.785411784, 3.78541, 3.785, common=False),
     *_both_ways("kilojoules", "kilocalories", 4.184, common=False),
-    *_both_ways("km/h", "metres a second", 3.6, common=False),
+    *_both_ways("km/h", "metres a second", per("km/h", "m/s"), common=False),
     *_both_ways("mg/dL of glucose", "mmol/L of glucose", 18.016, 18.0182, 18, common=False),
     *_both_ways("seconds", "hours", 3600, common=False),
 )
@@ -61,15 +62,15 @@ TEMPERATURES = {  # with the range in which the middle label must lie
 
 
 @dataclass(frozen=True)
-class Grid:
+class Resolution:
     """Most right labels are multiples of `step`, and nearly all of `finest`. 0 means unrounded."""
 
     step: float
     finest: float
 
     @classmethod
-    def of(cls, believed: np.ndarray) -> "Grid":
-        return cls(precision(believed), precision(believed, share=0.98))
+    def of(cls, inliers: np.ndarray) -> "Resolution":
+        return cls(precision(inliers), precision(inliers, share=0.98))
 
     def slack(self, labels: np.ndarray) -> float:
         """How far rounding may have moved these labels after their conversion."""

@@ -30,7 +30,7 @@ def suspect_stretches(line: Line, residuals: np.ndarray) -> list[Stretch]:
     # Within one source, the other sources tell which of its parts is the sound one.
     longest = _LONGEST_SHARE * count if line.within is None else count - 2 * BLOCKS
     lengths = np.unique(np.geomspace(SHORTEST, longest, 1 + int(5 * np.log(longest / SHORTEST))).astype(int))
-    if count > _LONG_LINE:  # here a few slips fall together by chance, so their weight counts as noise
+    if count > _LONG_LINE:  # here a few typos fall together by chance, so their weight counts as noise
         values = values / max(1, np.diff(values).std() / np.sqrt(2))
         lengths = lengths[::2]
     starts = [np.arange(len(rows) - length, -1, -max(1, length // 12)) for length in lengths]

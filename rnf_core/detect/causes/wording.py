@@ -60,7 +60,7 @@ def _opening(finding: Finding, dataset: Dataset) -> str:
 
 
 def _symptom(finding: Finding, dataset: Dataset) -> str:
-    mend = finding.mend
+    repair = finding.repair
     if finding.kind is CauseKind.STUCK:
         return f"stays at {shown(dataset.labels[finding.rows[-1]])}"
     if finding.donors is not None:
@@ -69,23 +69,25 @@ def _symptom(finding: Finding, dataset: Dataset) -> str:
         if (moves != move).any():
             return "has each label on a neighbouring row in time"
         return f"has each label {abs(move)} row{'s' * (abs(move) > 1)} too far {'down' if move > 0 else 'up'}"
-    if mend is None:
+    if repair is None:
         return "strays much further from what similar rows say than the others do"
     if finding.kind is CauseKind.DRIFT:
-        return f"drifts away from similar rows, until it is {_higher(float(np.ravel(mend.shift)[-1]), 2)}"
+        return f"drifts away from similar rows, until it is {_higher(float(np.ravel(repair.shift)[-1]), 2)}"
     if finding.kind is CauseKind.REVERSED:
-        pivot = float(mend.shift)
+        pivot = float(repair.shift)
         return f"runs backwards ({shown(pivot)} minus the right value)" if pivot else "has the wrong sign"
-    if mend.unit is not None and (finding.is_certain or mend.shift or mend.unit.is_decimal):
-        return f"looks {_conversion(mend.unit)}"
+    if repair.unit is not None and (finding.is_certain or repair.shift or repair.unit.is_decimal):
+        return f"looks {_conversion(repair.unit)}"
     is_timed = isinstance(finding.place, Line) and finding.place.name
     elsewhere = "similar rows at other times" if is_timed else "similar rows elsewhere"
-    if mend.factor == 1:
-        return f"runs {_higher(float(mend.shift), 3)} than {elsewhere}"
-    if mend.unit is None and 0.5 < mend.factor < 2:
-        return f"runs {abs(mend.factor - 1):.0%} {'higher' if mend.factor > 1 else 'lower'} than {elsewhere}"
-    likeness = "" if mend.unit is None else f", {_conversion(mend.unit)}"
-    return f"is about {_figures(mend.factor, 2)} times as large as {elsewhere}{likeness}"
+    if repair.factor == 1:
+        return f"runs {_higher(float(repair.shift), 3)} than {elsewhere}"
+    if repair.unit is None and 0.5 < repair.factor < 2:
+        return (
+            f"runs {abs(repair.factor - 1):.0%} {'higher' if repair.factor > 1 else 'lower'} than {elsewhere}"
+        )
+    likeness = "" if repair.unit is None else f", {_conversion(repair.unit)}"
+    return f"is about {_figures(repair.factor, 2)} times as large as {elsewhere}{likeness}"
 
 
 def _conversion(unit: Unit) -> str:
@@ -100,7 +102,7 @@ def _conversion(unit: Unit) -> str:
 def _proposal(finding: Finding) -> str:
     if not finding.is_certain:
         return _ASK
-    if finding.mend is not None and finding.mend.unit is not None:
+    if finding.repair is not None and finding.repair.unit is not None:
         return "Convert them?"
     return {
         CauseKind.UNIT: "Convert them?",
@@ -109,7 +111,7 @@ def _proposal(finding: Finding) -> str:
         CauseKind.SCATTER: "Review them again, or remove them?",
         CauseKind.REVERSED: "Mirror them?",
         CauseKind.STUCK: "Remove them?",
-        CauseKind.SLIPPED: "Move them back?",
+        CauseKind.MISALIGNED: "Move them back?",
     }[finding.kind]
 
 

@@ -10,7 +10,7 @@ from rnf_core.detect.subjects.kriging import Neighbourhoods
 from rnf_core.features.dataset import Dataset
 from rnf_core.features.encode import Features
 from rnf_core.models.ridge.basis import basis
-from rnf_core.models.ridge.fit import Expectation, Fit
+from rnf_core.models.ridge.fit import Expectation, RidgeFit
 from rnf_core.models.ridge.others import others_level
 
 _FEWEST_ROWS = 12
@@ -22,7 +22,7 @@ class Forecast:
     """Each label as its subject's other rows and its own features foretell it."""
 
     labels: np.ndarray
-    doubt: np.ndarray  # the log of its deviation, up to a constant
+    standard_error: np.ndarray  # the log of its deviation, up to a constant
     remaining: float  # the usual miss, as a share of that without the subject
 
 
@@ -66,15 +66,15 @@ def forecast(dataset: Dataset, rows: np.ndarray) -> Forecast | None:
     with threadpool_limits(1, "blas"):
         everyone = np.ones(len(rows), dtype=bool)
         strangers = [
-            Fit(basis(columns, labels, extra), labels, everyone, None).held_out(subjects + 1)
+            RidgeFit(basis(columns, labels, extra), labels, everyone, None).held_out(subjects + 1)
             for columns, extra in choices
         ]
         trials = [_with_subjects(each, labels, subjects, groups, None) for each in strangers[:1]]
         if time is not None:
             trials += [_with_subjects(each, labels, subjects, groups, time) for each in strangers]
-    best, doubt = min(trials, key=lambda trial: _usual_miss(trial[0], labels, strangers[0]))
+    best, standard_error = min(trials, key=lambda trial: _usual_miss(trial[0], labels, strangers[0]))
     without = min(_usual_miss(each.predicted, labels, strangers[0]) for each in strangers)
-    return Forecast(best, doubt, _usual_miss(best, labels, strangers[0]) / without)
+    return Forecast(best, standard_error, _usual_miss(best, labels, strangers[0]) / without)
 
 
 def _with_subjects(

@@ -27,7 +27,7 @@ class _Kernel:
 
 
 class Neighbourhoods:
-    """The rows must be sorted by subject, then time. Rows of one group never vouch for each other."""
+    """The rows must be sorted by subject, then time. Rows of one group never predict each other."""
 
     def __init__(self, subjects: np.ndarray, times: np.ndarray, groups: np.ndarray) -> None:
         own = np.arange(len(subjects))
@@ -42,23 +42,23 @@ class Neighbourhoods:
 
     def predict(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each row's value by its believable neighbours, and the deviation of that, up to a constant."""
-        rows, believed = np.arange(len(values)), np.ones(len(values), dtype=bool)
+        rows, inliers = np.arange(len(values)), np.ones(len(values), dtype=bool)
         sample = np.random.default_rng(0).permutation(rows)[:_TUNING_ROWS]
         for turn in range(_ROUNDS + 1):
             if turn in (0, 2):
-                kernel = self._tuned(values, believed, sample[believed[sample]])
+                kernel = self._tuned(values, inliers, sample[inliers[sample]])
             blocks = np.array_split(rows, 1 + len(rows) // _BLOCK_ROWS)
-            mean, width = np.hstack([self._solve(kernel, values, believed, block) for block in blocks])
+            mean, width = np.hstack([self._solve(kernel, values, inliers, block) for block in blocks])
             surprise = np.abs(values - mean) / width
-            # A slip makes its neighbours look wrong too, but less so than itself.
-            rival = (surprise[self._near] * (self._has_say & believed[self._near])).max(axis=1)
+            # A typo makes its neighbours look wrong too, but less so than itself.
+            rival = (surprise[self._near] * (self._has_say & inliers[self._near])).max(axis=1)
             is_odd = surprise > _OUTLIER * max(np.quantile(surprise, 0.68), 0.3 * np.quantile(surprise, 0.9))
-            believed = ~(is_odd & (~believed | (surprise > rival)))
+            inliers = ~(is_odd & (~inliers | (surprise > rival)))
         return mean, width
 
-    def _tuned(self, values: np.ndarray, believed: np.ndarray, rows: np.ndarray) -> _Kernel:
+    def _tuned(self, values: np.ndarray, inliers: np.ndarray, rows: np.ndarray) -> _Kernel:
         def loss(kernel: _Kernel) -> float:
-            mean, width = self._solve(kernel, values, believed, rows)
+            mean, width = self._solve(kernel, values, inliers, rows)
             misses = np.abs(values[rows] - mean) / width
             usual = np.median(misses) + 0.05 * misses.clip(0, 1).mean() + 1e-12
             return float(np.mean(np.log(usual * width) + 2 * np.log1p((misses / (2.5 * usual)) ** 2)))
@@ -66,10 +66,10 @@ class Neighbourhoods:
         return min((_Kernel(*setting) for setting in product(_LENGTHS, _NOISES)), key=loss)
 
     def _solve(
-        self, kernel: _Kernel, values: np.ndarray, believed: np.ndarray, rows: np.ndarray
+        self, kernel: _Kernel, values: np.ndarray, inliers: np.ndarray, rows: np.ndarray
     ) -> np.ndarray:
         near, gaps = self._near[rows], self._gaps[rows]
-        has_say = self._has_say[rows] & believed[near]
+        has_say = self._has_say[rows] & inliers[near]
         among = kernel(gaps[:, :, None] - gaps[:, None, :])
         among += np.where(has_say, kernel.noise, _SILENT)[:, :, None] * np.eye(_NEIGHBOURS)
         towards = kernel(gaps)

@@ -108,7 +108,7 @@ class _Panel:
         return values.groupby(self._rater).transform(statistic)
 
     def _correlation(self, left: pd.Series, right: pd.Series) -> pd.Series:
-        """Of ranks, within each rater, so that one slip does not decide it."""
+        """Of ranks, within each rater, so that one typo does not decide it."""
         left, right = (each.groupby(self._rater).rank() for each in (left, right))
         left, right = (each - self._of_rater(each, "mean") for each in (left, right))
         spread = np.sqrt(self._of_rater(left**2, "sum") * self._of_rater(right**2, "sum"))

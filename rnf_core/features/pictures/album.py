@@ -136,7 +136,7 @@ def embed_album(
         )
         choices.append(f"{CLASSICAL} needs no download or extra, and is far weaker")
         raise InputError(
-            f"{error} Mend that, or choose a weaker model (--image-model): {'; '.join(choices)}."
+            f"{error} Fix that, or choose a weaker model (--image-model): {'; '.join(choices)}."
         ) from error
 
 

@@ -35,7 +35,7 @@ class NumberColumn:
     values: np.ndarray
     blank: np.ndarray
     decimal: str | None = None  # the mark that the column's own cells prove
-    doubt: str | None = None  # a cell that reads either way, where nothing in the column settles it
+    ambiguous: str | None = None  # a cell that reads either way, where nothing in the column settles it
     is_duration: bool = False  # the values are seconds
     powers: Mapping[str, int] = field(default_factory=dict)  # suffixes read as powers of ten, such as k
     remark: str | None = None  # how its notation was understood, where a reader might wonder
@@ -111,15 +111,15 @@ def read_numbers(cells: pd.Series, decimal: str | None = None, *, fallback: str 
     blank = np.zeros(len(values), dtype=bool)
     blank[others] = np.array([is_missing(text) for text in distinct], dtype=bool)[codes]
 
-    doubt = None
+    ambiguous = None
     if not decimal and not (proven and len(+votes) == 1):
         two_ways = [t for t, c in zip(distinct, parsed, strict=True) if c and len(set(c.values.values())) > 1]
         if mark == "," and pc.any(groupable).as_py():
             two_ways.append(texts.filter(dotted).filter(groupable)[0].as_py())
-        doubt = next(iter(two_ways), None)
+        ambiguous = next(iter(two_ways), None)
     examples = {c.unit: (t, r) for t, c, r in zip(distinct, parsed, readings, strict=True) if c}
     remark = _remark({unit: examples[unit] for unit in examples if unit and unit in usable}, powers)
-    return NumberColumn(values, blank, proven, doubt, DURATION in usable, powers, remark)
+    return NumberColumn(values, blank, proven, ambiguous, DURATION in usable, powers, remark)
 
 
 def _read_cells(texts: Sequence[str]) -> list[Cell | None]:

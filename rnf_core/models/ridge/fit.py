@@ -11,7 +11,7 @@ from rnf_core.models.ridge.others import others_level, robust_weights
 _TAUGHT_ROWS = 6_000
 _PENALTIES = np.array([0.003, 0.03, 0.2, 1, 5, 25, 150, 1e4])
 _FOLDS = 10
-_TAILS = 4  # Student's degrees of freedom, low enough that ordinary slips decide nothing
+_TAILS = 4  # Student's degrees of freedom, low enough that ordinary typos decide nothing
 _WIDTH_BANDS, _BAND_ROWS = 6, 80
 _NARROWEST = 0.01  # of the labels' spread
 
@@ -69,16 +69,16 @@ class Expectation:
         return _student(residuals, self.spread) + self.scale.log_slope(labels)
 
 
-class Fit:
-    """Learns from the `taught` rows alone."""
+class RidgeFit:
+    """Learns from the `training` rows alone."""
 
     def __init__(
-        self, basis: np.ndarray, labels: np.ndarray, taught: np.ndarray, subjects: np.ndarray | None
+        self, basis: np.ndarray, labels: np.ndarray, training: np.ndarray, subjects: np.ndarray | None
     ) -> None:
         self._basis, self._labels, self._subjects = basis, labels, subjects
-        self.taught = taught & ~np.isnan(labels)
-        self._rows = np.random.default_rng(0).permutation(np.flatnonzero(self.taught))[:_TAUGHT_ROWS]
-        self.believed = labels[self._rows]
+        self.training = training & ~np.isnan(labels)
+        self._rows = np.random.default_rng(0).permutation(np.flatnonzero(self.training))[:_TAUGHT_ROWS]
+        self.inliers = labels[self._rows]
         design = basis[self._rows].astype(float)
         self._means = np.r_[0, design[:, 1:].mean(axis=0)]
         self._design = design - self._means
@@ -86,7 +86,7 @@ class Fit:
         for _ in range(2):
             self._scale, self._penalty, residuals = self._best_setting()
             self._weights = robust_weights(residuals, np.ones(len(design), dtype=bool)) + 1e-3
-        self._target = _tamed(self._scale.forward(self.believed))
+        self._target = _tamed(self._scale.forward(self.inliers))
         ridge = np.diag(np.r_[1e-6, np.full(basis.shape[1] - 1, self._penalty)])
         self._gram = (self._design.T * self._weights) @ self._design + ridge
 
@@ -97,7 +97,7 @@ class Fit:
         coefficients, moment = np.zeros((len(self._gram), _FOLDS)), weighted @ target
         for fold in np.flatnonzero(np.bincount(folds)):
             own = folds[self._rows] == fold
-            if own.mean() > 0.9:  # nothing else is taught, so these rows are the yardstick
+            if own.mean() > 0.9:  # there are no other training rows, so these are the reference
                 own = np.zeros_like(own)
             gram = self._gram - weighted[:, own] @ self._design[own]
             coefficients[:, fold] = np.linalg.solve(gram, moment - weighted[:, own] @ target[own])
@@ -108,27 +108,27 @@ class Fit:
         centre, wider = centre.clip(low - spread, high + spread), np.ones(len(centre))
         if self._subjects is not None:
             values = self._scale.forward(self._labels).clip(low, high) - centre
-            level, wider = others_level(values, self.taught, self._subjects, codes)
+            level, wider = others_level(values, self.training, self._subjects, codes)
             centre = centre + level
-        misses = (self._scale.forward(self.believed) - centre[self._rows]) / wider[self._rows]
+        misses = (self._scale.forward(self.inliers) - centre[self._rows]) / wider[self._rows]
         centre = centre + np.median(misses)
         width = wider * _widths(centre, self._rows, np.abs(misses - np.median(misses)))
         rounding = 0.3 * self.step * np.exp(self._scale.log_slope(self._scale.inverse(centre)))
         width = np.maximum(width, np.maximum(rounding, _NARROWEST * spread))
         return Expectation(self._scale, centre, width, middle, spread)
 
-    def doubt(self, rows: np.ndarray) -> float:
+    def standard_error(self, rows: np.ndarray) -> float:
         """The standard error of these rows' mean prediction, in widths. It grows with their novelty."""
         mean = self._basis[rows[:: 1 + len(rows) // _TAUGHT_ROWS]].mean(axis=0) - self._means
         return float(np.sqrt(mean @ np.linalg.solve(self._gram, mean)))
 
     @cached_property
     def step(self) -> float:
-        return precision(self.believed)
+        return precision(self.inliers)
 
     def _best_setting(self) -> tuple[Scale, float, np.ndarray]:
         """The scale and penalty with the likeliest leave-one-out residuals, and those residuals."""
-        root, labels = np.sqrt(self._weights), self.believed
+        root, labels = np.sqrt(self._weights), self.inliers
         columns = self._design[:, 1:] - np.average(self._design[:, 1:], axis=0, weights=self._weights)
         values, vectors = np.linalg.eigh((columns.T * self._weights) @ columns)
         turned, shrink = columns @ vectors, 1 / (np.maximum(values, 0)[:, None] + _PENALTIES)

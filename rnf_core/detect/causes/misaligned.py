@@ -6,16 +6,16 @@ from rnf_core.base.labels import ranked
 from rnf_core.detect.causes.cause import CauseKind
 from rnf_core.detect.causes.finding import Finding, Line
 from rnf_core.detect.causes.windows import SHORTEST, best_span, wander
-from rnf_core.models.ridge.fit import Expectation, Fit
+from rnf_core.models.ridge.fit import Expectation, RidgeFit
 
 _MOVES = (1, -1, 2, -2, 3, -3)
 _SURPRISE = 7.0  # log odds beyond those that the number of places to look explains
 _SIGNIFICANT, _WORTH_ASKING = 4.0, 6.0  # in standard errors
-_LARGEST_GAIN = 4.0  # of one row, so that a slip and its neighbour decide nothing
+_LARGEST_GAIN = 4.0  # of one row, so that a typo and its neighbour decide nothing
 _SAMPLE_ROWS = 3_000
 
 
-def slipped_finding(
+def misaligned_finding(
     line: Line, labels: np.ndarray, expected: Expectation, in_place: Expectation
 ) -> Finding | None:
     """`in_place` was fitted to the labels where they are, and so is what a move has to beat."""
@@ -53,11 +53,16 @@ def slipped_finding(
         (places >= span.start) & (places < span.stop) & (places + move >= 0) & (places + move < len(rows))
     )
     donors = np.where(has_donor, rows[(places + move).clip(0, len(rows) - 1)], -1)
-    return Finding(CauseKind.SLIPPED, line, rows[places], expected, gain, strength, is_certain, donors=donors)
+    return Finding(
+        CauseKind.MISALIGNED, line, rows[places], expected, gain, strength, is_certain, donors=donors
+    )
 
 
-def realigned(basis: np.ndarray, labels: np.ndarray, fit: Fit, blocks: np.ndarray) -> Expectation | None:
-    """Where most of the column has slipped, no model can learn from it. This one learns from it moved."""
+def realigned(basis: np.ndarray, labels: np.ndarray, fit: RidgeFit, blocks: np.ndarray) -> Expectation | None:
+    """A model fitted to the labels moved up or down, if that explains them better than leaving them.
+
+    Where most of the column is misaligned, a model of the labels in place learns nothing.
+    """
     rows = np.flatnonzero(~np.isnan(labels))
     if _neighbour_likeness(labels) > 0.3:
         return None
@@ -72,7 +77,7 @@ def realigned(basis: np.ndarray, labels: np.ndarray, fit: Fit, blocks: np.ndarra
     best = int(explained[1:].argmax())
     if explained[1 + best] < max(explained[0], 0.05, 8 / len(sample)):
         return None
-    return Fit(basis, _moved(labels, _MOVES[best]), fit.taught, None).held_out(blocks)
+    return RidgeFit(basis, _moved(labels, _MOVES[best]), fit.training, None).held_out(blocks)
 
 
 def _moved(values: np.ndarray, move: int) -> np.ndarray:

@@ -8,7 +8,7 @@ from scipy.optimize import minimize_scalar
 
 from rnf_core.base.labels import round_to
 from rnf_core.detect.causes.cause import CauseKind
-from rnf_core.detect.causes.units import TEMPERATURES, UNITS, Grid, Unit
+from rnf_core.detect.causes.units import TEMPERATURES, UNITS, Resolution, Unit
 from rnf_core.models.ridge.fit import Expectation
 
 _SAMPLE_ROWS = 1_000
@@ -22,7 +22,7 @@ TELLING_DIGITS = 10.0  # log odds from which the last digits settle a conversion
 
 
 @dataclass(frozen=True)
-class Mend:
+class Repair:
     """The wrong label is the right one × `factor` + `shift`."""
 
     kind: CauseKind
@@ -43,16 +43,16 @@ class Mend:
         return self.log_density(labels, expected) - expected.log_density(labels)
 
 
-def best_mend(labels: np.ndarray, expected: Expectation, believed: np.ndarray, leeway: float) -> Mend:
+def best_repair(labels: np.ndarray, expected: Expectation, inliers: np.ndarray, leeway: float) -> Repair:
     """`leeway` is how far, in widths, such rows may truly lie from their predictions as a whole."""
     some = slice(None, None, 1 + len(labels) // _SAMPLE_ROWS)
     labels, expected = labels[some], expected[some]
-    trial = _Trial(labels, expected, Grid.of(believed), leeway)
+    trial = _Trial(labels, expected, Resolution.of(inliers), leeway)
     scored = [
         *trial.shifts(),
         *trial.factors(),
         *trial.temperatures(),
-        *trial.mirrors(believed),
+        *trial.mirrors(inliers),
         trial.scatter(),
     ]
     return max(scored, key=lambda pair: pair[0])[1]
@@ -65,11 +65,11 @@ def scatter_log_density(labels: np.ndarray, expected: Expectation) -> tuple[np.n
     return (unrelated, True) if unrelated.sum() > noisy.sum() else (noisy, False)
 
 
-Scored = tuple[float, Mend]
+Scored = tuple[float, Repair]
 
 
 class _Trial:
-    def __init__(self, labels: np.ndarray, expected: Expectation, grid: Grid, leeway: float) -> None:
+    def __init__(self, labels: np.ndarray, expected: Expectation, grid: Resolution, leeway: float) -> None:
         self._labels, self._expected, self._grid = labels, expected, grid
         self._distinct, self._slack = np.unique(labels), grid.slack(labels)
         self._inflation = 1 + len(labels) * leeway**2  # of the variance of any fitted number
@@ -78,8 +78,10 @@ class _Trial:
 
     def shifts(self) -> Iterator[Scored]:
         start = float(np.median(self._labels - self._expected.predicted))
-        fit, shift, error = self._best(lambda shift: Mend(CauseKind.OFFSET, shift=shift), start, self._width)
-        yield fit - _SHIFT, Mend(CauseKind.OFFSET, shift=self._plainest(shift, error))
+        fit, shift, error = self._best(
+            lambda shift: Repair(CauseKind.OFFSET, shift=shift), start, self._width
+        )
+        yield fit - _SHIFT, Repair(CauseKind.OFFSET, shift=self._plainest(shift, error))
 
     def factors(self) -> Iterator[Scored]:
         predicted = self._expected.predicted
@@ -88,62 +90,68 @@ class _Trial:
             return
         start = float(np.median(np.log(np.abs(self._labels[usable])) - np.log(np.abs(predicted[usable]))))
         reach = min(0.7, self._width / float(np.median(np.abs(predicted[usable]))))
-        fit, log, error = self._best(lambda log: Mend(CauseKind.OFFSET, np.exp(log)), start, reach)
+        fit, log, error = self._best(lambda log: Repair(CauseKind.OFFSET, np.exp(log)), start, reach)
         error = float(np.hypot(error * np.sqrt(self._inflation), 0.005))
         # The larger and the more exact a factor, the less likely that it falls on a named one by chance.
         coincidence = max(0.0, np.log(_BETWEEN_UNITS / error) + abs(log))
-        yield fit - _FACTOR - coincidence, Mend(CauseKind.OFFSET, float(np.exp(log)))
+        yield fit - _FACTOR - coincidence, Repair(CauseKind.OFFSET, float(np.exp(log)))
         for unit in UNITS:
             gap = abs(np.log(unit.factor) - log)
             if gap < min(max(_FURTHEST_UNIT * error, 0.15), 0.6 * abs(np.log(unit.factor))):
-                mends = (
-                    Mend(CauseKind.UNIT, each, 0, unit, 0, error) for each in (unit.factor, *unit.rounded)
+                repairs = (
+                    Repair(CauseKind.UNIT, each, 0, unit, 0, error) for each in (unit.factor, *unit.rounded)
                 )
-                mend = max(map(self._with_digits, mends), key=lambda mend: mend.digits)
-                left_no_trace = not mend.digits and self._grid.chance(self._slack / unit.factor) < 0.7
+                repair = max(map(self._with_digits, repairs), key=lambda repair: repair.digits)
+                left_no_trace = not repair.digits and self._grid.chance(self._slack / unit.factor) < 0.7
                 cost = _FACTOR + _RARE_UNIT * (not unit.is_common) + _NO_TRACE * left_no_trace
-                yield fit - (gap / error) ** 2 / 2 - cost + mend.digits, mend
+                yield fit - (gap / error) ** 2 / 2 - cost + repair.digits, repair
 
     def temperatures(self) -> Iterator[Scored]:
         for unit, (low, high) in TEMPERATURES.items():
-            mend = Mend(CauseKind.OFFSET, unit.factor, unit.shift, unit)
-            gap = float(np.median(self._expected.residuals(mend(self._labels))))
+            repair = Repair(CauseKind.OFFSET, unit.factor, unit.shift, unit)
+            gap = float(np.median(self._expected.residuals(repair(self._labels))))
             is_plausible = low <= np.median(self._expected.predicted) <= high
             if is_plausible and gap**2 < _FURTHEST_UNIT**2 * self._inflation / len(self._labels):
-                mend = replace(self._with_digits(mend), error=self._width / abs(unit.shift))
-                yield self._fit(mend) - _TEMPERATURE + mend.digits, mend
+                repair = replace(self._with_digits(repair), error=self._width / abs(unit.shift))
+                yield self._fit(repair) - _TEMPERATURE + repair.digits, repair
 
-    def mirrors(self, believed: np.ndarray) -> Iterator[Scored]:
+    def mirrors(self, inliers: np.ndarray) -> Iterator[Scored]:
         start = float(np.median(self._labels + self._expected.predicted))
-        fit, pivot, error = self._best(lambda pivot: Mend(CauseKind.REVERSED, -1, pivot), start, self._width)
+        fit, pivot, error = self._best(
+            lambda pivot: Repair(CauseKind.REVERSED, -1, pivot), start, self._width
+        )
         error *= np.sqrt(self._inflation)
         ends = (
             0.0,
-            believed.min() + believed.max(),
-            np.quantile(believed, [0.01, 0.99], method="nearest").sum(),
+            inliers.min() + inliers.max(),
+            np.quantile(inliers, [0.01, 0.99], method="nearest").sum(),
         )
         near = [float(each) for each in ends if abs(each - pivot) <= 3 * error]
-        yield fit - _MIRROR, Mend(CauseKind.REVERSED, -1, near[0] if near else self._plainest(pivot, error))
+        yield fit - _MIRROR, Repair(CauseKind.REVERSED, -1, near[0] if near else self._plainest(pivot, error))
 
     def scatter(self) -> Scored:
         fit = float(scatter_log_density(self._labels, self._expected)[0].sum())
-        return fit - _SCATTER, Mend(CauseKind.SCATTER)
+        return fit - _SCATTER, Repair(CauseKind.SCATTER)
 
-    def _fit(self, mend: Mend) -> float:
-        return float(mend.log_density(self._labels, self._expected).sum())
+    def _fit(self, repair: Repair) -> float:
+        return float(repair.log_density(self._labels, self._expected).sum())
 
-    def _best(self, mend: Callable[[float], Mend], start: float, reach: float) -> tuple[float, float, float]:
+    def _best(
+        self, repair: Callable[[float], Repair], start: float, reach: float
+    ) -> tuple[float, float, float]:
         """The best log likelihood within `reach` of `start`, where that is, and its standard error."""
 
         def loss(step: float) -> float:
-            return -self._fit(mend(start + step * reach))
+            return -self._fit(repair(start + step * reach))
 
         best = minimize_scalar(loss, bounds=(-1.5, 1.5), method="bounded", options={"xatol": 2e-3})
         curvature = (loss(best.x - 0.2) + loss(best.x + 0.2) - 2 * best.fun) / 0.2**2
         return -best.fun, start + best.x * reach, reach / np.sqrt(max(curvature, 1))
 
-    def _with_digits(self, mend: Mend) -> Mend:
-        return replace(mend, digits=self._grid.evidence(mend(self._distinct), self._slack / mend.factor))
+    def _with_digits(self, repair: Repair) -> Repair:
+        return replace(
+            repair, digits=self._grid.evidence(repair(self._distinct), self._slack / repair.factor)
+        )
 
     def _plainest(self, shift: float, error: float) -> float:
         """The roundest number that the data allows, and one that puts the labels back on their grid."""

@@ -36,7 +36,7 @@ class Located(NamedTuple):
     normaliser: np.ndarray
 
 
-class Scatter:
+class ResidualModel:
     def __init__(
         self,
         scaled: np.ndarray,

@@ -32,7 +32,7 @@ class _Expected(NamedTuple):
     high: np.ndarray
 
 
-class Judge:
+class Posterior:
     """`log_odds` and `residual`, in widths, are those of the rows that the mixture was fitted to."""
 
     def __init__(self, mixture: Mixture, codes: Codes, problem: Problem, observed: Observed) -> None:
@@ -46,8 +46,8 @@ class Judge:
         self._quantiles = np.quantile(self.residual, _RANGE, weights=trust, method="inverted_cdf")
         real = ~np.isin(labels, list(codes.placeholders)) | self._trusted
         lifted = mixture.lifted(self.log_odds)
-        self._believed = real & (lifted <= max(logit(LIKELY), np.median(lifted[real])))
-        self._ends = labels[self._believed].min(), labels[self._believed].max()
+        self._inliers = real & (lifted <= max(logit(LIKELY), np.median(lifted[real])))
+        self._ends = labels[self._inliers].min(), labels[self._inliers].max()
 
         self._expected = self._expect(observed, centre, width)
         inside, far = (each & ~self._trusted for each in self._inside_and_far(labels, self._expected))
@@ -68,10 +68,10 @@ class Judge:
     def _scoring(
         self, observed: Observed, log_odds: np.ndarray, expected: _Expected, rival_gaps: np.ndarray
     ) -> Scoring:
-        mixture, labels, believed = self.mixture, self._observed.labels, self._believed
+        mixture, labels, inliers = self.mixture, self._observed.labels, self._inliers
         score, probability = np.logaddexp(0, log_odds), expit(log_odds)
-        spread = labels[believed].std() or 1.0
-        scatter = float(np.sqrt(np.mean(np.square((labels - self._expected.suggested)[believed] / spread))))
+        spread = labels[inliers].std() or 1.0
+        scatter = float(np.sqrt(np.mean(np.square((labels - self._expected.suggested)[inliers] / spread))))
         miss = (np.abs(observed.labels - expected.suggested) / spread).clip(max=1e6)
         noise = expected_noise(probability, miss, scatter)
         evidence = Evidence(
@@ -81,9 +81,9 @@ class Judge:
             placeholders=self._codes.placeholders,
             off_scale=mixture.recording.between_grades(observed.labels),
             uses_ratios=mixture.scale.knee is not None,
-            bounds=bounds(labels[believed]),
-            believed=labels[believed],
-            believed_numbers={name: values[believed] for name, values in self._problem.numbers.items()},
+            bounds=bounds(labels[inliers]),
+            inliers=labels[inliers],
+            inlier_numbers={name: values[inliers] for name, values in self._problem.numbers.items()},
             repeat_surprise=observed.repeat_surprise,
             is_batch=observed is not self._observed,
         )
@@ -109,7 +109,7 @@ class Judge:
         )
 
     def _expect(self, observed: Observed, centre: np.ndarray, width: np.ndarray) -> _Expected:
-        """Always within the labels that are believed, so that a suggestion is a value the label can take."""
+        """Always within the inliers, so that a suggestion is a value the label can take."""
         below, above = (centre + quantile * width for quantile in self._quantiles)
         low, suggested, high = (
             self.mixture.scale.inverse(values).clip(*self._ends)

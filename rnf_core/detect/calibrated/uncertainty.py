@@ -15,7 +15,7 @@ _MOST_UNCERTAINTY = 0.5  # of the labels' variance
 _USUAL_UNCERTAINTY = 0.98  # a quantile: the width's regression has too few rows beyond it
 
 
-class Spread(NamedTuple):
+class Predictions(NamedTuple):
     """What the models say of some rows."""
 
     mean: np.ndarray  # within the range of the labels
@@ -30,13 +30,13 @@ class Spread(NamedTuple):
         return np.var(self.members, axis=0) + (0 if self.deviation is None else self.deviation**2)
 
 
-class Doubt:
+class Uncertainty:
     def __init__(
-        self, problem: Problem, own: Spread, target: np.ndarray, weights: np.ndarray, forest: Forest
+        self, problem: Problem, own: Predictions, target: np.ndarray, weights: np.ndarray, forest: Forest
     ) -> None:
         miss = np.abs(target - own.mean)
-        believed = miss[weights >= 0.1 * weights.max()]
-        usual = max(float(np.median(believed)), 0.05 * float(np.average(miss, weights=weights)), 1e-6)
+        inliers = miss[weights >= 0.1 * weights.max()]
+        usual = max(float(np.median(inliers)), 0.05 * float(np.average(miss, weights=weights)), 1e-6)
         self._offset, self._forest, self._weights = _LOG_OFFSET * usual, forest, weights
         log_miss = np.log(np.minimum(miss, _LARGEST_MISS * usual) + self._offset)
         self._quantities = np.array([log_miss, own.mean, own.mean**2])
@@ -46,7 +46,7 @@ class Doubt:
         self._blanks = BlankVariance(problem, own.mean, miss, weights)
 
     def prediction(
-        self, problem: Problem, spread: Spread, new_values: np.ndarray | None = None
+        self, problem: Problem, spread: Predictions, new_values: np.ndarray | None = None
     ) -> Prediction:
         """Of the forest's own rows, or of those whose features are given."""
         extrapolation = (spread.uncertainty - self._usual_uncertainty).clip(0, self._most_uncertainty)

@@ -16,7 +16,7 @@ from rnf_core.audits.audit import Audit
 from rnf_core.base.errors import InputError
 from rnf_core.base.permissions import is_owner
 from rnf_core.review.decisions import Action, cause_answers
-from rnf_core.screens.review import Desk
+from rnf_core.screens.review import ReviewBackend
 
 _WANTED_ROW = "row to review"
 
@@ -62,19 +62,19 @@ def review_screen(audit: Audit, only: Sequence[int] | None, row: int | None) -> 
         if not (request := st.session_state.get(key, {}).get("request")):
             return
         try:
-            reply = Desk(audit, reviewer, only, is_nameless).answer(request)
+            reply = ReviewBackend(audit, reviewer, only, is_nameless).answer(request)
             if any(event["action"] == Action.UNDO for event in request.get("events", ())):
                 st.session_state[ANSWERS_CHANGED] = _cause_decisions(audit) != answers
         except InputError as error:  # the audit itself can no longer be opened
             reply = {"id": request["id"], "stored": [], "error": str(error)}
-        st.session_state["desk reply"] = reply
+        st.session_state["review reply"] = reply
         rerun_page_if_touched()
 
     @st.fragment
     def mount() -> None:
         if st.session_state.pop(ANSWERS_CHANGED, False):
             refresh_causes(audit)
-        data = settings | {"reply": st.session_state.get("desk reply")}
+        data = settings | {"reply": st.session_state.get("review reply")}
         if component(key=key, data=data, on_request_change=answer, on_export_change=lambda: None).get(
             "export"
         ):
