@@ -71,7 +71,7 @@ def scan(data: Any, columns: Sequence[Any] | None = None) -> pd.DataFrame:
     --------
     >>> from plotly.data import iris
     >>> flowers = iris()
-    >>> flowers.loc['row 70', 'sepal_width'] = 32
+    >>> flowers.loc[70, "sepal_width"] = 32
     >>> scan(flowers).iloc[0][["row_name", "column"]].tolist()
     ['row 70', 'sepal_width']
     """

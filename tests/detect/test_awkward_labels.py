@@ -18,19 +18,12 @@ from rnf_core.schema.survey import Plan
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 
-def assert_far_outranks_inside(result, labels):
-    outside = np.maximum(result.low - labels, labels - result.high)
-    far, inside = outside > 1.5 * (result.high - result.low) + 1, outside <= 0
-    assert result.scores[far].min() > result.scores[inside].max()
-
-
 def test_gross_errors_do_not_mask_each_other():
     features, _ = linear(500)
     visits = np.random.default_rng(1).negative_binomial(2, 2 / (2 + np.exp(1.5 + 0.4 * features[:, 0])))
     visits[:8] = 100, 100, 110, 120, 120, 130, 150, 160
     result = audit(features, visits)
     assert set(np.argsort(-result.scores)[:8]) == set(range(8))
-    assert_far_outranks_inside(result, visits)
 
 
 @pytest.mark.parametrize("zeros", [0, 0.4], ids=["long tail", "many zeros"])
@@ -130,7 +123,6 @@ def test_real_counts_and_claims_rank_as_well_as_sorting_them(real_data, name):
     )
     ours = np.mean([average_precision_score(wrong, result.scores) for result in results])
     assert ours >= average_precision_score(wrong, labels) - 0.04
-    assert_far_outranks_inside(results[0], labels)
 
 
 def test_real_discounts_are_left_alone(real_data):

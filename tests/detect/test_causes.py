@@ -3,6 +3,7 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+from helpers import people
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from planted_causes import CASES, DAYS, POUNDS, ROWS, SITE, TRUTH, planted, table_of
@@ -237,3 +238,10 @@ def test_a_tiny_table_of_noise_is_hardly_ever_called_misaligned():
     tables = (np.random.default_rng(seed).normal(size=(34, 20)).round(2) for seed in range(200, 400))
     found = [causes_of(pd.DataFrame(table).add_prefix("x"), label="x0") for table in tables]
     assert np.mean([any(cause.kind == "slipped" for cause in causes) for causes in found]) <= 0.02
+
+
+@pytest.mark.parametrize(("step", "blanks"), [(2, 1), (3, 2), (5, 3), (7, 4)])
+def test_labels_that_are_blank_at_even_steps_are_examined(step, blanks):
+    table = people(150, wrong=0).drop(columns="id")
+    table["y"] = table.pop("age").mask(table.index % step < blanks)
+    assert causes_of(table) == []

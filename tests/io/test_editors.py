@@ -27,8 +27,8 @@ from sklearn.datasets import dump_svmlight_file, load_svmlight_file
 from rnf_core import InputError
 from rnf_core.export.frame import _corrected
 from rnf_core.features.dataset import build_dataset
-from rnf_core.io.changes import Changes, Risk
 from rnf_core.io.cells.spelling import NumberCells
+from rnf_core.io.changes import Changes, Risk
 from rnf_core.io.naming import check_name
 from rnf_core.io.patch import caveats, patched
 from rnf_core.io.reading import read_table
@@ -391,7 +391,10 @@ def test_an_output_is_not_named_for_another_format():
 def test_an_ordered_categorical_label_keeps_its_order(before, after):
     labels = pd.Series(pd.Categorical(["2", "10", "1", "2"], before, ordered=True), name="v")
     content = patch(labels.to_frame().to_parquet(), {0: 2.5, 1: 1}, [3])
-    for found in (pd.read_parquet(io.BytesIO(content))["v"], _corrected(labels, {0: 2.5, 1: 1}, ".", NumberCells())[:3]):
+    for found in (
+        pd.read_parquet(io.BytesIO(content))["v"],
+        _corrected(labels, {0: 2.5, 1: 1}, ".", NumberCells())[:3],
+    ):
         assert (found.cat.ordered, list(found.cat.categories), list(found)) == (
             True,
             after,

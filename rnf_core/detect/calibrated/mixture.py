@@ -15,18 +15,16 @@ from rnf_core.detect.calibrated.prediction import Prediction
 from rnf_core.detect.calibrated.recording import Recording
 from rnf_core.detect.calibrated.residuals import Design, Located, ResidualModel
 
-_PRIOR = np.array([kind.prior for kind in STRAYS] + [kind.prior for kind in FACTORS])
-_PRIOR /= _PRIOR.sum()
+PRIOR = np.array([kind.prior for kind in STRAYS] + [kind.prior for kind in FACTORS])
+PRIOR /= PRIOR.sum()
 _IS_MODERATE = np.array([kind not in (ROW_ABOVE, WILD) for kind in STRAYS] + [False] * len(FACTORS))
 _IS_BEYOND_MISFIT = np.array([kind is ROW_ABOVE for kind in STRAYS] + [kind.factor >= 10 for kind in FACTORS])
 _FINEST_SCATTER = 0.005  # no model is trusted to finer than this share of the labels' spread
 _RIGHT_BETWEEN_GRADES, _WRONG_BETWEEN_GRADES = 0.002, (0.002, 0.9)  # a share, and the limits of one
 _TINY = 1e-300
 # Set on the development labels and the hard suite.
-_FREEDOM_LIMITS, _FREEDOM_PRIOR = (4.0, 40.0), (8.0, 0.35)  # a log-normal's median and deviation
 _START_RATES = (0.1, 0.4)
 _PRIOR_RATE, _MOST_PRIOR_ERRORS, _KINDS_PRIOR_ERRORS = 1 / 150, 5, 5
-_WEAK_PENALTY, _WEAK_POWER = 0.3, 4
 _UNRELATED_FROM = 0.3
 _MOST_LIFT, _HALF_LIFT_RATE = 0.9, 0.03  # in log odds, and the rate of errors that earns half of it
 
@@ -35,10 +33,10 @@ _MOST_LIFT, _HALF_LIFT_RATE = 0.9, 0.03  # in log odds, and the rate of errors t
 class Assumptions:
     """`unrelated` is the share of right labels that would owe nothing to the prediction, were the features
     useless. `misfit` is the share of rows that may look like moderate errors only because the model is
-    imperfect. `freedom` fixes the Student-t's degrees of freedom, which are otherwise learnt."""
+    imperfect. `freedom` is the Student-t's degrees of freedom."""
 
     unrelated: float = 0.2
-    freedom: float | None = None
+    freedom: float = 8
     iterations: int = 25
     misfit: float = 0.018
     repeats: bool = False  # the predictions are the consensus of repeated reports
@@ -95,10 +93,8 @@ class Mixture:
         self._spread = max(robust_spread(inliers), inliers.clip(*np.quantile(inliers, [0.005, 0.995])).std())
         self._has_ratios = bool(np.mean(inliers < 0) < 0.1)
         variance = trust @ np.square(scaled - np.average(scaled, weights=trust))
-        self._unexplained = min(1.0, trust @ np.square(scaled - prediction.mean) / (variance + _TINY))
-        self._unrelated = (
-            assumed.unrelated * max(0, self._unexplained - _UNRELATED_FROM) / (1 - _UNRELATED_FROM)
-        )
+        unexplained = min(1.0, trust @ np.square(scaled - prediction.mean) / (variance + _TINY))
+        self._unrelated = assumed.unrelated * max(0, unexplained - _UNRELATED_FROM) / (1 - _UNRELATED_FROM)
 
         finest, misses = _FINEST_SCATTER, np.abs(labels - scale.inverse(prediction.mean))
         if assumed.repeats and (misses := misses[misses > 1e-9 * self._spread]).size:
@@ -109,12 +105,11 @@ class Mixture:
         smooth = self._masses.which(labels) < 0
         step = recording.step * float(np.median(scale.slope(labels[smooth])))
         self._marginal = Marginal(scaled, trust * smooth, step)
-        freedom = assumed.freedom or _FREEDOM_PRIOR[0]
         floors = recording.step, finest
         self._residuals = ResidualModel(
-            scaled[smooth], prediction[smooth], scale, floors, self._marginal, freedom
+            scaled[smooth], prediction[smooth], scale, floors, self._marginal, assumed.freedom
         )
-        self._rate, self._kinds = float(np.clip(1 - trust.mean(), *_START_RATES)), _PRIOR.copy()
+        self._rate, self._kinds = float(np.clip(1 - trust.mean(), *_START_RATES)), PRIOR.copy()
         self.log_likelihood = self._fit(observed, assumed)
 
     def log_odds(self, observed: Observed) -> np.ndarray:
@@ -159,9 +154,9 @@ class Mixture:
             is_wrong = weighed / (weighed + right)
 
             # Doubtful rows count for less where moderate errors are so few that the model's own misfit could
-            # explain them, and where weak features let any rate fit.
+            # explain them.
             moderate = (self._kinds * _IS_MODERATE) @ (kinds @ (is_wrong / wrong)) + 1e-9
-            penalty = (assumed.misfit * rows / moderate) ** 2 + _WEAK_PENALTY * self._unexplained**_WEAK_POWER
+            penalty = (assumed.misfit * rows / moderate) ** 2
             counted = is_wrong * (1 - min(1, penalty) * (1 - is_wrong))
             # Misfit makes no label ten times too large, nor equal to the one above, so those count in full.
             counts = self._kinds * np.where(
@@ -171,7 +166,7 @@ class Mixture:
                 counts.sum() / rows
             )  # the rate without its prior, which is most of it in a clean table
             self._rate = min(0.49, (counts.sum() + prior_errors) / (rows + 10))
-            counts += _KINDS_PRIOR_ERRORS * _PRIOR
+            counts += _KINDS_PRIOR_ERRORS * PRIOR
             self._kinds = counts / counts.sum()
             self._wrong_between = float(
                 np.clip(is_wrong @ between / (is_wrong.sum() + 1e-9), *_WRONG_BETWEEN_GRADES)
@@ -180,21 +175,7 @@ class Mixture:
             self._residuals.update(
                 points.scaled, located, (points.mass < 0) * (1 - is_wrong) * modelled / right
             )
-            if assumed.freedom is None and iteration % 3 == 2 and iteration < assumed.iterations - 2:
-                self._choose_freedom(points, chances, weighed + unrelated)
         return float(np.log((1 - self._rate) * right + self._rate * wrong).mean())
-
-    def _choose_freedom(self, points: _Points, chances: np.ndarray, other_densities: np.ndarray) -> None:
-        """One step up or down, if it raises the posterior."""
-
-        def log_posterior(freedom: float) -> float:
-            self._residuals.set_freedom(freedom)
-            modelled = self._right(points, self._residuals.locate(points.design), chances)[0]
-            distance = np.log(freedom / _FREEDOM_PRIOR[0]) / _FREEDOM_PRIOR[1]
-            return float(np.log(modelled + other_densities).sum() - distance**2 / 2)
-
-        candidates = (self._residuals.freedom * np.array([1, 0.75, 1 / 0.75])).clip(*_FREEDOM_LIMITS)
-        self._residuals.set_freedom(max(candidates, key=log_posterior))
 
     def _points(self, observed: Observed) -> _Points:
         labels, design = observed.labels, self._residuals.design(observed.prediction)

@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import bisect
 from scipy.special import expit, logit
 
 from rnf_core.base.labels import bounds
@@ -50,18 +49,16 @@ class Posterior:
         self._ends = labels[self._inliers].min(), labels[self._inliers].max()
 
         self._expected = self._expect(observed, centre, width)
-        inside, far = (each & ~self._trusted for each in self._inside_and_far(labels, self._expected))
-        self._divide = _meeting_level(self.log_odds[inside], self.log_odds[far])
 
     def own_scoring(self, rival_gaps: np.ndarray) -> Scoring:
-        log_odds = self.mixture.lifted(self._divided(self.log_odds, self._observed.labels, self._expected))
+        log_odds = self.mixture.lifted(self.log_odds)
         return self._scoring(
             self._observed, np.where(self._trusted, -_CERTAIN, log_odds), self._expected, rival_gaps
         )
 
     def batch_scoring(self, observed: Observed) -> Scoring:
         expected = self._expect(observed, *self.mixture.centre_and_width(observed.prediction))
-        log_odds = self.mixture.lifted(self._divided(self._log_odds(observed), observed.labels, expected))
+        log_odds = self.mixture.lifted(self._log_odds(observed))
         scoring = self._scoring(observed, log_odds, expected, np.zeros(1))
         return replace(scoring, count=int(np.sum(expit(log_odds) >= LIKELY)))
 
@@ -116,31 +113,3 @@ class Posterior:
             for values in (below, observed.prediction.mean, above)
         )
         return _Expected(np.minimum(low, suggested), suggested, np.maximum(high, suggested))
-
-    def _inside_and_far(self, labels: np.ndarray, expected: _Expected) -> tuple[np.ndarray, np.ndarray]:
-        """Far is past the range by more than its width. Both allow for the rounding of the range."""
-        step = self.mixture.recording.step
-        outside = np.maximum(expected.low - labels, labels - expected.high)
-        inside = (outside <= step / 2) & ~self.mixture.recording.between_grades(labels)
-        return inside, outside > np.maximum(expected.high - expected.low, step)
-
-    def _divided(self, log_odds: np.ndarray, labels: np.ndarray, expected: _Expected) -> np.ndarray:
-        """Whatever the mixture says, a label far outside its range ranks above any inside its own."""
-        inside, far = self._inside_and_far(labels, expected)
-        nudge = 1e-3 * expit((log_odds - self._divide) / 10)  # keeps the order among the rows that move
-        log_odds = np.where(inside, np.minimum(log_odds, self._divide - 1e-3 + nudge), log_odds)
-        return np.where(far, np.maximum(log_odds, self._divide + nudge), log_odds)
-
-
-def _meeting_level(inside: np.ndarray, far: np.ndarray) -> float:
-    """The log odds at which the rows that are out of order meet: those lowered lose as much probability as
-    those raised gain, so the count of errors stays as it was."""
-    highest, lowest = inside.max(initial=-_CERTAIN), far.min(initial=np.inf)
-    if highest <= lowest:
-        return float(highest)
-    lowered, raised = expit(inside[inside > lowest]), expit(far[far < highest])
-
-    def gained(level: float) -> float:
-        return float((expit(level) - raised).clip(0).sum() - (lowered - expit(level)).clip(0).sum())
-
-    return float(bisect(gained, lowest, highest, xtol=1e-6))

@@ -5,7 +5,7 @@ import numpy as np
 from rnf_core.base.labels import ranked
 from rnf_core.detect.causes.cause import CauseKind
 from rnf_core.detect.causes.finding import Finding, Line
-from rnf_core.detect.causes.windows import SHORTEST, best_span, wander
+from rnf_core.detect.causes.windows import FEWEST_ROWS, SHORTEST, best_span, wander
 from rnf_core.models.ridge.fit import Expectation, RidgeFit
 
 _MOVES = (1, -1, 2, -2, 3, -3)
@@ -77,7 +77,10 @@ def realigned(basis: np.ndarray, labels: np.ndarray, fit: RidgeFit, blocks: np.n
     best = int(explained[1:].argmax())
     if explained[1 + best] < max(explained[0], 0.05, 8 / len(sample)):
         return None
-    return RidgeFit(basis, _moved(labels, _MOVES[best]), fit.training, None).held_out(blocks)
+    moved = _moved(labels, _MOVES[best])
+    if np.sum(fit.training & ~np.isnan(moved)) < FEWEST_ROWS / 2:  # blanks at even steps can leave none
+        return None
+    return RidgeFit(basis, moved, fit.training, None).held_out(blocks)
 
 
 def _moved(values: np.ndarray, move: int) -> np.ndarray:
