@@ -100,6 +100,7 @@ def _measure(case: Case, part: str) -> dict[str, Any]:
     return {
         "average precision": average_precision_score(is_wrong, -ranking.ranks) if is_wrong.any() else np.nan,
         "F1": 2 * np.sum(is_flagged & is_wrong) / max(1, is_flagged.sum() + is_wrong.sum()),
+        "sure and wrong": np.sum(~is_wrong & (probability > 0.9)),
         "log loss": -np.log(chance_of_the_truth).mean(),
         "exact repairs": np.isclose(ranking.column("suggested"), case.truth)[known].sum()
         / max(1, known.sum()),

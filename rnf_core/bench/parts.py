@@ -38,6 +38,7 @@ PARTS: dict[str, tuple[str, Any]] = {
     "tail-ceiling": (f"{_IN}.marginal._TAIL_PRIOR_ROWS", 1e9),
     "unrelated-labels": (f"{_IN}.mixture._UNRELATED_FROM", 2),
     "misfit-penalty": (f"{_IN}.passes.Assumptions", partial(mixture.Assumptions, misfit=0)),
+    "learnt-tails": (f"{_IN}.mixture.Mixture._choose_freedom", lambda *_: None),
     "error-sizes": _without_errors("off by"),
     "doubling": _without_errors("doubled", "halved"),
     "blank-variance": (f"{_IN}.blanks.BlankVariance.__call__", lambda self, problem: 0),

@@ -23,6 +23,7 @@ _FINEST_SCATTER = 0.005  # no model is trusted to finer than this share of the l
 _RIGHT_BETWEEN_GRADES, _WRONG_BETWEEN_GRADES = 0.002, (0.002, 0.9)  # a share, and the limits of one
 _TINY = 1e-300
 # Set on the development labels and the hard suite.
+_FREEDOM_LIMITS, _FREEDOM_PRIOR = (4.0, 40.0), (8.0, 0.35)  # a log-normal's median and deviation
 _START_RATES = (0.1, 0.4)
 _PRIOR_RATE, _MOST_PRIOR_ERRORS, _KINDS_PRIOR_ERRORS = 1 / 150, 5, 5
 _UNRELATED_FROM = 0.3
@@ -33,10 +34,10 @@ _MOST_LIFT, _HALF_LIFT_RATE = 0.9, 0.03  # in log odds, and the rate of errors t
 class Assumptions:
     """`unrelated` is the share of right labels that would owe nothing to the prediction, were the features
     useless. `misfit` is the share of rows that may look like moderate errors only because the model is
-    imperfect. `freedom` is the Student-t's degrees of freedom."""
+    imperfect. `freedom` fixes the Student-t's degrees of freedom, which are otherwise learnt."""
 
     unrelated: float = 0.2
-    freedom: float = 8
+    freedom: float | None = None
     iterations: int = 25
     misfit: float = 0.018
     repeats: bool = False  # the predictions are the consensus of repeated reports
@@ -105,9 +106,10 @@ class Mixture:
         smooth = self._masses.which(labels) < 0
         step = recording.step * float(np.median(scale.slope(labels[smooth])))
         self._marginal = Marginal(scaled, trust * smooth, step)
+        freedom = assumed.freedom or _FREEDOM_PRIOR[0]
         floors = recording.step, finest
         self._residuals = ResidualModel(
-            scaled[smooth], prediction[smooth], scale, floors, self._marginal, assumed.freedom
+            scaled[smooth], prediction[smooth], scale, floors, self._marginal, freedom
         )
         self._rate, self._kinds = float(np.clip(1 - trust.mean(), *_START_RATES)), PRIOR.copy()
         self.log_likelihood = self._fit(observed, assumed)
@@ -175,7 +177,21 @@ class Mixture:
             self._residuals.update(
                 points.scaled, located, (points.mass < 0) * (1 - is_wrong) * modelled / right
             )
+            if assumed.freedom is None and iteration % 3 == 2 and iteration < assumed.iterations - 2:
+                self._choose_freedom(points, chances, weighed + unrelated)
         return float(np.log((1 - self._rate) * right + self._rate * wrong).mean())
+
+    def _choose_freedom(self, points: _Points, chances: np.ndarray, other_densities: np.ndarray) -> None:
+        """One step up or down, if it raises the posterior."""
+
+        def log_posterior(freedom: float) -> float:
+            self._residuals.set_freedom(freedom)
+            modelled = self._right(points, self._residuals.locate(points.design), chances)[0]
+            distance = np.log(freedom / _FREEDOM_PRIOR[0]) / _FREEDOM_PRIOR[1]
+            return float(np.log(modelled + other_densities).sum() - distance**2 / 2)
+
+        candidates = (self._residuals.freedom * np.array([1, 0.75, 1 / 0.75])).clip(*_FREEDOM_LIMITS)
+        self._residuals.set_freedom(max(candidates, key=log_posterior))
 
     def _points(self, observed: Observed) -> _Points:
         labels, design = observed.labels, self._residuals.design(observed.prediction)

@@ -1,4 +1,4 @@
-"""How right labels fall around their predictions: a tilted Student-t with a learnt centre and width."""
+"""How right labels fall around their predictions: a tilted Student-t with a learnt centre, width and tail."""
 
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ _KNOT_QUANTILES = np.array([0.1, 0.35, 0.65, 0.9, 1])
 _STEP_FLOOR = 0.45  # in steps of the labels' precision: rounding alone scatters a label this much
 # Ridge penalties, in rows' worth. Set on the development labels.
 _WIDTH_PRIOR_ROWS, _CENTRE_PRIOR_ROWS = 10.0, 5.0
+_PIVOT = 0.8  # the quantile that stays in place when the degrees of freedom change
 
 
 class Design(NamedTuple):
@@ -82,6 +83,10 @@ class ResidualModel:
         width = located.width if blur is None else np.sqrt(located.width**2 + blur)
         untilted = student((scaled - located.centre) / width, self.freedom) / width
         return untilted * self._marginal.tilt(scaled) / located.normaliser
+
+    def set_freedom(self, freedom: float) -> None:
+        self._log_width[0] += np.log(stdtrit(self.freedom, _PIVOT) / stdtrit(freedom, _PIVOT))
+        self.freedom = freedom
 
     def update(self, scaled: np.ndarray, located: Located, weights: np.ndarray) -> None:
         """One Fisher scoring step each for the width, the centre and the tilt."""

@@ -24,14 +24,12 @@ def misaligned_finding(
     own = here.log_density(values)
     trials = []
     for move in _MOVES:
-        gains = np.nan_to_num(here.log_density(_moved(values, move)) - own).clip(
-            -_LARGEST_GAIN, _LARGEST_GAIN
-        )
+        gains = _gains(here, _moved(values, move), own)
         span = best_span(gains, cuts)
         trials.append((float(gains[span].sum()), move, span, gains))
     gain, move, span, gains = max(trials, key=lambda trial: trial[0])
     length, rest = span.stop - span.start, np.delete(gains, span)
-    over_in_place = (gains + np.nan_to_num(own - in_place[rows].log_density(values)))[span].sum()
+    over_in_place = _gains(here, _moved(values, move), in_place[rows].log_density(values))[span].sum()
     if min(gain, over_in_place) < _SURPRISE + np.log(len(_MOVES) * len(rows)) or length < SHORTEST:
         return None
     before, after = (
@@ -81,6 +79,12 @@ def realigned(basis: np.ndarray, labels: np.ndarray, fit: RidgeFit, blocks: np.n
     if np.sum(fit.training & ~np.isnan(moved)) < FEWEST_ROWS / 2:  # blanks at even steps can leave none
         return None
     return RidgeFit(basis, moved, fit.training, None).held_out(blocks)
+
+
+def _gains(expected: Expectation, moved: np.ndarray, log_density_in_place: np.ndarray) -> np.ndarray:
+    return np.nan_to_num(expected.log_density(moved) - log_density_in_place).clip(
+        -_LARGEST_GAIN, _LARGEST_GAIN
+    )
 
 
 def _moved(values: np.ndarray, move: int) -> np.ndarray:
