@@ -136,6 +136,8 @@ def report(results: pd.DataFrame) -> None:
     medians = {name: (name, "median") for name in ("errors", "low", "width")}
     show("How often each is shown, and holds", results.groupby("what", sort=False).agg(**figures, **medians))
     show("How often it holds, by errors", results.pivot_table("holds", "what", "planted", sort=False).T)
+    missed = results[results["holds"] == 0]
+    show("Misses, by table", pd.crosstab(missed["table"], missed["what"]))
     shown = results[results["shown"] > 0].groupby(["what", "features"]).agg(**medians)
     show("By features", results.groupby(["what", "features"]).agg(**figures).join(shown))
     counts = results[(results["what"] == "count, as it is worded") & (results["features"] == "strong")]

@@ -1,6 +1,5 @@
 """The demos by name. Each writes an ordinary input file, which is then audited like any other."""
 
-import io
 import zipfile
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from rnf_core.demos.clinics import clinics
-from rnf_core.demos.portraits import draw_portrait
+from rnf_core.demos.portraits import distinct_portraits
 from rnf_core.features.inputs import Inputs, PictureOptions
 from rnf_core.features.pictures.presets import CLASSICAL
 from rnf_core.schema.survey import Plan
@@ -37,9 +36,8 @@ def _portraits(folder: Path, rng: np.random.Generator) -> tuple[Inputs, np.ndarr
     names = [f"portrait{row:03}.jpg" for row in range(_PORTRAITS)]
     with zipfile.ZipFile(folder / "portraits.zip", "w") as archive:
         archive.writestr("ages.csv", pd.DataFrame({"file": names, "age": labels}).to_csv(index=False))
-        for name, age in zip(names, ages, strict=True):
-            draw_portrait(age, rng).save(buffer := io.BytesIO(), "JPEG", quality=90)
-            archive.writestr(name, buffer.getvalue())
+        for name, content in zip(names, distinct_portraits(ages, rng), strict=True):
+            archive.writestr(name, content)
     return Inputs(
         str(folder / "portraits.zip"), Plan("age"), pictures=PictureOptions(model=CLASSICAL)
     ), planted

@@ -1,7 +1,11 @@
 """Portraits drawn in code. With age the face lengthens, the hair greys and thins, and lines appear."""
 
+import io
+
 import numpy as np
 from PIL import Image, ImageDraw
+
+from rnf_core.features.pictures.copies import copy_pairs, signature
 
 Colour = tuple[int, ...]
 _SIDE, _OVERSAMPLING = 200, 2
@@ -52,6 +56,19 @@ class _Pen:
         turns = np.radians(np.linspace(*angles, 40))
         outline = np.column_stack([self._middle + x + across * np.cos(turns), y + down * np.sin(turns)])
         self._draw.polygon((self._unit * outline).ravel().tolist(), colour)
+
+
+def distinct_portraits(ages: np.ndarray, rng: np.random.Generator) -> list[bytes]:
+    """As JPEG files. One that could pass for a copy of another is drawn again, or their ages would clash."""
+    files, signatures, wanted = {}, {}, set(range(len(ages)))
+    while wanted:
+        for row in sorted(wanted):
+            draw_portrait(ages[row], rng).save(buffer := io.BytesIO(), "JPEG", quality=90)
+            files[row], signatures[row] = buffer.getvalue(), signature(Image.open(buffer))
+        wanted = {
+            max(pair) for pair in copy_pairs(np.array([*signatures.values()])).tolist() if pair[0] != pair[1]
+        }
+    return list(files.values())
 
 
 def draw_portrait(age: float, rng: np.random.Generator) -> Image.Image:

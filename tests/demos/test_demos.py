@@ -14,6 +14,7 @@ def test_most_planted_errors_are_caught(demo):
     assert flagged[planted].mean() > 0.7
     assert flagged.sum() < 1.3 * len(planted)
     assert audit.has_pictures == (demo == "portraits")
+    assert not any("copies" in note for note in audit.ranking.notes)
 
 
 def test_a_demo_opens_as_new_the_second_time_without_being_run(workspace):
