@@ -157,7 +157,9 @@ def test_a_label_is_not_overwritten_for_a_mistake_in_a_feature(tmp_path):
     written = np.flatnonzero(pd.read_csv(out)["age"] != table["age"]).tolist()
     left = re.search(r"the label may be right: ([^.]+)", err)[1].replace("id ", "").split(", ")
     assert len(written) > 5
-    assert sorted([*written, *map(int, left)]) == list(range(10))
+    flagged = np.flatnonzero(audit.ranking.likely_error).tolist()
+    assert set(written) <= set(range(10)) <= set(flagged)
+    assert sorted([*written, *map(int, left), 50]) == flagged
     assert "Left, because another cell may be the mistake: id 0050." in err
 
 
