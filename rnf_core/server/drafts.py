@@ -49,7 +49,7 @@ def save_draft(draft_id: str | None, draft: Draft) -> str:
 def load_draft(draft_id: str | None) -> Draft:
     """An empty one, if that draft has been cleared or cannot be read."""
     if folder := _folder(draft_id):
-        with suppress(OSError, ValueError, KeyError):
+        with suppress(OSError, ValueError, KeyError, TypeError):
             stored = json.loads((folder / _FILE).read_bytes())
             return Draft(*from_request(stored["request"]), stored["name"], stored["path"])
     return Draft()

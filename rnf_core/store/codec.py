@@ -1,12 +1,13 @@
 """The manifest to and from JSON values.
 
-Every stored key is spelt out here and nowhere else, so renaming a field cannot break a saved audit. A key
-that format 1 lacks is read with `get`.
+A record is stored field by field, under the fields' names. A new field needs only a default, which older
+audits then take. A field that is renamed needs its old name in `_STORED_AS`.
 """
 
 import json
 from collections.abc import Mapping
-from typing import Any
+from dataclasses import fields, is_dataclass
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -24,122 +25,77 @@ from rnf_core.schema.survey import Plan
 from rnf_core.store.manifest import Encoding, Origin, Planted, Run, State
 
 Stored = Mapping[str, Any]
-ORIGIN_KEYS = (
-    "file",
-    "hash",
-    "reading",
-    "fields",
-    "label",
-    "image_model",
-    "recipe",
-    "unlabelled",
-    "inputs",
-    "demo",
-)
-STATE_KEYS = ("run", "gamma", "team", "spot_check")
-_ENCODING_KEYS = ("columns", "telling", "decimal", "embedded", "notes")
-# Stored key: field. A key that an older audit lacks leaves the field at its default.
-_READING_FIELDS = {
-    "format": "format",
-    "encoding": "encoding",
-    "separator": "separator",
-    "header_row": "header_row",
-    "sheet": "sheet",
-    "sheets": "sheets",
-    "notes": "notes",
-    "multiplies": "multiplies",
-    "paths": "paths",
-    "root": "root",
-    "totals": "totals",
-    "uncalculated": "uncalculated",
-    "parts": "parts",
-    "matrix": "matrix",
+T = TypeVar("T")
+
+# The fields whose stored key is not their name.
+_STORED_AS: Mapping[type, Mapping[str, str]] = {
+    Origin: {"paths": "inputs", "planted": "demo"},
+    Planted: {"credit": "origin", "rows": "planted"},
+    Encoding: {"shown_columns": "telling"},
+    PictureOptions: {"place": "images", "column": "image_column", "model": "image_model"},
 }
+_UNDER_RANKING = ("count", "checks", "notes", "error_interval", "learnt_rows")  # of a run's fields
+
+
+def stored_keys(kind: Any) -> dict[str, str]:
+    """The key of each field of a dataclass."""
+    return {field.name: _STORED_AS.get(kind, {}).get(field.name, field.name) for field in fields(kind)}
+
+
+def encode(record: Any, *left_out: str) -> dict[str, Any]:
+    """A dataclass as a JSON object, without the fields that are named."""
+    keys = stored_keys(type(record))
+    return {key: _json_value(getattr(record, name)) for name, key in keys.items() if name not in left_out}
+
+
+def _json_value(value: Any) -> Any:
+    if isinstance(value, list | tuple | range):
+        return [_json_value(item) for item in value]
+    if isinstance(value, Mapping):
+        return dict(value)
+    return encode(value) if is_dataclass(value) else value
+
+
+def _decode(kind: type[T], stored: Stored, /, **decoded: Any) -> T:
+    """A dataclass from a JSON object. `decoded` gives the fields that are not plain JSON values."""
+    values = {name: stored[key] for name, key in stored_keys(kind).items() if key in stored}
+    return kind(**values | decoded)
 
 
 def encode_origin(origin: Origin) -> Stored:
-    reading, planted, recipe = origin.reading, origin.planted, origin.recipe
-    return {
-        "file": origin.file,
-        "hash": origin.hash,
-        "reading": {key: getattr(reading, field) for key, field in _READING_FIELDS.items()},
-        "fields": list(origin.fields),
-        "label": origin.label,
-        "image_model": origin.image_model,
-        "recipe": recipe and {"side": recipe.side, "layers": recipe.layers, "cropped": recipe.cropped},
-        "unlabelled": list(origin.unlabelled),
-        "inputs": list(origin.paths),
-        "demo": planted and {"origin": planted.credit, "planted": list(planted.rows)},
-    }
+    return encode(origin) | {"recipe": origin.recipe and origin.recipe._asdict()}
 
 
 def decode_origin(stored: Stored) -> Origin:
-    reading, demo = stored["reading"], stored.get("demo")
-    recipe = FIRST_RELEASE if stored["image_model"] else None
-    if given := stored.get("recipe"):
-        recipe = Recipe(given["side"], given["layers"], given["cropped"])
-    return Origin(
-        file=stored["file"],
-        hash=stored["hash"],
-        reading=Reading(**{field: reading[key] for key, field in _READING_FIELDS.items() if key in reading}),
-        fields=stored["fields"],
-        label=stored["label"],
-        image_model=stored["image_model"],
-        unlabelled=stored["unlabelled"],
-        paths=stored.get("inputs", []),
-        planted=demo and Planted(credit=demo["origin"], rows=demo["planted"]),
-        recipe=recipe,
+    demo, recipe = stored.get("demo"), FIRST_RELEASE if stored["image_model"] else None
+    return _decode(
+        Origin,
+        stored,
+        reading=_decode(Reading, stored["reading"]),
+        planted=demo and _decode(Planted, demo),
+        recipe=Recipe(**stored["recipe"]) if stored.get("recipe") else recipe,
     )
 
 
-def encoding_keys(encoding: str) -> list[str]:
-    return [f"{key} {encoding}".strip() for key in _ENCODING_KEYS]
+def encoding_keys(encoding: str) -> dict[str, str]:
+    """For each key of an encoding, the name of its entry in the database."""
+    return {key: f"{key} {encoding}".strip() for key in stored_keys(Encoding).values() if key != "id"}
 
 
 def encode_encoding(encoding: Encoding) -> Stored:
-    columns = [
-        {
-            "name": column.name,
-            "role": column.role,
-            "reason": column.reason,
-            "unreadable": column.unreadable,
-            "label_type": column.label_type,
-            "is_time": column.is_time,
-            "codes": list(column.codes),
-            "copies_label": column.copies_label,
-            "day_first": column.day_first,
-        }
-        for column in encoding.columns
-    ]
-    values = (
-        columns,
-        list(encoding.shown_columns),
-        encoding.decimal,
-        encoding.embedded,
-        list(encoding.notes),
-    )
-    return dict(zip(encoding_keys(encoding.id), values, strict=True))
+    stored = encode(encoding)
+    return {entry: stored[key] for key, entry in encoding_keys(encoding.id).items()}
 
 
-def decode_encoding(encoding: str, stored: Stored) -> Encoding:
-    stored_columns, shown, decimal, embedded, notes = (stored[key] for key in encoding_keys(encoding))
-    columns = [
-        Column(
-            name=column["name"],
-            role=Role(column["role"]),
-            reason=column["reason"],
-            unreadable=column["unreadable"],
-            label_type=column.get("label_type", "angle" if column.get("is_angle") else "number"),
-            is_time=column.get("is_time", False),
-            codes=tuple(column.get("codes", ())),
-            copies_label=column.get("copies_label", False),
-            day_first=column.get("day_first"),
-        )
-        for column in stored_columns
-    ]
-    return Encoding(
-        id=encoding, columns=columns, shown_columns=shown, decimal=decimal, embedded=embedded, notes=notes
-    )
+def decode_encoding(encoding: str, entries: Stored) -> Encoding:
+    stored = {key: entries[entry] for key, entry in encoding_keys(encoding).items() if entry in entries}
+    return _decode(Encoding, stored, id=encoding, columns=[_decode_column(c) for c in stored["columns"]])
+
+
+def _decode_column(stored: Stored) -> Column:
+    if stored.get("is_angle"):  # as it was stored before there were label types
+        stored = {"label_type": "angle", **stored}
+    return _decode(Column, stored, role=Role(stored["role"]), codes=tuple(stored.get("codes", ())))
 
 
 def run_key(run: str) -> str:
@@ -151,56 +107,27 @@ def study_key(run: str, question: str) -> str:
 
 
 def encode_run(run: Run) -> Stored:
-    checks = [
-        {"name": c.name, "status": c.status, "message": c.message, "figures": c.figures} for c in run.checks
-    ]
-    stored = {
-        "request": encode_inputs(run.inputs) | encode_settings(run.settings),
-        "encoding": run.encoding,
-        "rows": run.rows,
-        "causes": run.causes,
-        "answers": dict(run.answers),
-        "ranking": {
-            "method": run.settings.method,
-            "count": run.count,
-            "checks": checks,
-            "notes": list(run.notes),
-            "error_interval": run.error_interval,
-            "learnt_rows": list(run.learnt_rows),
-        },
-    }
-    return {run_key(run.id): stored}
+    stored = encode(run, "id", "inputs", "settings")
+    ranking = {"method": run.settings.method} | {key: stored.pop(key) for key in _UNDER_RANKING}
+    request = encode_inputs(run.inputs) | encode_settings(run.settings)
+    return {run_key(run.id): {"request": request, "ranking": ranking, **stored}}
 
 
 def decode_run(run: str, stored: Stored) -> Run:
-    found = stored["ranking"]
-    return Run(
+    return _decode(
+        Run,
+        {**stored, **stored["ranking"]},
         id=run,
         inputs=decode_inputs(stored["request"]),
         settings=decode_settings(stored["request"]),
-        encoding=stored.get("encoding", ""),
-        rows=stored["rows"],
-        count=found["count"],
-        causes=stored.get("causes", 0),
-        checks=[
-            Check(name=c["name"], status=c["status"], message=c["message"], figures=c["figures"])
-            for c in found["checks"]
-        ],
-        notes=found["notes"],
-        error_interval=found["error_interval"],
-        learnt_rows=found["learnt_rows"],
-        answers=stored.get("answers", {}),
+        checks=[_decode(Check, check) for check in stored["ranking"]["checks"]],
     )
 
 
 def encode_cause(cause: Cause) -> Stored:
     """A line of a Parquet file, since a cause may have a million rows."""
-    return {
-        "id": cause.id,
+    return encode(cause) | {
         "kind": str(cause.kind),
-        "message": cause.message,
-        "rows": cause.rows,
-        "repaired": cause.repaired,
         "strength": float(cause.strength),
         "is_question": bool(cause.is_question),
         "picture": json.dumps(cause.picture),
@@ -208,84 +135,33 @@ def encode_cause(cause: Cause) -> Stored:
 
 
 def decode_cause(stored: Stored) -> Cause:
-    return Cause(
-        id=stored["id"],
+    return _decode(
+        Cause,
+        stored,
         kind=CauseKind(stored["kind"]),
-        message=stored["message"],
         rows=np.array(stored["rows"], dtype=int),
         repaired=None if stored["repaired"] is None else np.array(stored["repaired"], dtype=float),
-        strength=stored["strength"],
-        is_question=stored["is_question"],
         picture=json.loads(stored["picture"]),
     )
 
 
-def encode_state(state: State) -> Stored:
-    team = state.team
-    return {
-        "run": state.run,
-        "gamma": state.gamma,
-        "team": {"tolerance": team.tolerance, "overlap": team.overlap, "blind": team.blind},
-        "spot_check": list(state.spot_check),
-    }
-
-
 def decode_state(stored: Stored) -> State:
-    team = stored["team"]
-    return State(
-        run=stored["run"],
-        gamma=stored["gamma"],
-        team=Team(tolerance=team["tolerance"], overlap=team["overlap"], blind=team["blind"]),
-        spot_check=stored["spot_check"],
-    )
+    return _decode(State, stored, team=_decode(Team, stored["team"]))
 
 
 def encode_inputs(inputs: Inputs) -> dict[str, Any]:
-    plan, reading, pictures = inputs.plan, inputs.reading, inputs.pictures
-    return {
-        "data": inputs.data,
-        "features": inputs.features,
-        "label": plan.label or None,
-        "ignore": list(plan.ignore),
-        "group": plan.group,
-        "roles": dict(plan.roles),
-        "decimal": plan.decimal,
-        "predictions": plan.predictions,
-        "encoding": reading.encoding,
-        "separator": reading.separator,
-        "header_row": reading.header_row,
-        "sheet": reading.sheet,
-        "images": pictures.place,
-        "image_column": pictures.column,
-        "image_model": pictures.model,
-        "flips": pictures.flips,
-    }
+    """One flat object, so no two of its parts may have a key in common."""
+    parts = encode(inputs.plan) | encode(inputs.reading) | encode(inputs.pictures)
+    return encode(inputs, "plan", "reading", "pictures") | parts | {"label": inputs.plan.label or None}
 
 
 def decode_inputs(stored: Stored) -> Inputs:
-    return Inputs(
-        data=stored["data"],
-        features=stored["features"],
-        plan=Plan(
-            label=stored["label"] or "",
-            ignore=tuple(stored["ignore"]),
-            group=stored["group"],
-            roles=stored["roles"],
-            decimal=stored["decimal"],
-            predictions=stored["predictions"],
-        ),
-        reading=ReadOptions(
-            encoding=stored["encoding"],
-            separator=stored["separator"],
-            header_row=stored["header_row"],
-            sheet=stored["sheet"],
-        ),
-        pictures=PictureOptions(
-            place=stored["images"],
-            column=stored["image_column"],
-            model=stored["image_model"],
-            flips=stored["flips"],
-        ),
+    return _decode(
+        Inputs,
+        stored,
+        plan=_decode(Plan, stored, label=stored["label"] or "", ignore=tuple(stored["ignore"])),
+        reading=_decode(ReadOptions, stored),
+        pictures=_decode(PictureOptions, stored),
     )
 
 

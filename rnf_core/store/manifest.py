@@ -1,7 +1,7 @@
 """What is known about a saved audit, apart from its rows. `codec` says how each part is stored."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from rnf_core.base.checks import Check
 from rnf_core.detect.settings import Settings
@@ -55,15 +55,15 @@ class Run:
     id: str
     inputs: Inputs
     settings: Settings
-    encoding: str
     rows: int
     count: int
-    causes: int
     checks: Sequence[Check]
     notes: Sequence[str]
     error_interval: Sequence[float] | None
     learnt_rows: Sequence[int]
-    answers: Mapping[str, bool]  # by shared cause, whether it had been called real
+    encoding: str = ""
+    causes: int = 0
+    answers: Mapping[str, bool] = field(default_factory=dict)  # by cause, whether it had been called real
 
 
 @dataclass(frozen=True)

@@ -50,11 +50,11 @@ class SavedAudit:
 
     @cached_property
     def origin(self) -> Origin:
-        return self._decoded(codec.ORIGIN_KEYS, codec.decode_origin)
+        return self._decoded(codec.stored_keys(Origin).values(), codec.decode_origin)
 
     @property
     def state(self) -> State:
-        return self._decoded(codec.STATE_KEYS, codec.decode_state)
+        return self._decoded(codec.stored_keys(State).values(), codec.decode_state)
 
     @property
     def team(self) -> Team:
@@ -66,10 +66,7 @@ class SavedAudit:
 
     @property
     def encoding(self) -> Encoding:
-        if (name := self.run.encoding) not in self._encodings:
-            keys = codec.encoding_keys(name)
-            self._encodings[name] = self._decoded(keys, lambda stored: codec.decode_encoding(name, stored))
-        return self._encodings[name]
+        return self._encoding(self.run.encoding)
 
     @property
     def cells(self) -> pd.DataFrame:
@@ -213,6 +210,12 @@ class SavedAudit:
             self._runs[run] = self._decoded([key], lambda stored: codec.decode_run(run, stored[key]))
         return self._runs[run]
 
+    def _encoding(self, name: str) -> Encoding:
+        if name not in self._encodings:
+            keys = codec.encoding_keys(name).values()
+            self._encodings[name] = self._decoded(keys, lambda stored: codec.decode_encoding(name, stored))
+        return self._encodings[name]
+
     def _decoded(self, keys: Iterable[str], decode: Callable[[Any], T]) -> T:
         stored = self.database.values(*keys)
         with reading(self.database.path, None):
@@ -241,10 +244,7 @@ def _read_once(path: Path, read: Callable[[Path], Any], stamp: object) -> Any:
 @lru_cache(maxsize=4)
 def _dataset(folder: Path, encoding: str, stamps: object) -> Dataset:
     audit = SavedAudit("", folder)
-    stored = audit._decoded(
-        codec.encoding_keys(encoding), lambda found: codec.decode_encoding(encoding, found)
-    )
-    return contents.read_dataset(audit.cells, audit.origin.label, stored, audit._read_now)
+    return contents.read_dataset(audit.cells, audit.origin.label, audit._encoding(encoding), audit._read_now)
 
 
 @lru_cache(maxsize=8)

@@ -52,7 +52,7 @@ def write_audit(
         **codec.encode_origin(origin),
         **codec.encode_encoding(_encoding("", dataset)),
         **codec.encode_run(run),
-        **codec.encode_state(state),
+        **codec.encode(state),
     }
     AuditDatabase.create(folder).update(values, _hashes(folder, files))
 
@@ -95,7 +95,7 @@ def save_study(audit: SavedAudit, run: str, question: str, table: pd.DataFrame) 
 def _changed_state(audit: SavedAudit, **changes: Any) -> dict[str, Any]:
     """Only what differs, so that two people's changes to different things both hold."""
     state = audit.state
-    before, after = codec.encode_state(state), codec.encode_state(replace(state, **changes))
+    before, after = codec.encode(state), codec.encode(replace(state, **changes))
     return {key: value for key, value in after.items() if value != before[key]}
 
 

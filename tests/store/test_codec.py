@@ -2,6 +2,7 @@ import json
 from dataclasses import asdict, fields
 
 import numpy as np
+import pytest
 
 from rnf_core.base.checks import Check
 from rnf_core.detect.causes.cause import Cause, CauseKind
@@ -13,7 +14,7 @@ from rnf_core.review.agreement import Team
 from rnf_core.schema.roles import Column, Role
 from rnf_core.schema.survey import Plan
 from rnf_core.store import codec
-from rnf_core.store.manifest import Encoding, Origin, Run, State
+from rnf_core.store.manifest import Encoding, Origin, Planted, Run, State
 
 
 def filled(kind, /, **given):
@@ -52,7 +53,7 @@ def test_no_field_is_lost():
     assert codec.decode_run(run.id, *as_json(codec.encode_run(run)).values()) == run
 
     state = filled(State, team=Team(0.5, 0.2, True), spot_check=[1])
-    assert codec.decode_state(as_json(codec.encode_state(state))) == state
+    assert codec.decode_state(as_json(codec.encode(state))) == state
 
     arrays = {"rows": np.array([3]), "repaired": np.array([2.5])}
     cause = filled(Cause, **arrays, kind=CauseKind.UNIT, strength=7.0, is_question=True)
@@ -62,3 +63,41 @@ def test_no_field_is_lost():
 def test_format_1_settings_that_are_now_refused_still_open():
     stored = {"method": "regenn", "seed": 0, "parts": 5, "neighbours": 4, "threshold": -1, "grid": None}
     assert asdict(codec.decode_settings(stored)) == asdict(Settings("regenn", 0, {"neighbours": 4}))
+
+
+# What saved audits hold. A key may join these, but none may go or change.
+STORED_KEYS = {
+    Origin: "file hash reading fields label image_model recipe unlabelled inputs demo",
+    Reading: "format encoding separator header_row sheet sheets notes multiplies paths root totals "
+    "uncalculated parts matrix",
+    Planted: "origin planted",
+    Encoding: "columns telling decimal embedded notes",
+    Column: "name role reason unreadable label_type is_time codes copies_label day_first",
+    Run: "encoding rows causes answers count checks notes error_interval learnt_rows",
+    Check: "name status message figures",
+    Cause: "id kind message rows repaired strength is_question picture",
+    State: "run gamma team spot_check",
+    Team: "tolerance overlap blind",
+    Inputs: "data features",
+    Plan: "label ignore group roles decimal predictions",
+    ReadOptions: "encoding separator header_row sheet",
+    PictureOptions: "images image_column image_model flips",
+}
+
+
+@pytest.mark.parametrize("kind", STORED_KEYS)
+def test_renaming_a_field_does_not_rename_its_stored_key(kind):
+    assert set(STORED_KEYS[kind].split()) <= set(codec.stored_keys(kind).values())
+
+
+def test_a_recipe_is_stored_by_its_names():
+    origin = Origin("a.zip", "hash", Reading("names"), [0], "age", "model", recipe=Recipe(160, 10))
+    assert codec.encode_origin(origin)["recipe"] == {"side": 160, "layers": 10, "cropped": False}
+
+
+def test_a_key_that_an_older_audit_lacks_takes_its_default():
+    column = {"name": "heading", "role": "label", "reason": "", "unreadable": 0, "is_angle": True}
+    stored = {"columns": [column], "telling": [], "decimal": ".", "embedded": 0, "notes": []}
+    assert codec.decode_encoding("", stored).columns == [
+        Column("heading", Role.LABEL, "", label_type="angle")
+    ]
