@@ -15,8 +15,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         # Windows gives a pipe a code page with no γ. A console that lacks it must not stop the work.
         encoding = None if stream.isatty() or "PYTHONIOENCODING" in os.environ else "utf-8"
         getattr(stream, "reconfigure", dict)(encoding=encoding, errors="backslashreplace")
-    load_plugins()
-    arguments = build_parser().parse_args(argv)
+    words = sys.argv[1:] if argv is None else argv
+    if words and words[0] not in ("-h", "--help", "--version"):  # finding the plugins takes time
+        load_plugins()
+    arguments = build_parser().parse_args(words)
     module, _, function = arguments.run.partition(":")
     try:
         return getattr(import_module(f"rnf_core.{module}"), function)(arguments) or 0

@@ -18,7 +18,7 @@ from rnf_core.importing.typed_over import typed_over
 from rnf_core.io.cells.numbers import is_missing, read_numbers
 from rnf_core.io.source import open_source
 from rnf_core.io.table import Reading, ReadOptions, Table, folded, unique_names
-from rnf_core.io.workbook.percent_cells import with_percent_signs
+from rnf_core.io.workbook.reader import with_percent_signs
 from rnf_core.review.decisions import Action
 from rnf_core.review.usual_values import is_unusual, usual_range
 from rnf_core.store.intake import unusual_value_message

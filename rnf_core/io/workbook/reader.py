@@ -12,7 +12,9 @@ import numpy as np
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from rnf_core.base.errors import InputError, listed
+from rnf_core.io.archive import gunzip
 from rnf_core.io.cells.durations import read_duration, write_duration
+from rnf_core.io.cells.notation import shifted
 from rnf_core.io.cells.numbers import plain_number
 from rnf_core.io.layout.grid import Grid
 from rnf_core.io.layout.header import find_head
@@ -173,3 +175,26 @@ def _text(cell: Any) -> str:
     if isinstance(cell, str) and cell.startswith("PT") and (seconds := read_duration(cell)) is not None:
         return write_duration(seconds)  # how OpenDocument stores a day or more
     return str(cell)
+
+
+def with_percent_signs(table: Table, content: bytes) -> Table:
+    """The table of an xlsx file, with each cell that is formatted as a percentage written as one.
+
+    A workbook stores 12% as 0.12. Only the cell's format says which of the two was typed.
+    """
+    import openpyxl  # it is slow to load, and nothing else here needs it
+
+    if table.cells.empty:
+        return table
+    workbook = openpyxl.load_workbook(io.BytesIO(gunzip(content)), read_only=True, data_only=True)
+    rows = {int(line) + 1: row for row, line in enumerate(table.spans[:, 0])}
+    columns, cells = {field + 1: n for n, field in enumerate(table.fields)}, table.cells.copy()
+    for line in workbook[str(table.reading.sheet)].iter_rows(min(rows), max(rows), 1, max(columns)):
+        for cell in line:
+            is_fraction = type(cell.value) in (int, float) and "%" in cell.number_format
+            if is_fraction and cell.row in rows and cell.column in columns:
+                # A workbook's number is never grouped, and the last zero keeps 1.234% from looking so.
+                digits = plain_number(shifted(cell.value, 2))
+                digits += "0" * (len(digits.partition(".")[2]) == 3)
+                cells.iat[rows[cell.row], columns[cell.column]] = f"{digits}%"
+    return replace(table, cells=cells)
