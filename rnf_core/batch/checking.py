@@ -23,8 +23,7 @@ from rnf_core.io.table import FRAME, Reading, ReadOptions, Table, unique_names
 from rnf_core.schema.roles import Role
 from rnf_core.schema.row_names import RowNames
 from rnf_core.store.reopening import reopened
-from rnf_core.store.reviewed import reviewed
-from rnf_core.store.saved import SavedAudit
+from rnf_core.store.saved import SavedAudit, reviewed
 
 if TYPE_CHECKING:
     from rnf_core.batch.gate import Gate

@@ -20,7 +20,7 @@ from rnf_core.io.tables import table_bytes
 from rnf_core.scanning.table import scan_file
 from rnf_core.server.stores import keep_file
 from rnf_core.store import codec
-from rnf_core.store.reviewed import reviewed
+from rnf_core.store.saved import reviewed
 from rnf_core.store.scored import Scored
 from rnf_core.store.workspace import Workspace
 from rnf_core.versions.later import later_file

@@ -64,6 +64,9 @@ class AuditDatabase:
         with self.transaction() as db:
             return {name: json.loads(value) for name, value in db.execute(query, (json.dumps(names),))}
 
+    def value(self, name: str) -> Any:
+        return self.values(name).get(name)
+
     def update(self, values: Mapping[str, Any], hashes: Mapping[str, str] | None = None) -> None:
         with self.transaction(write=True) as db:
             db.executemany(

@@ -53,7 +53,7 @@ def write_key(audit: SavedAudit, key: str) -> None:
 
 
 def chosen_key(audit: SavedAudit) -> str | None:
-    return audit.database.values(_KEY).get(_KEY)
+    return audit.database.value(_KEY)
 
 
 def key_of(audit: SavedAudit) -> str | None:

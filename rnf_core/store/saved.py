@@ -6,9 +6,10 @@ Each file is read when first needed and checked against its hash, so damage to o
 import hashlib
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -22,6 +23,7 @@ from rnf_core.io.cells.style import NumberStyle
 from rnf_core.io.table import Table
 from rnf_core.review.agreement import Team, as_it_counts, outcomes
 from rnf_core.review.causes import CauseState, after_decisions, cause_states
+from rnf_core.review.decisions import Action
 from rnf_core.review.tally import Tally, tally
 from rnf_core.schema.label_types import LabelType, type_of_label
 from rnf_core.store import codec, contents
@@ -143,7 +145,7 @@ class SavedAudit:
     @property
     def causes(self) -> list[CauseState]:
         """Every shared cause, with what was decided about it."""
-        log, statements = self.log(), self.database.values(CAUSE_STATEMENTS).get(CAUSE_STATEMENTS, {})
+        log, statements = self.log(), self.database.value(CAUSE_STATEMENTS) or {}
         return cause_states(self.chosen_ranking(), log, outcomes(log, self.team.tolerance), statements)
 
     @property
@@ -257,3 +259,22 @@ def _style(folder: Path, stamp: object) -> NumberStyle:
 def _ranking(folder: Path, run: str, stamp: object) -> Ranking:
     audit = SavedAudit("", folder)
     return contents.read_ranking(audit._run(run), audit._read_now)
+
+
+class Reviewed(NamedTuple):
+    dataset: Dataset  # every row, with the corrections in place
+    rows: np.ndarray  # those to rely on
+    trusted: np.ndarray  # for each row, whether a reviewer confirmed its label
+    usable: np.ndarray  # for each row that was not removed, whether it has a label
+
+
+def reviewed(audit: SavedAudit) -> Reviewed:
+    """The data as its review has left it, for whatever takes its labels to be right."""
+    dataset, outcomes = audit.dataset, audit.outcomes().reindex(range(len(audit.labels)))
+    trusted = outcomes["action"].isin([Action.KEEP, Action.CORRECT]).to_numpy()
+    is_removed = (outcomes["action"] == Action.REMOVE).to_numpy()
+    labels = outcomes["value"].fillna(pd.Series(dataset.labels)).to_numpy(dtype=float)
+    # A source that is wrong as a whole would teach the models that its mistake is right.
+    left_out = is_removed | (audit.chosen_ranking().by_cause & ~trusted)
+    rows = np.flatnonzero(~np.isnan(dataset.labels) & ~left_out)
+    return Reviewed(replace(dataset, labels=labels), rows, trusted, ~np.isnan(labels[~is_removed]))

@@ -1,5 +1,6 @@
 """An audit that is scored but not saved. Files and frames both come through here."""
 
+import hashlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,10 +13,12 @@ from rnf_core.features.frames import Frames, plain_cells
 from rnf_core.features.inputs import Inputs, Prepared, prepare
 from rnf_core.io.source import Source
 from rnf_core.pipeline import rank
+from rnf_core.review.agreement import Team
 from rnf_core.schema.survey import Plan
-from rnf_core.store import writing
+from rnf_core.store import codec, contents, writing
+from rnf_core.store.audit_database import AuditDatabase
 from rnf_core.store.frames import frame_bytes
-from rnf_core.store.manifest import Planted
+from rnf_core.store.manifest import Origin, Planted, State
 from rnf_core.store.saved import SavedAudit
 from rnf_core.store.workspace import Entry, Workspace
 
@@ -52,18 +55,36 @@ class Scored:
         """
 
         def write(folder: Path) -> None:
-            writing.write_audit(
-                folder,
-                self.prepared,
-                self.settings,
-                self.chosen,
-                gamma=self.gamma,
-                planted=planted,
-                answers=answers or {},
-            )
+            self._write(folder, planted, answers or {})
             complete(SavedAudit(name, folder))
 
         return workspace.add(name, write, numbered=numbered)
+
+    def _write(self, folder: Path, planted: Planted | None, answers: Mapping[str, bool]) -> None:
+        prepared, ranking, gamma = self.prepared, self.chosen, self.gamma
+        source, dataset, album = prepared.source, prepared.dataset, prepared.album
+        origin = Origin(
+            file=source.name,
+            hash=hashlib.sha256(source.content + "".join(album.hashes if album else ()).encode()).hexdigest(),
+            reading=source.table.reading,
+            fields=source.table.fields,
+            label=dataset.label_name,
+            image_model=prepared.image_model,
+            recipe=prepared.recipe,
+            unlabelled=source.unlabelled,
+            paths=[str(path.resolve()) for path in prepared.paths],
+            planted=planted,
+        )
+        run = writing.new_run(prepared.inputs.without_paths(source.name), self.settings, "", ranking, answers)
+        files = contents.write_prepared(folder, prepared) + contents.write_ranking(folder, run.id, ranking)
+        state = State(run.id, None if gamma is None else float(gamma), Team.for_labels(dataset.labels))
+        values = {
+            **codec.encode_origin(origin),
+            **codec.encode_encoding(writing.encoding_of("", dataset)),
+            **codec.encode_run(run),
+            **codec.encode(state),
+        }
+        AuditDatabase.create(folder).update(values, writing.hashes_of(folder, files))
 
     @classmethod
     def of_files(

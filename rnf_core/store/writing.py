@@ -1,6 +1,5 @@
-"""Writing a new audit, and adding to a saved one. Files come first, and the manifest then points at them."""
+"""Adding to a saved audit. Files come first, and the manifest then points at them."""
 
-import hashlib
 import uuid
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -13,48 +12,11 @@ from rnf_core.detect.settings import Settings
 from rnf_core.explain.ranking import Ranking
 from rnf_core.explain.similar import context_columns
 from rnf_core.features.dataset import Dataset
-from rnf_core.features.inputs import Inputs, Prepared
-from rnf_core.review.agreement import Team
+from rnf_core.features.inputs import Inputs
 from rnf_core.store import codec, contents
-from rnf_core.store.audit_database import AuditDatabase
 from rnf_core.store.damage import file_hash
-from rnf_core.store.manifest import Encoding, Origin, Planted, Run, State
+from rnf_core.store.manifest import Encoding, Run
 from rnf_core.store.saved import CAUSE_STATEMENTS, SavedAudit
-
-
-def write_audit(
-    folder: Path,
-    prepared: Prepared,
-    settings: Settings,
-    ranking: Ranking,
-    *,
-    gamma: float | None = None,
-    planted: Planted | None = None,
-    answers: Mapping[str, bool] | None = None,
-) -> None:
-    source, dataset, album = prepared.source, prepared.dataset, prepared.album
-    origin = Origin(
-        file=source.name,
-        hash=hashlib.sha256(source.content + "".join(album.hashes if album else ()).encode()).hexdigest(),
-        reading=source.table.reading,
-        fields=source.table.fields,
-        label=dataset.label_name,
-        image_model=prepared.image_model,
-        recipe=prepared.recipe,
-        unlabelled=source.unlabelled,
-        paths=[str(path.resolve()) for path in prepared.paths],
-        planted=planted,
-    )
-    run = _new_run(prepared.inputs.without_paths(source.name), settings, "", ranking, answers or {})
-    files = contents.write_prepared(folder, prepared) + contents.write_ranking(folder, run.id, ranking)
-    state = State(run.id, None if gamma is None else float(gamma), Team.for_labels(dataset.labels))
-    values = {
-        **codec.encode_origin(origin),
-        **codec.encode_encoding(_encoding("", dataset)),
-        **codec.encode_run(run),
-        **codec.encode(state),
-    }
-    AuditDatabase.create(folder).update(values, _hashes(folder, files))
 
 
 def add_run(
@@ -70,11 +32,11 @@ def add_run(
     if reencoded is not None:
         encoding = _new_id()
         files += contents.write_dataset(audit.folder, encoding, reencoded)
-        values |= codec.encode_encoding(_encoding(encoding, reencoded))
-    run = _new_run(inputs, settings, encoding, ranking, answers)
+        values |= codec.encode_encoding(encoding_of(encoding, reencoded))
+    run = new_run(inputs, settings, encoding, ranking, answers)
     files += contents.write_ranking(audit.folder, run.id, ranking)
     values |= {**codec.encode_run(run), **_changed_state(audit, run=run.id)}
-    audit.database.update(values, _hashes(audit.folder, files))
+    audit.database.update(values, hashes_of(audit.folder, files))
 
 
 def change_state(audit: SavedAudit, **changes: Any) -> None:
@@ -84,7 +46,7 @@ def change_state(audit: SavedAudit, **changes: Any) -> None:
 
 def keep_statements(audit: SavedAudit, statements: Mapping[str, str]) -> None:
     """Remember what these shared causes were, by id."""
-    kept = audit.database.values(CAUSE_STATEMENTS).get(CAUSE_STATEMENTS, {})
+    kept = audit.database.value(CAUSE_STATEMENTS) or {}
     audit.database.update({CAUSE_STATEMENTS: kept | dict(statements)})
 
 
@@ -103,7 +65,7 @@ def _new_id() -> str:
     return uuid.uuid4().hex[:12]
 
 
-def _new_run(
+def new_run(
     inputs: Inputs, settings: Settings, encoding: str, ranking: Ranking, answers: Mapping[str, bool]
 ) -> Run:
     return Run(
@@ -122,10 +84,10 @@ def _new_run(
     )
 
 
-def _encoding(name: str, dataset: Dataset) -> Encoding:
+def encoding_of(name: str, dataset: Dataset) -> Encoding:
     shown = context_columns(dataset)
     return Encoding(name, dataset.columns, shown, dataset.decimal, dataset.features.embedded, dataset.notes)
 
 
-def _hashes(folder: Path, files: Sequence[str]) -> dict[str, str]:
+def hashes_of(folder: Path, files: Sequence[str]) -> dict[str, str]:
     return {name: file_hash(folder / name) for name in files}

@@ -30,7 +30,7 @@ def write_lineage(audit: SavedAudit, lineage: Lineage) -> None:
 
 
 def read_lineage(audit: SavedAudit) -> Lineage | None:
-    if (stored := audit.database.values(_PREVIOUS).get(_PREVIOUS)) is None:
+    if (stored := audit.database.value(_PREVIOUS)) is None:
         return None
     with reading(audit.database.path, None):
         rows = pd.DataFrame(stored["rows"]).astype(_COLUMNS)
