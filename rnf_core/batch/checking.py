@@ -19,7 +19,7 @@ from rnf_core.features.frames import Frames
 from rnf_core.features.inputs import Inputs, PictureOptions
 from rnf_core.features.pictures.album import embed_album, open_album
 from rnf_core.io.reading import read_matrix
-from rnf_core.io.table import FRAME, Reading, ReadOptions, Table, unique_names
+from rnf_core.io.table import ReadOptions, Table, frame_table
 from rnf_core.schema.roles import Role
 from rnf_core.schema.row_names import RowNames
 from rnf_core.store.reopening import reopened
@@ -112,8 +112,7 @@ def frame_batch(
     if labels is None:
         if not isinstance(features, pd.DataFrame):
             raise InputError("Give the batch's labels as y, or a data frame that holds them.")
-        cells = features.reset_index(drop=True).set_axis(unique_names(features.columns), axis=1)
-        table = Table(cells, Reading(FRAME))
+        table = frame_table(features)
         return Batch(batch_dataset(reference, table, matrix=matrix), features, table)
     frames = Frames.of(features, labels)
     table, label = frames.table(), reference.label_name

@@ -17,7 +17,7 @@ from rnf_core.importing.locating import locate
 from rnf_core.importing.typed_over import typed_over
 from rnf_core.io.cells.numbers import is_missing, read_numbers
 from rnf_core.io.source import open_source
-from rnf_core.io.table import Reading, ReadOptions, Table, folded, unique_names
+from rnf_core.io.table import ReadOptions, folded, frame_table
 from rnf_core.io.workbook.reader import with_percent_signs
 from rnf_core.review.decisions import Action
 from rnf_core.review.usual_values import is_unusual, usual_range
@@ -47,8 +47,7 @@ def _opened(audit: SavedAudit, source: str | Path | pd.DataFrame) -> tuple[Fille
         audit.cells[audit.origin.label].dropna().iloc[:200].astype("str").str.contains("%").mean() > 0.5
     )
     if isinstance(source, pd.DataFrame):
-        cells = source.reset_index(drop=True).set_axis(unique_names(source.columns), axis=1)
-        table = Table(cells, Reading("frame"))
+        table = frame_table(source)
     else:
         opened = open_source(Path(source), ReadOptions())
         table = opened.table

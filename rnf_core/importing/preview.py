@@ -197,19 +197,8 @@ class _Merger:
         """Lines that were decided together share an id again, so that a shared cause stays one entry."""
         together = (_voice(line)[1:], line["action"], line["time"], line["cause"], line["note"])
         alone = () if line["cause"] else (line["row"],)
-        return Decision(
-            f"{self._name} {hashlib.sha256(repr((together, alone)).encode()).hexdigest()[:16]}",
-            line["row"],
-            line["reviewer"],
-            line["action"],
-            None if np.isnan(line["value"]) else line["value"],
-            line["note"],
-            line["blind"],
-            line["settles"],
-            via=Via.CAUSE if _is_of_a_cause(line) else Via.IMPORTED,
-            cause=line["cause"] or None,
-            time=line["time"],
-        )
+        name = f"{self._name} {hashlib.sha256(repr((together, alone)).encode()).hexdigest()[:16]}"
+        return Decision.of_line(line, id=name, via=Via.CAUSE if _is_of_a_cause(line) else Via.IMPORTED)
 
 
 def _is_of_a_cause(line: Line) -> bool:

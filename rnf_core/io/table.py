@@ -61,6 +61,11 @@ class Table:
     misaligned: np.ndarray = field(default_factory=lambda: np.empty(0, dtype=int))
 
 
+def frame_table(frame: pd.DataFrame) -> Table:
+    """A user's data frame, without its index and with a name of its own for each column."""
+    return Table(frame.reset_index(drop=True).set_axis(unique_names(frame.columns), axis=1), Reading(FRAME))
+
+
 def line_table(cells: pd.DataFrame, reading: Reading, numbers: Sequence[int]) -> Table:
     """A table whose every row came from one line."""
     spans = np.array(numbers, dtype=int)[:, None] + np.array([0, 1])

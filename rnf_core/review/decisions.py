@@ -1,10 +1,11 @@
 """What a reviewer can decide, and which lines of the append-only log stand."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 from numbers import Real
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -66,6 +67,14 @@ class Decision:
             raise InputError(f"{self.action!r} is not a decision. Use one of {', '.join(VERDICTS)}.")
         if self.action == Action.CORRECT and not (isinstance(self.value, Real) and math.isfinite(self.value)):
             raise InputError("A correction needs a number. Give one, such as 4.5.")
+
+    @classmethod
+    def of_line(cls, line: Mapping[Any, Any], **changes: Any) -> "Decision":
+        """A line of another log, in which a missing value is NaN. `changes` include its `id`."""
+        same = ("row", "reviewer", "action", "note", "blind", "settles", "time")
+        value = None if np.isnan(line["value"]) else line["value"]
+        cause = line["cause"] if isinstance(line["cause"], str) and line["cause"] else None
+        return cls(**{name: line[name] for name in same} | changes, value=value, cause=cause)
 
 
 def standing(log: pd.DataFrame) -> pd.DataFrame:

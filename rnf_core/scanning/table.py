@@ -15,7 +15,7 @@ from rnf_core.detect.problem import FEWEST_ROWS
 from rnf_core.features.dataset import Dataset, build_dataset
 from rnf_core.features.inputs import Inputs
 from rnf_core.io.cells.numbers import read_numbers
-from rnf_core.io.table import FRAME, Reading, Table, find_column, unique_names
+from rnf_core.io.table import Table, find_column, frame_table, unique_names
 from rnf_core.scanning.blame import suspect_cells
 from rnf_core.schema.censored import censored_sides
 from rnf_core.schema.roles import MEASURED_ROLES, Role
@@ -84,9 +84,7 @@ def scan(data: Any, columns: Sequence[Any] | None = None) -> pd.DataFrame:
         return scan_file(Inputs(str(data)), asked).cells
     if np.ndim(data) != 2:
         raise InputError("Give a data frame, a two-dimensional array or a file's path.")
-    frame = pd.DataFrame(data).reset_index(drop=True)
-    table = Table(frame.set_axis(unique_names(frame.columns), axis=1), Reading(FRAME))
-    return scan_table(table, Plan(""), asked).cells
+    return scan_table(frame_table(pd.DataFrame(data)), Plan(""), asked).cells
 
 
 def scan_file(inputs: Inputs, columns: Sequence[str] = (), progress: Progress = silent) -> Scan:

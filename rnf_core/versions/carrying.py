@@ -42,19 +42,7 @@ def carried_lines(
         action=answers["action"].where(answers["action"] == Action.REAL, Action.MISTAKE), value=np.nan
     )
     return [
-        Decision(
-            line["id"],
-            max(0, int(later[line["row"]])),
-            line["reviewer"],
-            line["action"],
-            None if np.isnan(line["value"]) else line["value"],
-            line["note"],
-            line["blind"],
-            line["settles"],
-            via=Via.CARRIED,
-            cause=line["cause"] if isinstance(line["cause"], str) else None,
-            time=line["time"],
-        )
+        Decision.of_line(line, id=line["id"], row=max(0, int(later[line["row"]])), via=Via.CARRIED)
         for line in pd.concat([lines, answers]).sort_values("seq").to_dict("records")
     ]
 
