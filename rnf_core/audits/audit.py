@@ -1,10 +1,10 @@
 """A saved audit and its verbs. Pages, commands and notebooks all come through here."""
 
+import io
 import uuid
 import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
@@ -14,7 +14,6 @@ from numpy.typing import ArrayLike
 
 from rnf_core.audits.causes import Answer, answer_cause, called_real, changes_the_ranking
 from rnf_core.audits.gain import measure_gain
-from rnf_core.audits.outputs import output_bytes
 from rnf_core.audits.siblings import cleaning_with, siblings
 from rnf_core.base.errors import InputError, one_of
 from rnf_core.base.files import check_output, write_whole
@@ -27,11 +26,13 @@ from rnf_core.detect.settings import Settings
 from rnf_core.export.choices import TABLES, Output, Unreviewed
 from rnf_core.export.cleaned import Cleaning, cleaned_bytes, cleaning_caveats
 from rnf_core.export.frame import cleaned_frame
-from rnf_core.export.log import decision_table
-from rnf_core.features.inputs import replanned
+from rnf_core.export.tables import consensus_table, decision_table
+from rnf_core.features.inputs import Inputs, PictureOptions, replanned
 from rnf_core.importing.preview import IMPORT, Imported, import_id, preview_import, record_import
 from rnf_core.io.changes import Caveat
-from rnf_core.io.tables import table_format
+from rnf_core.io.tables import table_bytes, table_format
+from rnf_core.report.audit_report import report_bytes
+from rnf_core.report.contact_sheet import contact_sheet
 from rnf_core.report.gain import Gain
 from rnf_core.report.notebook import notebook_html
 from rnf_core.review.agreement import Team
@@ -41,12 +42,12 @@ from rnf_core.review.stopping import spot_check_rows
 from rnf_core.schema.label_copies import find_copy
 from rnf_core.schema.survey import Plan
 from rnf_core.store import intake, writing
-from rnf_core.store.bundle import read_bundle
+from rnf_core.store.bundle import read_bundle, write_bundle
 from rnf_core.store.row_names import key_of
 from rnf_core.store.saved import SavedAudit
 from rnf_core.store.scored import Scored
 from rnf_core.store.workspace import Entry, Workspace
-from rnf_core.versions.later import later_audit
+from rnf_core.versions.later import later_file, later_frame
 from rnf_core.versions.lineage import Lineage
 from rnf_core.versions.stored import read_lineage
 
@@ -271,8 +272,14 @@ class Audit(SavedAudit):
 
         X may also be a path, or a frame that holds the label. key: a column that identifies rows.
         """
-        entry = later_audit(self, self.workspace, X, y, name, key=key, images=images, features=features)
-        return Audit(self.workspace, entry)
+        self.workspace.check_free(name)
+        if isinstance(X, str | Path):
+            pictures = PictureOptions(None if images is None else str(images))
+            inputs = Inputs(str(X), pictures=pictures, features=None if features is None else str(features))
+            version = later_file(self, inputs, self.workspace, key=key)
+        else:
+            version = later_frame(self, X, y, key)
+        return Audit(self.workspace, version.save(self.workspace, name))
 
     @property
     def key(self) -> str | None:
@@ -322,10 +329,6 @@ class Audit(SavedAudit):
         """
         return measure_gain(self, test, model=model)
 
-    def save_study(self, run: str, question: str, table: pd.DataFrame) -> None:
-        """`run` is the scoring that was studied, which may have been replaced meanwhile."""
-        writing.save_study(self, run, question, table)
-
     def cleaned(self, unreviewed: str = "leave", *, including: Sequence[str] = ()) -> pd.DataFrame:
         """The data with every decision applied. A saved frame keeps its own index and types.
 
@@ -371,8 +374,23 @@ class Audit(SavedAudit):
     ) -> bytes:
         """`kind` is the format of a table. The other options are for the cleaned file and its report."""
         require_owner("export")
-        cleaning = partial(self.cleaning, unreviewed, mark=mark, including=including)
-        return output_bytes(self, one_of(Output, what, "what"), kind, cleaning, accept_losses=accept_losses)
+        match one_of(Output, what, "what"):
+            case Output.CLEANED:
+                cleaning = self.cleaning(unreviewed, mark=mark, including=including)
+                return cleaned_bytes(self, cleaning, [] if accept_losses else self.caveats(cleaning))
+            case Output.RANKED:
+                return table_bytes(self.current_ranking.table(self.cells), kind, self.encoding.decimal)
+            case Output.DECISIONS:
+                return table_bytes(decision_table(self), kind)
+            case Output.CONSENSUS:
+                return table_bytes(consensus_table(self), kind)
+            case Output.REPORT:
+                return report_bytes(self, self.cleaning(unreviewed, mark=mark, including=including))
+            case Output.CONTACT_SHEET:
+                return contact_sheet(self)
+            case Output.AUDIT:
+                write_bundle(self, buffer := io.BytesIO())
+                return buffer.getvalue()
 
     def export_to(self, out: Path, what: str, *, accept_losses: bool = False, **choices: Any) -> str:
         """Write a file, in the format that its name says. Returns what the user should know, if anything.

@@ -21,6 +21,7 @@ from rnf_core.explain.feature_map import map_points
 from rnf_core.features.dataset import Dataset
 from rnf_core.pipeline import rank
 from rnf_core.report.audit_report import described_options
+from rnf_core.store.writing import save_study
 
 STUDY_ROWS = 2_000
 _CURVE_POINTS = 300
@@ -46,7 +47,7 @@ def run_study(audit: Audit, question: str, progress: Progress) -> None:
             table = compare_methods(audit.dataset, run.settings, progress)
         case Question.RNF:
             table = rnf_curve(audit.dataset, run.settings, progress)
-    audit.save_study(run.id, question, table)
+    save_study(audit, run.id, question, table)
 
 
 def rnf_curve(dataset: Dataset, settings: Settings, progress: Progress) -> pd.DataFrame:

@@ -26,13 +26,11 @@ def batch_dataset(
     decimal: str | None = None,
     matrix: np.ndarray | None = None,
     mirrored: np.ndarray | None = None,
-    reference_matrix: np.ndarray | None = None,
 ) -> Dataset:
     """The batch, with features that compare with the reference's. Its columns take the reference's names.
 
     `decimal` is the mark that the user chose for it. `matrix` and `mirrored` are the batch's embedding, where
-    the reference has one. A reference that did not keep its centring also needs `reference_matrix`: its raw
-    embedding, with any mirror images' below it.
+    the reference has one.
     """
     if not len(table.cells):
         raise InputError("The batch has no rows.")
@@ -53,7 +51,7 @@ def batch_dataset(
             read[name] = as_feature(column, cells[name], read[name], marks[name], measured)
     table, mark = replace(table, cells=cells), marks[reference.label_name]
     batch = assemble(table, columns, read, mark, notes, reference.encoder)
-    return replace(batch, features=_embedded(reference, batch.features, matrix, mirrored, reference_matrix))
+    return replace(batch, features=_embedded(reference, batch.features, matrix, mirrored))
 
 
 def _renamed(reference: Dataset, cells: pd.DataFrame) -> pd.DataFrame:
@@ -119,11 +117,7 @@ def _magnitude(values: np.ndarray) -> float:
 
 
 def _embedded(
-    reference: Dataset,
-    features: Features,
-    matrix: np.ndarray | None,
-    mirrored: np.ndarray | None,
-    reference_matrix: np.ndarray | None,
+    reference: Dataset, features: Features, matrix: np.ndarray | None, mirrored: np.ndarray | None
 ) -> Features:
     width = reference.features.values.shape[1] - reference.encoder.width
     if not width:
@@ -139,13 +133,9 @@ def _embedded(
             f"Give the same for each of the batch's rows ({rows:,})."
         )
     centre, scale = reference.features.matrix_centre, reference.features.matrix_scale
-    if centre is not None and scale is not None:
-        centring = Centring(centre, scale)
-    elif reference_matrix is not None and reference_matrix.shape[1] == width:
-        centring = Centring.fit(reference_matrix)[0]
-    else:
+    if centre is None or scale is None:
         raise InputError(
             "This audit was saved by an earlier version, which did not keep the scale of its pictures' or "
             "matrix's features. Audit the original data again, and check the batch against that."
         )
-    return with_matrix(features, matrix, mirrored, centring)
+    return with_matrix(features, matrix, mirrored, Centring(centre, scale))

@@ -11,13 +11,7 @@ from rnf_core.base.wording import percent
 from rnf_core.explain.checks import band_name
 from rnf_core.report.gain import Arm, Gain, GainFinding, change
 from rnf_core.report.overview import Overview
-from rnf_core.report.style import CHOSEN, GAINED, KEPT, NEUTRAL, REMOVED, SERIES, chart, plain
-
-CURVE_LINES = (
-    ("sample_size", "Relative sample size", KEPT, "solid"),
-    ("noise_level", "Relative noise level", REMOVED, "solid"),
-    ("objective", "Their gap", CHOSEN, "dash"),
-)
+from rnf_core.report.style import CHOSEN, CURVE_LINES, GAINED, KEPT, NEUTRAL, REMOVED, SERIES, chart, plain
 
 
 def curves(overview: Overview, count: int, gain: Gain | None = None) -> go.Figure:

@@ -7,16 +7,11 @@ from rnf_core.explain.ranking import Ranking
 from rnf_core.explain.summary import headline
 from rnf_core.report.html import template
 from rnf_core.report.overview import gamma_span
-from rnf_core.report.style import CHOSEN, KEPT, REMOVED
+from rnf_core.report.style import CURVE_LINES
 from rnf_core.review.decisions import described
 
 _TOP, _CURVE_POINTS = 10, 200
 _WIDTH, _HEIGHT = 480, 160
-_LINES = (
-    ("sample_size", "Relative sample size", KEPT),
-    ("noise_level", "Relative noise level", REMOVED),
-    ("objective", "Their gap", CHOSEN),
-)
 
 
 def notebook_html(
@@ -40,7 +35,7 @@ def notebook_html(
             colour,
             " ".join(map("{:.1f},{:.1f}".format, across, (1 - curve[column].clip(0, 1)) * _HEIGHT)),
         )
-        for column, title, colour in _LINES
+        for column, title, colour, _ in CURVE_LINES
     ]
     return template("notebook.html").render(
         name=name,

@@ -4,8 +4,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from rnf_core.base.wording import percent
-from rnf_core.report.figures import CURVE_LINES
-from rnf_core.report.style import CHOSEN, chart
+from rnf_core.report.style import CHOSEN, CURVE_LINES, chart
 
 
 def curves_with_peak(curve: pd.DataFrame, chosen: float, height: int = 380) -> go.Figure:

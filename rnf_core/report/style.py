@@ -11,6 +11,11 @@ CHOSEN = "#8f6bf0"  # the objective and the γ that it chooses
 GAINED = "#12a594"  # test error, and a gain in it
 NEUTRAL = "#8a94a6"
 SERIES = ("#12a594", "#d6409f", "#b8930a", "#5d9c3a", "#a0705a", "#6e7ff3")  # for things with no such meaning
+CURVE_LINES = (
+    ("sample_size", "Relative sample size", KEPT, "solid"),
+    ("noise_level", "Relative noise level", REMOVED, "solid"),
+    ("objective", "Their gap", CHOSEN, "dash"),
+)
 
 
 def plain(text: object) -> str:

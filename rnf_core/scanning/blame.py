@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from rnf_core.base.progress import Progress, silent
+from rnf_core.base.progress import Progress
 from rnf_core.detect.contract import LIKELY
 from rnf_core.explain.reasons import plain_reason
 from rnf_core.features.dataset import Dataset
@@ -23,14 +23,12 @@ _STRONGEST = 12.0  # beyond this, a detector's certainty says nothing more
 _MOST_IN_A_ROW = 3
 
 
-def suspect_cells(
-    table: Dataset, names: Sequence[str], seed: int = 0, progress: Progress = silent
-) -> pd.DataFrame:
+def suspect_cells(table: Dataset, names: Sequence[str], progress: Progress) -> pd.DataFrame:
     """`row`, `column`, `value`, `probability`, `suggested` and `reason`, in no order."""
     models = {}
     for number, name in enumerate(names):
         progress(0.95 * number / len(names), f"Scanning {name!r}: column {number + 1} of {len(names)}")
-        models[name] = ColumnModel(table, name, seed)
+        models[name] = ColumnModel(table, name)
     progress(0.95, "Finding the column at fault")
     return explained(blamed(table, models), models)
 

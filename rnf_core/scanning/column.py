@@ -47,12 +47,12 @@ def as_label(table: Dataset, name: str, copies: Sequence[str]) -> Dataset:
 class ColumnModel:
     """`log_odds` and `expected` have an entry for each row: -inf and NaN where the cell is blank."""
 
-    def __init__(self, table: Dataset, name: str, seed: int) -> None:
+    def __init__(self, table: Dataset, name: str) -> None:
         self.name, self._copies = name, _copies_of(table, name)
         self._dataset = as_label(table, name, self._copies)
-        rows = np.random.default_rng(seed).permutation(np.flatnonzero(~np.isnan(self._dataset.labels)))
+        rows = np.random.default_rng(0).permutation(np.flatnonzero(~np.isnan(self._dataset.labels)))
         own, rest = np.sort(rows[:_FITTED_ROWS]), np.sort(rows[_FITTED_ROWS:])
-        self._problem = scored_problem(self._dataset.take(own), Settings(seed=seed))[0]
+        self._problem = scored_problem(self._dataset.take(own), Settings())[0]
         self._detector = fit(DEFAULT_METHOD, self._problem)
         self._parts = [(own, self._problem, self._detector.scoring())]
         if len(rest):

@@ -109,7 +109,7 @@ def scan_table(table: Table, plan: Plan, columns: Sequence[str] = (), progress: 
         raise InputError(
             f"A scan takes at most {_MOST_COLUMNS} columns, not {len(names):,}. Name some (--column)."
         )
-    found = suspect_cells(dataset, [*names, *_rivals(dataset, names, usable)], progress=progress)
+    found = suspect_cells(dataset, [*names, *_rivals(dataset, names, usable)], progress)
     parts = [found[found["column"].isin(names)], *(_strays(table.cells[name], plan) for name in names)]
     cells = pd.concat(
         [part.reindex(columns=COLUMNS) for part in parts if len(part)] or [pd.DataFrame(columns=COLUMNS)]

@@ -51,6 +51,7 @@ def keep_statements(audit: SavedAudit, statements: Mapping[str, str]) -> None:
 
 
 def save_study(audit: SavedAudit, run: str, question: str, table: pd.DataFrame) -> None:
+    """`run` is the scoring that was studied, which may have been replaced meanwhile."""
     audit.database.update({codec.study_key(run, question): table.to_dict("list")})
 
 

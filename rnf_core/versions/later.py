@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -110,23 +109,8 @@ def later_file(
     return _scored(previous, prepared, key, settings, gamma, portion(progress, reached, 0.97))
 
 
-def later_audit(
-    previous: SavedAudit,
-    workspace: Workspace,
-    X: Any,
-    y: ArrayLike | None,
-    name: str,
-    *,
-    key: str | None = None,
-    images: str | Path | None = None,
-    features: str | Path | None = None,
-) -> Entry:
-    """For Python, where `X` is a path, a frame that holds the label, or the features that go with `y`."""
-    workspace.check_free(name)
-    if isinstance(X, str | Path):
-        pictures = PictureOptions(None if images is None else str(images))
-        inputs = Inputs(str(X), pictures=pictures, features=None if features is None else str(features))
-        return later_file(previous, inputs, workspace, key=key).save(workspace, name)
+def later_frame(previous: SavedAudit, X: Any, y: ArrayLike | None, key: str | None) -> Version:
+    """`X` is a frame that holds the label, or the features that go with `y`."""
     if y is None:
         if not isinstance(X, pd.DataFrame):
             raise InputError("Give the labels as y, or a data frame that holds them.")
@@ -146,7 +130,7 @@ def later_audit(
         None if plan.predictions is None else table.cells[plan.predictions],
     )
     prepared = prepared_frames(frames, dataset, plan)
-    return _scored(previous, prepared, key, None, None, silent).save(workspace, name)
+    return _scored(previous, prepared, key, None, None, silent)
 
 
 def _scored(

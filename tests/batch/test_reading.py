@@ -97,8 +97,6 @@ def test_a_matrix_takes_the_references_centring(reference):
     old = replace(whole, features=replace(whole.features, matrix_centre=None, matrix_scale=None))
     with pytest.raises(InputError, match="earlier version"):
         batch_dataset(old, batch, **given)
-    found = batch_dataset(old, batch, **given, reference_matrix=np.vstack([MATRIX, -MATRIX]))
-    assert_same(found.features, whole.take([0]).features)
 
 
 def test_leaving_columns_out_equals_ignoring_them(reference):

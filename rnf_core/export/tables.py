@@ -1,10 +1,14 @@
-"""The decision log as a table."""
+"""The decision log and the raters' consensus, as tables."""
 
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
+from rnf_core.base.errors import InputError
+from rnf_core.detect.subjects.panel import consensus
+from rnf_core.export.cleaned import plan_cleaning
 from rnf_core.store.damage import DamageError
 from rnf_core.store.row_names import key_of
 from rnf_core.store.saved import SavedAudit
@@ -36,3 +40,16 @@ def decision_table(audit: SavedAudit) -> pd.DataFrame:
         if len(log) and (name := key_of(audit)) is not None:
             log = log.assign(key=audit.cells[name].astype("str").to_numpy()[log["row"]], key_column=name)
     return log[_COLUMNS].astype(dict.fromkeys(("cause", "key", "key_column"), "str"))
+
+
+def consensus_table(audit: SavedAudit) -> pd.DataFrame:
+    """One label for each item that several raters judged, with corrections in place and without removed rows."""
+    changes, labels = plan_cleaning(audit).changes, audit.labels.copy()
+    labels[list(changes.corrections)] = list(changes.corrections.values())
+    labels[list(changes.dropped)] = np.nan
+    if (table := consensus(replace(audit.dataset, labels=labels))) is None:
+        raise InputError(
+            "A consensus needs several raters of each item. "
+            "Give the rater's column the role source, and the item's the role subject (--role)."
+        )
+    return table
