@@ -22,9 +22,8 @@ from rnf_core.bench import report, statistics
 from rnf_core.bench.runner import Protocol
 from rnf_core.bench.titles import title, titled
 from rnf_core.demos.catalogue import DEMOS
-from rnf_core.server.benchmarks import benchmark_runs
-from rnf_core.server.jobs import Job, JobState
-from rnf_core.server.stores import benchmark_results
+from rnf_core.server.files import benchmark_results
+from rnf_core.server.jobs import Job, JobState, benchmark_runs
 
 FULL = Protocol()
 USUAL = Protocol(("uniform-1.5", "normal-1"), (0.1, 0.3), 2, FULL.methods, ("knn", "forest"), 500)

@@ -30,8 +30,8 @@ from rnf_core.io.source import Source
 from rnf_core.io.table import ReadOptions
 from rnf_core.schema.roles import Role
 from rnf_core.schema.survey import Plan, survey_columns
-from rnf_core.server.access import DATA_ROOT, server_path
 from rnf_core.server.drafts import Draft, load_draft, save_draft
+from rnf_core.server.files import DATA_ROOT, server_path
 from rnf_core.server.tasks import as_request
 from rnf_core.store.reopening import continued_by
 

@@ -9,8 +9,8 @@ from pages.widgets.text import message
 from rnf_core.base.errors import InputError
 from rnf_core.base.permissions import identify_callers_with
 from rnf_core.base.plugins import load_plugins
+from rnf_core.server.files import keep_clearing
 from rnf_core.server.policy import Role
-from rnf_core.server.stores import keep_clearing
 
 _PAGES = {
     "home": ("Home", "home"),

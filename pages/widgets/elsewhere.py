@@ -12,7 +12,7 @@ from rnf_core.base.wording import counted
 from rnf_core.importing.filled_in import HOW_TO_FILL_IN
 from rnf_core.importing.preview import NO_NAME, Imported, record_import, standing_imports
 from rnf_core.review.decisions import last_seen
-from rnf_core.server.stores import keep_upload
+from rnf_core.server.files import keep_upload
 
 _LINE = "Line below the header"
 _CHANGES = {"line": _LINE, "where": "Row", "label": "Label", "decision": "Decision", "reviewer": "By"}

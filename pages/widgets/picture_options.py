@@ -11,7 +11,7 @@ from rnf_core.base.wording import counted
 from rnf_core.features.inputs import PictureOptions
 from rnf_core.features.pictures import network
 from rnf_core.features.pictures.presets import BEST, CLASSICAL, PRESETS, QUICK
-from rnf_core.server.access import DATA_ROOT, server_path
+from rnf_core.server.files import DATA_ROOT, server_path
 
 NO_NETWORK = (
     "No pretrained network is installed, so pictures will be described by edges and colours, which is "

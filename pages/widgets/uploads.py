@@ -5,7 +5,7 @@ from pathlib import Path
 import streamlit as st
 
 from pages.widgets.text import literal
-from rnf_core.server.stores import keep_upload
+from rnf_core.server.files import keep_upload
 
 
 def upload(label: str, key: str, hint: str | None = None, *, kept: str | None = None) -> str | None:

@@ -48,8 +48,7 @@ from rnf_core.store.saved import SavedAudit
 from rnf_core.store.scored import Scored
 from rnf_core.store.workspace import Entry, Workspace
 from rnf_core.versions.later import later_file, later_frame
-from rnf_core.versions.lineage import Lineage
-from rnf_core.versions.stored import read_lineage
+from rnf_core.versions.lineage import Lineage, read_lineage
 
 Place = Workspace | str | Path | None
 """A workspace or its folder. None is RNF_WORKSPACE, or else the user's data folder."""

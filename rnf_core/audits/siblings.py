@@ -13,7 +13,7 @@ from rnf_core.export.cleaned import Cleaning, beside_its_matrix, plan_cleaning
 from rnf_core.review.decisions import Action, edits
 from rnf_core.store.row_names import listed_rows
 from rnf_core.store.saved import Saved, SavedAudit
-from rnf_core.versions.stored import read_lineage
+from rnf_core.versions.lineage import read_lineage
 
 
 def siblings(audit: SavedAudit, saved: Iterable[Saved]) -> list[Saved]:

@@ -15,8 +15,8 @@ from rnf_core.base.wording import counted
 from rnf_core.batch.chance import FALSE_ALARMS, beyond_chance, odds_to_count, unusable_allowed
 from rnf_core.batch.expected import Expected
 from rnf_core.batch.repairs import Off
+from rnf_core.batch.result import Verdict
 from rnf_core.batch.unlike import TrainingDomain, Unlike
-from rnf_core.batch.verdict import Verdict
 from rnf_core.batch.whole import FEWEST_ROWS, ReferenceDistribution, WholeFault
 from rnf_core.detect.causes.cause import Cause, CauseKind
 from rnf_core.detect.contract import LIKELY, Scoring

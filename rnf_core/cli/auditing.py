@@ -1,7 +1,8 @@
-"""`rnf audit`."""
+"""`rnf audit`, and what it prints."""
 
 import json
 from argparse import Namespace
+from typing import Any
 
 from rnf_core.audits.audit import Audit
 from rnf_core.base.errors import InputError, listed
@@ -10,16 +11,20 @@ from rnf_core.base.mentions import with_row_names
 from rnf_core.base.parallel import on_cluster
 from rnf_core.cli.console import progress_lines, say, warn
 from rnf_core.cli.options import check_table_output, pairs, read_options
-from rnf_core.cli.summary import summary, summary_lines
 from rnf_core.detect.methods import OPTIONS
 from rnf_core.detect.selection import check_gamma
 from rnf_core.detect.settings import Settings
+from rnf_core.explain.summary import headline
 from rnf_core.features.inputs import Inputs, PictureOptions
 from rnf_core.io.tables import table_bytes, table_format
+from rnf_core.schema.keys import propose_key
+from rnf_core.schema.roles import Column, Role
 from rnf_core.schema.row_names import RowNames
 from rnf_core.schema.survey import Plan
 from rnf_core.store.workspace import Workspace
 from rnf_core.versions.later import Version, first_version, later_file
+
+_SHOWN_SUSPECTS, _SHOWN_LEFT_BEHIND = 5, 20
 
 
 def run_audit(arguments: Namespace) -> None:
@@ -115,3 +120,54 @@ def _number(text: str) -> float:
         raise InputError(
             f"{text!r} in --grid is not a number. Write, for example, neighbours=3,5,9."
         ) from None
+
+
+def summary(version: Version) -> dict[str, Any]:
+    prepared, dataset = version.scored.prepared, version.scored.prepared.dataset
+    found = version.scored.ranking.summary() | {
+        "roles": {column.name: role for column in dataset.columns if (role := _special_role(column))},
+        "key": version.key or propose_key(dataset.cells, dataset.columns),
+    }
+    if version.lineage is not None:
+        found["previous"] = version.lineage.summary()
+    if prepared.album is None:
+        return found
+    return found | {
+        "image_model": prepared.image_model,
+        "embedded": prepared.embedded,
+        "unlabelled_images": list(prepared.source.unlabelled),
+    }
+
+
+def summary_lines(version: Version) -> list[str]:
+    ranking, columns = version.scored.ranking, version.scored.prepared.dataset.columns
+    top = ranking.single_suspects[:_SHOWN_SUSPECTS]
+    return [
+        *headline(ranking),
+        *_lineage_lines(version),
+        *(f"Role {role}: {c.name!r}. {c.reason}." for c in columns if (role := _special_role(c))),
+        *(
+            f"{check.name} ({check.status}): {check.message}"
+            for check in ranking.checks
+            if check.status != "warning"
+        ),
+        *(f"Shared cause {cause.id}: {cause.message}" for cause in ranking.causes),
+        *(f"  Row {row}: {reason}" for row, reason in zip(top, ranking.reasons(top), strict=True)),
+    ]
+
+
+def _lineage_lines(version: Version) -> list[str]:
+    if version.lineage is None:
+        return []
+    left = version.lineage.left_behind()
+    more = [f"And {len(left) - _SHOWN_LEFT_BEHIND:,} more."] if len(left) > _SHOWN_LEFT_BEHIND else []
+    return [version.lineage.sentence(), *(f"  {line}" for line in (*left[:_SHOWN_LEFT_BEHIND], *more))]
+
+
+def _special_role(column: Column) -> str | None:
+    """A role that changes what is looked for, so that the user should know if it was proposed."""
+    if column.label_type != "number":
+        return column.label_type
+    return (
+        column.used_as if column.is_time or column.role in (Role.SOURCE, Role.SUBJECT, Role.ANGLE) else None
+    )

@@ -14,8 +14,7 @@ from rnf_core.export.choices import Unreviewed
 from rnf_core.export.frame import cleaned_frame, frame_file
 from rnf_core.io.archive import gunzip, is_gzip
 from rnf_core.io.changes import Caveat, Changes, Risk
-from rnf_core.io.naming import check_name, written_as
-from rnf_core.io.patch import MARK_INSTEAD, caveats, patched, takes_columns
+from rnf_core.io.patch import MARK_INSTEAD, caveats, check_name, patched, takes_columns, written_as
 from rnf_core.io.table import FRAME, unique_names
 from rnf_core.io.tables import table_format
 from rnf_core.review.decisions import Action

@@ -43,7 +43,7 @@ def decision_table(audit: SavedAudit) -> pd.DataFrame:
 
 
 def consensus_table(audit: SavedAudit) -> pd.DataFrame:
-    """One label for each item that several raters judged, with corrections in place and without removed rows."""
+    """One label for each item that several raters judged, after the review's corrections and removals."""
     changes, labels = plan_cleaning(audit).changes, audit.labels.copy()
     labels[list(changes.corrections)] = list(changes.corrections.values())
     labels[list(changes.dropped)] = np.nan

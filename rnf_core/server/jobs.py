@@ -18,6 +18,7 @@ from rnf_core.store.workspace import Workspace
 
 _DIED = "The worker stopped unexpectedly, perhaps for lack of memory. Nothing saved was lost."
 _DOUBLE_CLICK_SECONDS = 2
+_MOST_BENCHMARKS = 50
 
 
 class JobState(StrEnum):
@@ -109,3 +110,14 @@ def cancel_job(job: Job) -> None:
     require_owner("cancel a job")
     update_job(Workspace(), job.id, JobState.CANCELLED, "Cancelled.")
     kill_with_children(job.process, job.started)
+
+
+def benchmark_runs() -> list[Job]:
+    """The Benchmark page's jobs, newest first, however they ended. Of the same choices, only the last."""
+    with Workspace().transaction() as db:
+        found = db.execute(
+            "SELECT id, max(started) AS last FROM jobs WHERE kind = 'benchmark' "
+            "GROUP BY arguments ORDER BY last DESC LIMIT ?",
+            (_MOST_BENCHMARKS,),
+        ).fetchall()
+    return [job for row in found if (job := find_job(row["id"]))]

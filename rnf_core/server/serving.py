@@ -10,7 +10,7 @@ from pathlib import Path
 
 from rnf_core.base.errors import InputError
 from rnf_core.base.limits import Limit
-from rnf_core.server.access import DATA_ROOT
+from rnf_core.server.files import DATA_ROOT
 from rnf_core.server.policy import NO_AUTH, is_loopback, read_policy
 from rnf_core.store.workspace import Workspace
 

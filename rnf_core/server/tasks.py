@@ -18,7 +18,7 @@ from rnf_core.detect.settings import Settings
 from rnf_core.features.inputs import Inputs, prepare
 from rnf_core.io.tables import table_bytes
 from rnf_core.scanning.table import scan_file
-from rnf_core.server.stores import keep_file
+from rnf_core.server.files import keep_file
 from rnf_core.store import codec
 from rnf_core.store.saved import reviewed
 from rnf_core.store.scored import Scored

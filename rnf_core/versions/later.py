@@ -28,9 +28,8 @@ from rnf_core.store.scored import Scored, prepared_frames
 from rnf_core.store.workspace import Entry, Workspace
 from rnf_core.versions.carrying import carried_lines, comparison, set_aside
 from rnf_core.versions.inheriting import inherited_plan, without_key
-from rnf_core.versions.lineage import Lineage
+from rnf_core.versions.lineage import Lineage, write_lineage
 from rnf_core.versions.sides import checked_key, match_versions, shared_names
-from rnf_core.versions.stored import write_lineage
 
 
 @dataclass(frozen=True)

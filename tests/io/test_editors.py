@@ -29,8 +29,7 @@ from rnf_core.export.frame import _corrected
 from rnf_core.features.dataset import build_dataset
 from rnf_core.io.cells.spelling import NumberCells
 from rnf_core.io.changes import Changes, Risk
-from rnf_core.io.naming import check_name
-from rnf_core.io.patch import caveats, patched
+from rnf_core.io.patch import caveats, check_name, patched
 from rnf_core.io.reading import read_table
 from rnf_core.io.tables import table_bytes
 from rnf_core.schema.survey import Plan

@@ -11,7 +11,7 @@ from in_process import job_ended, press, visit
 
 from pages.widgets.text import literal, message
 from rnf_core import InputError
-from rnf_core.server.access import server_path
+from rnf_core.server.files import server_path
 
 
 @pytest.mark.parametrize(

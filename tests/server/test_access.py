@@ -6,10 +6,10 @@ from helpers import save
 
 from rnf_core import InputError
 from rnf_core.base.permissions import identify_callers_with
-from rnf_core.server import access
+from rnf_core.server import files
 from rnf_core.server.drafts import Draft, copy_draft, load_draft, save_draft, sign_draft
+from rnf_core.server.files import benchmark_results, keep_upload
 from rnf_core.server.jobs import cancel_job, find_job, start_job
-from rnf_core.server.stores import benchmark_results, keep_upload
 from rnf_core.store.bundle import read_bundle, write_bundle
 
 
@@ -25,13 +25,13 @@ def test_windows_is_never_asked_to_resolve_a_path_outside_the_data_folder(typed,
             resolved.append(str(self))
             return self
 
-    monkeypatch.setattr(access, "Path", Recorded)
+    monkeypatch.setattr(files, "Path", Recorded)
     monkeypatch.setenv("RNF_DATA_ROOT", r"C:\data")
     with pytest.raises(InputError, match="outside"):
-        access.server_path(typed)
+        files.server_path(typed)
     assert resolved == [r"C:\data"]
     monkeypatch.setenv("RNF_DATA_ROOT", r"\\files\data")
-    assert str(access.server_path("sub/a.csv")) == r"\\files\data\sub\a.csv"
+    assert str(files.server_path("sub/a.csv")) == r"\\files\data\sub\a.csv"
 
 
 def test_the_back_end_refuses_a_reviewer_all_that_is_not_reviewing(tmp_path, workspace, monkeypatch):
@@ -57,7 +57,7 @@ def test_the_back_end_refuses_a_reviewer_all_that_is_not_reviewing(tmp_path, wor
         lambda: load_draft(draft),
         lambda: save_draft(draft, Draft()),
         lambda: benchmark_results("0" * 16),
-        lambda: access.server_path("in.csv"),
+        lambda: files.server_path("in.csv"),
     ):
         with pytest.raises(InputError, match="Only an owner"):
             deed()

@@ -16,8 +16,8 @@ from rnf_core.features.inputs import Inputs
 from rnf_core.schema.survey import Plan
 from rnf_core.server import worker
 from rnf_core.server.drafts import Draft, save_draft
+from rnf_core.server.files import keep_upload
 from rnf_core.server.jobs import find_job, start_job
-from rnf_core.server.stores import keep_upload
 from rnf_core.server.tasks import as_request
 from rnf_core.store import erasing
 

@@ -1,5 +1,6 @@
-"""What the dashboard keeps in the workspace beside audits: uploads, and the Benchmark page's results."""
+"""The files that visitors reach beside audits: uploads, the operator's data folder and benchmark results."""
 
+import os
 import re
 import threading
 import time
@@ -13,6 +14,7 @@ from rnf_core.base.permissions import require_owner
 from rnf_core.store.workspace import Workspace
 
 _CLEARING_SECONDS = 3600
+DATA_ROOT = "RNF_DATA_ROOT"
 
 
 def keep_upload(name: str, content: memoryview, audit_id: str | None = None) -> Path:
@@ -47,3 +49,16 @@ def benchmark_results(folder: str) -> bytes | None:
     require_owner("see a benchmark")
     path = Workspace().root / "benchmarks" / folder / "results.csv"
     return path.read_bytes() if re.fullmatch("[0-9a-f]{16}", folder) and path.exists() else None
+
+
+def server_path(typed: str) -> Path:
+    """A path that a visitor typed, if it lies under the folder that the operator opened to visitors."""
+    require_owner("open the server's files")
+    if not (given := os.environ.get(DATA_ROOT)):
+        raise InputError("This server opens no paths. Upload the file, or start it with --data-root.")
+    root = Path(given).resolve()
+    path = root / typed.replace("\0", "")
+    # Its spelling is checked first: to resolve a network path, Windows signs in to the host that it names.
+    if ".." in path.parts or not path.is_relative_to(root) or not path.resolve().is_relative_to(root):
+        raise InputError("That path is outside the server's data folder. Give one inside it.")
+    return path.resolve()
