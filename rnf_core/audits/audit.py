@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from rnf_core.audits.causes import Answer, answer_cause, called_real, changes_the_ranking
+from rnf_core.audits.causes import Answer, answer_cause, changes_the_ranking, real_by_cause
 from rnf_core.audits.gain import measure_gain
 from rnf_core.audits.siblings import cleaning_with, siblings
 from rnf_core.base.errors import InputError, one_of
@@ -237,7 +237,7 @@ class Audit(SavedAudit):
         # An earlier release only warned of a copy of the label, and encoded it with the features.
         if inputs is not run.inputs or any(find_copy(dataset.labels, v) for v in dataset.numbers.values()):
             dataset = reencoded = replanned(dataset, self.origin.reading, inputs.plan)
-        answers, outcomes = called_real(self), self.outcomes()
+        answers, outcomes = real_by_cause(self), self.outcomes()
         ranking = rank_with_verdicts(
             dataset, settings, outcomes if learn else outcomes[:0], answers, progress
         )

@@ -20,7 +20,7 @@ class Answer(StrEnum):
     MISTAKE = "mistake"  # it is not real, and its rows are to be reviewed one by one
 
 
-def called_real(audit: SavedAudit) -> dict[str, bool]:
+def real_by_cause(audit: SavedAudit) -> dict[str, bool]:
     """For each cause that has an answer, whether that was "real"."""
     return (cause_answers(audit.log())["action"] == Action.REAL).to_dict()
 
@@ -32,7 +32,7 @@ def open_causes(audit: SavedAudit) -> list[Cause]:
 
 def changes_the_ranking(audit: SavedAudit) -> bool:
     """Whether the answers now differ from what the last scoring assumed: that only a question is real."""
-    answers, assumed = called_real(audit), dict(audit.run.answers)
+    answers, assumed = real_by_cause(audit), dict(audit.run.answers)
     if not assumed.items() <= answers.items():
         return True
     guessed = {cause.id: cause.is_question for cause in audit.chosen_ranking().causes} | assumed

@@ -10,7 +10,7 @@ import pandas as pd
 from scipy.special import stdtrit
 from threadpoolctl import threadpool_limits
 
-from rnf_core.audits.causes import called_real
+from rnf_core.audits.causes import real_by_cause
 from rnf_core.base.errors import InputError
 from rnf_core.base.progress import Progress, silent
 from rnf_core.batch.checking import file_batch, frame_batch
@@ -23,7 +23,7 @@ from rnf_core.pipeline import rank
 from rnf_core.report.gain import QUESTION, Arm, Gain, GainFinding, decided_by_cause, fingerprint
 from rnf_core.report.overview import gamma_span
 from rnf_core.review.decisions import FIRM, edits
-from rnf_core.review.stopping import called_real as rows_called_real
+from rnf_core.review.stopping import called_real
 from rnf_core.store import writing
 from rnf_core.store.saved import SavedAudit
 from rnf_core.store.workspace import Workspace
@@ -123,13 +123,13 @@ def _with_edits(labels: np.ndarray, changes: pd.DataFrame) -> np.ndarray:
 
 
 def _test_labels(audit: SavedAudit) -> np.ndarray:
-    """They stay as the file has them, since a correction may be a model's own suggestion.
+    """Test labels stay as the file has them, since a correction may be a model's own suggestion.
 
     A shared mistake is the exception, because it would reward the model that learnt it. Its rows take what
     was decided about it, and are NaN until then.
     """
     log, outcomes, ranking = audit.log(), audit.outcomes(), audit.chosen_ranking()
-    flagged = np.setdiff1d(np.flatnonzero(ranking.by_cause), rows_called_real(ranking, log))
+    flagged = np.setdiff1d(np.flatnonzero(ranking.by_cause), called_real(ranking, log))
     changes = edits(outcomes)
     truth = _with_edits(audit.labels, changes[changes.index.isin(np.r_[decided_by_cause(log), flagged])])
     truth[np.setdiff1d(flagged, outcomes.index[outcomes["action"].isin(FIRM)])] = np.nan
@@ -143,7 +143,7 @@ def _held_out(
     groups = rows if dataset.groups is None else dataset.groups[rows]
     if len(np.unique(groups)) < _FEWEST_ROWS:
         raise InputError(f"This needs at least {_FEWEST_ROWS} rows or groups, to hold some out.")
-    answers, folds = called_real(audit), assign_folds(groups, _FOLDS, rng)
+    answers, folds = real_by_cause(audit), assign_folds(groups, _FOLDS, rng)
     for fold in range(_FOLDS):
         train, test = rows[folds != fold], rows[(folds == fold) & ~np.isnan(truth[rows])]
         ranking = rank(dataset.take(train), audit.run.settings, answers=answers)

@@ -13,7 +13,7 @@ from rnf_core.base.checks import CheckName, Status
 from rnf_core.base.errors import InputError
 from rnf_core.base.progress import Progress, portion, silent
 from rnf_core.batch.reading import batch_dataset
-from rnf_core.batch.result import BatchResult, Subject
+from rnf_core.batch.result import BatchOrigin, BatchResult
 from rnf_core.features.dataset import Dataset
 from rnf_core.features.frames import Frames
 from rnf_core.features.inputs import Inputs, PictureOptions
@@ -69,17 +69,17 @@ def check_batch(
     dataset, table = batch.dataset, replace(batch.table, cells=batch.dataset.cells)
     verdict = _gate(audit, dataset.predictions is not None, portion(progress, 0.5, 1)).judge(dataset)
     file = Path(X).name if isinstance(X, str | Path) else None
-    subject = Subject(dataset.label_name, audit.name, file, table.reading.sheet, dataset.decimal)
-    return BatchResult(verdict, subject, batch.given, RowNames.of(table, dataset.columns), int(max_errors))
+    origin = BatchOrigin(dataset.label_name, audit.name, file, table.reading.sheet, dataset.decimal)
+    return BatchResult(verdict, origin, batch.given, RowNames.of(table, dataset.columns), int(max_errors))
 
 
 def reference_state(audit: SavedAudit) -> tuple[object, ...]:
-    """It is another as soon as the audit could give another verdict."""
+    """A value that changes as soon as the audit could give another verdict."""
     return audit.folder, audit.state.run, audit.team.tolerance, len(audit.log())
 
 
 def _gate(audit: SavedAudit, with_predictions: bool, progress: Progress) -> "Gate":
-    """The last one is kept until the audit changes, for those who check many batches."""
+    """The last gate is kept until the audit changes, for those who check many batches."""
     state = (*reference_state(audit), with_predictions)
     if (gate := _last_gate.get(state)) is None:
         gate = _fitted(audit, with_predictions, progress)

@@ -75,7 +75,7 @@ class Gate:
         usual = Expected(*ends, np.zeros(inliers.sum()), self._finest, problem.label_type)
         self._reference = ReferenceDistribution(labels[inliers], usual)
         self._domain = TrainingDomain(reference.take(inliers))
-        self._own, self._doubted, self._reach = own, ~inliers, cache(self._tried_reach)
+        self._own, self._outliers, self._sensitivity = own, ~inliers, cache(self._sensitivity_among)
 
     def judge(self, batch: Dataset) -> Verdict:
         """No row's probability depends on the other rows."""
@@ -99,12 +99,12 @@ class Gate:
             if not scoring.removed[row]:
                 table.loc[rows[row], "remark"] = f"Unlike the reference, so judged loosely: {why}."
         fault = self._reference.fault(problem.labels, expected)
-        reach = self._reach(len(rows))
+        smallest = self._sensitivity(len(rows))
         ranking = Ranking(
             rows=table,
             method=self._method,
             count=int(scoring.removed.sum()),
-            checks=[reach, _whole_check(fault, len(rows)), _unlike_check(unlike, rows)],
+            checks=[smallest, _whole_check(fault, len(rows)), _unlike_check(unlike, rows)],
             notes=[*batch.notes, *_unscored_note(batch)],
             causes=[] if fault is None else [self._cause(fault, rows)],
         )
@@ -121,7 +121,7 @@ class Gate:
             obstacle=obstacle,
             wrong=beyond_chance(log_odds, len(self._problem.labels)),
             unusable_allowed=allowed,
-            reach=reach.message,
+            sensitivity=smallest.message,
         )
 
     def _too_unlike(
@@ -145,8 +145,8 @@ class Gate:
             "and their units, or audit these rows together with the earlier ones."
         )
 
-    def _tried_reach(self, rows: int) -> Check:
-        """Of one mistake among this many rows, tried on the reference's own."""
+    def _sensitivity_among(self, rows: int) -> Check:
+        """How large one mistake among this many rows must be to count, as tried on the reference."""
         labels, rescore = self._problem.labels, self._own.rescore
         assert rescore is not None
         handicap = self._discount + odds_to_count(1, rows, len(labels)) - logit(LIKELY)
@@ -156,10 +156,10 @@ class Gate:
             return np.logaddexp(0, log_odds + beyond_the_range(values, self._inliers) - handicap)
 
         sample = np.random.default_rng(0).permutation(len(labels))
-        return sensitivity(labels, replace(self._own, rescore=in_a_batch), self._doubted, sample)
+        return sensitivity(labels, replace(self._own, rescore=in_a_batch), self._outliers, sample)
 
     def _leeway(self, unlike: Unlike, scoring: Scoring) -> np.ndarray:
-        """In the label's units. Labels that scatter by ratios spread wider where they are large."""
+        """In the label's units. With multiplicative noise, large labels spread wider."""
         uses_ratios = scoring.evidence is not None and scoring.evidence.uses_ratios
         spread = np.maximum(self._spread, np.abs(scoring.suggested) / 2) if uses_ratios else self._spread
         return unlike.leeway * spread

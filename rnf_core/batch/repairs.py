@@ -24,7 +24,7 @@ _ROUND_FACTORS = (
 _NEAR, _NEAR_A_LARGE_ONE = 1.15, 2
 _TAILS = 5
 _TOLD_APART = 0.3  # of a typical row's standard deviation, or of the labels' step
-# What each account must gain in log likelihood to beat a plain one, as it has more freedom to fit.
+# What each repair must gain in log likelihood to beat a plain one, as it has more freedom to fit.
 _ODD_FACTOR_COST, _SCALE_COST = 3, 8
 
 
@@ -37,7 +37,7 @@ class Off(StrEnum):
 
 
 @dataclass(frozen=True)
-class Repair:
+class BatchRepair:
     kind: Off
     message: str
     labels: np.ndarray
@@ -46,7 +46,7 @@ class Repair:
     is_plain: bool = True  # a shift, or a factor between known units
 
 
-def likeliest_repair(labels: np.ndarray, expected: Expected) -> Repair:
+def likeliest_repair(labels: np.ndarray, expected: Expected) -> BatchRepair:
     """Some odd factor or scale always mimics a shift, so one competes only where its labels differ."""
     exact = replace(expected, leeway=np.zeros(len(labels)))
 
@@ -59,28 +59,28 @@ def likeliest_repair(labels: np.ndarray, expected: Expected) -> Repair:
         replace(repair, gain=repair.gain + likelihood(repair.labels, repair.slope) - unrepaired)
         for repair in _repairs(labels, expected)
     )
-    scatter = np.maximum((expected.high - expected.low) / (2 * norm.ppf(0.95)), 2 * expected.finest)
-    rivals = [
+    residual_scale = np.maximum((expected.high - expected.low) / (2 * norm.ppf(0.95)), 2 * expected.finest)
+    candidates = [
         repair
         for repair in others
-        if repair.is_plain or np.median(np.abs(repair.labels - shift.labels) / scatter) >= _TOLD_APART
+        if repair.is_plain or np.median(np.abs(repair.labels - shift.labels) / residual_scale) >= _TOLD_APART
     ]
-    return max([shift, *rivals], key=lambda repair: repair.gain)
+    return max([shift, *candidates], key=lambda repair: repair.gain)
 
 
 def rank_agreement(labels: np.ndarray, suggested: np.ndarray) -> float:
     return float(spearmanr(labels, suggested).statistic) if np.ptp(labels) and np.ptp(suggested) else 0.0
 
 
-def _repairs(labels: np.ndarray, expected: Expected) -> Iterator[Repair]:
+def _repairs(labels: np.ndarray, expected: Expected) -> Iterator[BatchRepair]:
     suggested, shift = expected.suggested, float(np.median(expected.gaps(labels)))
     side = "high" if shift > 0 else "low"
     message = f"The labels look shifted: they are about {_rough(abs(shift))} too {side}."
     shifted = (labels - shift) % period if (period := expected.label_type.period) else labels - shift
-    yield Repair(Off.SHIFTED, message, shifted, 1, 0)
+    yield BatchRepair(Off.SHIFTED, message, shifted, 1, 0)
 
-    telling = (np.abs(suggested) >= np.quantile(np.abs(suggested), 0.25)) & (suggested != 0)
-    if telling.any() and (factor := float(np.median(labels[telling] / suggested[telling]))):
+    is_large = (np.abs(suggested) >= np.quantile(np.abs(suggested), 0.25)) & (suggested != 0)
+    if is_large.any() and (factor := float(np.median(labels[is_large] / suggested[is_large]))):
         size, is_larger = max(abs(factor), 1 / abs(factor)), abs(factor) > 1
         nearest = min(_ROUND_FACTORS, key=lambda each: abs(np.log(size / each)) + 0.1 * (each % 10 > 0))
         is_round = abs(np.log(size / nearest)) < np.log(_NEAR if nearest < 100 else _NEAR_A_LARGE_ONE)
@@ -90,7 +90,9 @@ def _repairs(labels: np.ndarray, expected: Expected) -> Iterator[Repair]:
             f"{'large' if is_larger else 'small'}{', with the wrong sign' * (factor < 0)}."
         )
         slope = np.sign(factor) * (size if is_larger else 1 / size)
-        yield Repair(Off.UNIT, message, labels / slope, slope, 0 if is_round else -_ODD_FACTOR_COST, is_round)
+        yield BatchRepair(
+            Off.UNIT, message, labels / slope, slope, 0 if is_round else -_ODD_FACTOR_COST, is_round
+        )
 
     if len(labels) >= FEWEST_FOR_ORDER and abs(agreement := rank_agreement(labels, suggested)) > 0.7:
         slope = np.sign(agreement) * robust_spread(labels) / robust_spread(suggested)
@@ -99,7 +101,7 @@ def _repairs(labels: np.ndarray, expected: Expected) -> Iterator[Repair]:
             f"The labels look like another scale: about {_rough(slope)} times the expected value, "
             f"{'plus' if start > 0 else 'minus'} {_rough(abs(start))}."
         )
-        yield Repair(Off.UNIT, message, (labels - start) / slope, slope, -_SCALE_COST, False)
+        yield BatchRepair(Off.UNIT, message, (labels - start) / slope, slope, -_SCALE_COST, False)
 
 
 def _rough(value: float) -> str:

@@ -26,7 +26,7 @@ class Verdict:
     obstacle: str  # why the batch cannot be judged, if it cannot
     wrong: int  # the flagged labels that are more than chance
     unusable_allowed: int
-    reach: str  # how large a single mistake must be to count
+    sensitivity: str  # how large a single mistake must be to count
 
     @property
     def unusable(self) -> int:
@@ -54,7 +54,7 @@ class Verdict:
             )
         if max_errors:
             sentences.append(f"{counted(max_errors, 'error is', 'errors are')} allowed.")
-        return [*sentences, self.reach] if self.passes(max_errors) else sentences
+        return [*sentences, self.sensitivity] if self.passes(max_errors) else sentences
 
     def _flagged(self) -> list[str]:
         sentences = [f"{counted(self.wrong, 'likely error')} in {counted(self.ranking.scored, 'row')}."]
@@ -65,7 +65,7 @@ class Verdict:
 
 
 @dataclass(frozen=True)
-class Subject:
+class BatchOrigin:
     """What a verdict is about. `decimal` is the mark of the batch's own labels."""
 
     column: str
@@ -83,20 +83,18 @@ class BatchResult(AuditResult):
     """What `Audit.check` found. `off` says how the batch is off as a whole, or is None."""
 
     def __init__(
-        self, verdict: Verdict, subject: Subject, cells: pd.DataFrame, names: RowNames, max_errors: int
+        self, verdict: Verdict, origin: BatchOrigin, cells: pd.DataFrame, names: RowNames, max_errors: int
     ) -> None:
         super().__init__(verdict.ranking, cells)
         self._verdict, self._names, self._max_errors = verdict, names, max_errors
-        self.subject = subject
+        self.origin = origin
         self.off: str | None = None if verdict.fault is None else str(verdict.fault.kind)
         self.unlike: np.ndarray = verdict.unlike
         self.passed: bool = verdict.passes(max_errors)
         self.warnings = [self._named(warning) for warning in self.warnings]
         self.checks = [replace(check, message=self._named(check.message)) for check in self.checks]
         opening = f"The batch {'passes' if self.passed else 'fails'}."
-        self.message: str = self._named(
-            " ".join([opening, subject.sentence(), *verdict.findings(max_errors)])
-        )
+        self.message: str = self._named(" ".join([opening, origin.sentence(), *verdict.findings(max_errors)]))
 
     def _named(self, text: str) -> str:
         with suppress(IndexError):  # a user's own cell reads like a mention, of a row that is not there
@@ -105,16 +103,16 @@ class BatchResult(AuditResult):
 
     def summary(self) -> dict[str, Any]:
         """As `rnf check --json` prints it."""
-        ranking, subject = self._ranking, self.subject
+        ranking, origin = self._ranking, self.origin
         shown = ["row", "label", "probability", "suggested", "low", "high", "reason"]
         suspects = ranking.table(self._cells.iloc[:, :0], ranking.suspects)[shown]
         suspects = suspects.assign(row_name=self._names.names(suspects["row"]))
         return {
             "passed": self.passed,
             "message": self.message,
-            "column": subject.column,
-            "reference": subject.reference,
-            "sheet": subject.sheet,
+            "column": origin.column,
+            "reference": origin.reference,
+            "sheet": origin.sheet,
             "judged": not self._verdict.obstacle,
             "off": self.off,
             "errors": self._verdict.errors,

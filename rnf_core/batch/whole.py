@@ -1,4 +1,4 @@
-"""Is a batch off as a whole? Its misses are ranked among the reference's own, so no scatter is assumed."""
+"""Is a batch off as a whole? Its residuals are ranked among the reference's, whatever their distribution."""
 
 from dataclasses import dataclass
 
@@ -60,7 +60,7 @@ class ReferenceDistribution:
         return _CLIPPED * np.sqrt(len(labels)) if can_tell and is_near_zero else 0.0
 
     def _named(self, labels: np.ndarray, expected: Expected, strength: float) -> WholeFault:
-        """The simplest account under which the batch fits."""
+        """The simplest fault under which the batch fits."""
         if not np.ptp(labels):
             return WholeFault(Off.STUCK, f"Every label is {shown(labels[0])}.", strength)
 

@@ -28,7 +28,7 @@ def run_check(arguments: Namespace) -> int:
         progress=progress_lines(),
     )
     if out:
-        write_whole(out, table_bytes(result.to_frame(), table_format(out), result.subject.decimal))
+        write_whole(out, table_bytes(result.to_frame(), table_format(out), result.origin.decimal))
     summary = result.summary()
     warn(*(f"Warning: {warning}" for warning in result.warnings if warning not in result.message))
     if arguments.json:

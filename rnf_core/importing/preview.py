@@ -141,9 +141,9 @@ class _Merger:
         taken_back = log.loc[log["id"].astype("str").str.startswith(f"undo {IMPORT}"), "undoes"]
         self._log = log[~log["id"].isin(taken_back) & (log["action"] != Action.UNDO)]
         stored = self._log.to_dict("records")
-        self._by_time = {(_said(line), line["time"]): line for line in stored}
-        self._said = {_said(line) for line in stored}
-        self._imported = {_said(line) for line in stored if line["via"] == Via.IMPORTED}
+        self._by_time = {(_content(line), line["time"]): line for line in stored}
+        self._contents = {_content(line) for line in stored}
+        self._imported = {_content(line) for line in stored if line["via"] == Via.IMPORTED}
 
     def merge(self, lines: pd.DataFrame) -> tuple[dict[int, Decision], dict[int, str]]:
         """By line, the decisions to add, and why others are outdated."""
@@ -151,23 +151,23 @@ class _Merger:
         decisions, outdated = self._undos(records), {}
         active = self._log[~self._log["id"].isin([each.undoes for each in decisions.values()])]
         verdicts = active[active["action"].isin(VERDICTS) & ~active["undone"]].to_dict("records")
-        current = {_voice(line): line for line in verdicts}
+        current = {_verdict_key(line): line for line in verdicts}
         last = {
-            _voice(line): n
+            _verdict_key(line): n
             for n, line in records.items()
             if line["action"] in VERDICTS and not line["undone"]
         }
 
         for number, line in records.items():
-            if line["undone"] or (_said(line), line["time"]) in self._by_time:
+            if line["undone"] or (_content(line), line["time"]) in self._by_time:
                 continue
             if line["action"] not in VERDICTS:
-                if _said(line) not in self._said or line["time"] is not None:
-                    self._said.add(_said(line))
+                if _content(line) not in self._contents or line["time"] is not None:
+                    self._contents.add(_content(line))
                     decisions[number] = self._decision(line)
-            elif last[_voice(line)] == number:
-                before = current.get(_voice(line))
-                if before is not None and _said(before) == _said(line):
+            elif last[_verdict_key(line)] == number:
+                before = current.get(_verdict_key(line))
+                if before is not None and _content(before) == _content(line):
                     continue
                 if before is not None and self._is_older(line, before):
                     what = described(before["action"], before["value"], self._show)
@@ -180,7 +180,7 @@ class _Merger:
         """For decisions that came with an earlier copy of this log, and have been taken back in it."""
         undos: dict[str, tuple[int, Decision]] = {}
         for number, line in records.items():
-            stored = self._by_time.get((_said(line), line["time"])) if line["undone"] else None
+            stored = self._by_time.get((_content(line), line["time"])) if line["undone"] else None
             if stored is not None and not stored["undone"]:
                 name, row, reviewer = f"{self._name} undo {stored['id']}", stored["row"], stored["reviewer"]
                 undo = Decision(name, row, reviewer, Action.UNDO, undoes=stored["id"], via=Via.IMPORTED)
@@ -191,11 +191,11 @@ class _Merger:
         if line["time"] is not None:
             return stored["time"] > line["time"]
         # A table has no times. But if it was imported once already, what was decided here came later.
-        return stored["via"] != Via.IMPORTED and (_said(line) in self._imported or line["settles"])
+        return stored["via"] != Via.IMPORTED and (_content(line) in self._imported or line["settles"])
 
     def _decision(self, line: Line) -> Decision:
         """Lines that were decided together share an id again, so that a shared cause stays one entry."""
-        together = (_voice(line)[1:], line["action"], line["time"], line["cause"], line["note"])
+        together = (_verdict_key(line)[1:], line["action"], line["time"], line["cause"], line["note"])
         alone = () if line["cause"] else (line["row"],)
         name = f"{self._name} {hashlib.sha256(repr((together, alone)).encode()).hexdigest()[:16]}"
         return Decision.of_line(line, id=name, via=Via.CAUSE if _is_of_a_cause(line) else Via.IMPORTED)
@@ -205,13 +205,13 @@ def _is_of_a_cause(line: Line) -> bool:
     return line["via"] == Via.CAUSE and bool(line["cause"])
 
 
-def _voice(line: Line) -> tuple[int, str, bool, bool]:
-    """Of the verdicts with the same voice, only the last stands. All rulings on a row have one."""
+def _verdict_key(line: Line) -> tuple[int, str, bool, bool]:
+    """Of the verdicts with the same key, only the last stands. All rulings on a row share one."""
     is_shared = _is_of_a_cause(line)
     return line["row"], "" if line["settles"] or is_shared else line["reviewer"], line["settles"], is_shared
 
 
-def _said(line: Line) -> tuple[object, ...]:
+def _content(line: Line) -> tuple[object, ...]:
     value = None if np.isnan(line["value"]) else float(f"{line['value']:.10g}")
     cause = line["cause"] if isinstance(line["cause"], str) else ""
     return (

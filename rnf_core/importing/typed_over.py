@@ -47,8 +47,10 @@ def typed_over(
     is_whole_column = cells["may_be_misread"].sum() >= max(_WHOLE_COLUMN, len(written) / 2)
     # A person's correction moves a label into the usual range, and a misreading moves it out.
     is_spreadsheets = [
-        doubted and (is_whole_column or all(is_unusual(line, v) or _close(v, value) for v in readings))
-        for line, value, readings, doubted in cells[["value", "readings", "may_be_misread"]].itertuples()
+        may_be_misread and (is_whole_column or all(is_unusual(line, v) or _close(v, value) for v in readings))
+        for line, value, readings, may_be_misread in cells[
+            ["value", "readings", "may_be_misread"]
+        ].itertuples()
     ]
     return cells.loc[
         ~is_same & ~np.array(is_spreadsheets, dtype=bool), ["text", "readings", "may_be_misread"]

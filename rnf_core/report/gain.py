@@ -43,7 +43,7 @@ class Gain:
 
     @classmethod
     def of(cls, audit: SavedAudit) -> "Gain | None":
-        """The last one measured for the current scoring."""
+        """The last gain measured for the current scoring."""
         return None if (lines := audit.study(QUESTION)) is None else cls(lines)
 
     @property

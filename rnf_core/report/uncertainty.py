@@ -21,8 +21,8 @@ def as_good_as(objective: np.ndarray, chosen: int) -> tuple[int, int]:
 def noise_band(ranking: Ranking) -> dict[str, np.ndarray]:
     """`low` and `high` for the noise level at each cut, or nothing where the scoring cannot tell.
 
-    A row adds its error's squared size with its probability, and else nothing. Two doubts are added as
-    independent: which rows are wrong, and how many are, which is the ranking's error interval.
+    A row adds its error's squared size with its probability, and else nothing. Two uncertainties are
+    added as independent: which rows are wrong, and how many are, which is the ranking's error interval.
     """
     if ranking.probability is None or ranking.error_interval is None:
         return {}
@@ -32,7 +32,7 @@ def noise_band(ranking: Ranking) -> dict[str, np.ndarray]:
         return {}
     expected = np.square(noise / noise.max())
     size = (expected - expected.min()) / np.maximum(probability, 1e-12)  # a floor under all is no error
-    doubt = probability * (1 - probability)
+    variance = probability * (1 - probability)
     kept_share = _from_here_on(expected) / expected.sum()
 
     def split(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -40,10 +40,10 @@ def noise_band(ranking: Ranking) -> dict[str, np.ndarray]:
         return kept, np.maximum(0, kept[0] - kept)
 
     # The level is a ratio, kept noise over all noise, so noise among the removed rows lowers it.
-    kept, removed = split(doubt * size**2)
+    kept, removed = split(variance * size**2)
     by_chance = _Z_90 * np.sqrt((1 - kept_share) ** 2 * kept + kept_share**2 * removed)
-    kept, removed = split(doubt * size)
-    per_error = np.abs((1 - kept_share) * kept - kept_share * removed) / max(doubt.sum(), 1e-12)
+    kept, removed = split(variance * size)
+    per_error = np.abs((1 - kept_share) * kept - kept_share * removed) / max(variance.sum(), 1e-12)
     scale = expected.sum() * ranking.curve["sample_size"].to_numpy()
     below, above = (
         np.hypot(by_chance, per_error * (bound - probability.sum())) / scale

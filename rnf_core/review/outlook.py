@@ -34,12 +34,12 @@ class Outlook:
         if not found and len(open_rows) == ranking.scored + len(ranking.unreadable):
             total = own_count(ranking) or total
         return cls(
-            total=_if_telling(total),
-            remaining=_if_telling(remaining),
+            total=_if_informative(total),
+            remaining=_if_informative(remaining),
             in_next=in_next,
             next_reviews=min(NEXT_REVIEWS, len(open_rows)),
-            spot_checked=len(spot_check.rows) * spot_check.is_telling,
-            spot_check_errors=int(spot_check.wrong.sum()) * spot_check.is_telling,
+            spot_checked=len(spot_check.rows) * spot_check.is_informative,
+            spot_check_errors=int(spot_check.wrong.sum()) * spot_check.is_informative,
             ranking=ranking,
         )
 
@@ -86,6 +86,6 @@ class Outlook:
         return said or f"How many {several} is not known yet."
 
 
-def _if_telling(estimate: Estimate) -> Estimate | None:
-    """At least none says nothing."""
+def _if_informative(estimate: Estimate) -> Estimate | None:
+    """None for an estimate of "at least 0", which says nothing."""
     return None if estimate.high is None and not estimate.low else estimate

@@ -30,7 +30,7 @@ class Verdicts:
         return Verdicts(self.rows[which], self.wrong[which])
 
     @property
-    def is_telling(self) -> bool:
+    def is_informative(self) -> bool:
         return len(self.rows) >= _FEWEST_CHECKS or int(self.wrong.sum()) >= _FEWEST_FINDS
 
 
@@ -42,7 +42,7 @@ def errors_among(
     chance, low = _by_the_score(ranking, open_rows, recent)
     high = None if open_rows.size else 0.0
     is_suspect = ranks[open_rows] <= ranking.suspects
-    if spot_check.is_telling and open_rows.size:
+    if spot_check.is_informative and open_rows.size:
         # A random row speaks for the rest only until the queue has passed it.
         reached = max(ranking.suspects, ranks[queue.rows].max(initial=0))
         ahead, others = spot_check[ranks[spot_check.rows] > reached].wrong, int(np.sum(~is_suspect))
@@ -72,7 +72,7 @@ def _by_the_score(ranking: Ranking, rows: np.ndarray, recent: Verdicts) -> tuple
     corrected = np.minimum(1.0, factor * chance[rows])
     if ranking.error_interval is None:
         return corrected, certain
-    # These rows' share of the doubt in the ranking's own count. A rich queue does not raise the lower end,
+    # These rows' share of the variance of the ranking's count. A rich queue does not raise the lower end,
     # since gross errors can fill its head while the rest is clean.
     variance = chance * (1.01 - chance) + 1e-12
     shortfall = (chance.sum() - ranking.error_interval[0]) * np.sqrt(variance[rows].sum() / variance.sum())

@@ -86,9 +86,11 @@ def tally(
     labels = ranking.column("label")[rows]
     is_removed, is_firm = actions == Action.REMOVE, np.isin(actions, FIRM)
     # Such a removal says nothing about a label.
-    is_mute = is_removed & ((np.isnan(labels) & ~ranking.certain[rows]) | _are_duplicates(rows, copies, log))
+    is_no_error = is_removed & (
+        (np.isnan(labels) & ~ranking.certain[rows]) | _are_duplicates(rows, copies, log)
+    )
     is_corrected = (actions == Action.CORRECT) & (decided["value"].to_numpy() != labels)
-    is_wrong = pd.Series(is_corrected | is_removed, rows)[is_firm & ~is_mute]
+    is_wrong = pd.Series(is_corrected | is_removed, rows)[is_firm & ~is_no_error]
 
     verdicts, real, order = standing(log), called_real(ranking, log), queue_order(ranking)
     open_rows, found = order[~np.isin(order, np.r_[rows[is_firm], real])], int(is_wrong.sum())

@@ -1,4 +1,4 @@
-"""Which corrections are more likely a typo of the hand than a label."""
+"""Which corrections are more likely a typo than a label."""
 
 import numpy as np
 
@@ -8,7 +8,7 @@ _FAR_SPANS, _FAR_FACTOR = 2, 10
 
 
 def usual_range(ranking: Ranking) -> tuple[float, float]:
-    """It reaches well past the labels that are not suspected."""
+    """A range that reaches well past the labels that are not suspected."""
     suspected = min(ranking.suspects - len(ranking.unreadable), ranking.scored // 2)
     return range_around(ranking.column("label")[ranking.order[suspected : ranking.scored]])
 

@@ -18,7 +18,7 @@ from rnf_core.scanning.column import ColumnModel
 # Both were set on the benchmark's development tables.
 _DISCOUNT, _USUAL_DISCOUNT = 3.0, 3.5
 _OWN_WEIGHT = 3  # of a cell's own evidence, on a log scale, against what its repair leaves unexplained
-_RIVAL_FROM = -1.0
+_CANDIDATE_FROM = -1.0
 _STRONGEST = 12.0  # beyond this, a detector's certainty says nothing more
 _MOST_IN_A_ROW = 3
 
@@ -36,7 +36,7 @@ def suspect_cells(table: Dataset, names: Sequence[str], progress: Progress) -> p
 def blamed(table: Dataset, models: Mapping[str, ColumnModel]) -> pd.DataFrame:
     """In each suspect row, the cell whose repair best clears the others; then any that it does not clear."""
     odds = pd.DataFrame({name: model.log_odds for name, model in models.items()})
-    odds, found = odds.where(odds >= _RIVAL_FROM), []
+    odds, found = odds.where(odds >= _CANDIDATE_FROM), []
     numbers = {name: values.copy() for name, values in table.numbers.items()}
     for _ in range(_MOST_IN_A_ROW):
         if (odds := odds[expit(odds.max(axis=1) - _DISCOUNT) >= LIKELY]).empty:

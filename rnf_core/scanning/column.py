@@ -64,7 +64,7 @@ class ColumnModel:
 
     @property
     def is_usual(self) -> np.ndarray:
-        """Whether each cell would raise no eyebrow in its column."""
+        """Whether each cell lies within the usual range of its column."""
         values = self._dataset.labels
         return values == values.clip(*np.nanquantile(values, [_UNUSUAL_SHARE, 1 - _UNUSUAL_SHARE]))
 
@@ -75,7 +75,7 @@ class ColumnModel:
         return counts[which] >= max(_SETTING_ROWS, _SETTING_SHARE * len(which))
 
     def log_odds_in(self, table: Dataset) -> np.ndarray:
-        """Of this column's cells in other rows."""
+        """The log odds that this column's cells in other rows are wrong."""
         rows = as_label(table, self.name, self._copies)
         return log_odds_of(self._detector.score_new(new_problem(self._problem, rows)))
 

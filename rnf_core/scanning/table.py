@@ -24,7 +24,7 @@ from rnf_core.schema.survey import Plan
 
 COLUMNS = ["row", "column", "value", "probability", "suggested", "reason"]
 _MOST_COLUMNS = 100  # each costs an audit
-_MOST_RIVALS = 6  # columns that were not asked for, but may be to blame
+_MOST_CORRELATED = 6  # columns that were not asked for, but may be to blame
 
 
 @dataclass(frozen=True)
@@ -109,7 +109,7 @@ def scan_table(table: Table, plan: Plan, columns: Sequence[str] = (), progress: 
         raise InputError(
             f"A scan takes at most {_MOST_COLUMNS} columns, not {len(names):,}. Name some (--column)."
         )
-    found = suspect_cells(dataset, [*names, *_rivals(dataset, names, usable)], progress)
+    found = suspect_cells(dataset, [*names, *_most_correlated(dataset, names, usable)], progress)
     parts = [found[found["column"].isin(names)], *(_strays(table.cells[name], plan) for name in names)]
     cells = pd.concat(
         [part.reindex(columns=COLUMNS) for part in parts if len(part)] or [pd.DataFrame(columns=COLUMNS)]
@@ -137,13 +137,13 @@ def _varies(dataset: Dataset, name: str) -> bool:
     return len(values) >= FEWEST_ROWS and len(np.unique(values)) > 2
 
 
-def _rivals(dataset: Dataset, names: Sequence[str], usable: Sequence[str]) -> list[str]:
+def _most_correlated(dataset: Dataset, names: Sequence[str], usable: Sequence[str]) -> list[str]:
     """The other columns that go most closely with these."""
     if not (others := [name for name in usable if name not in names]):
         return []
     ranks = pd.DataFrame(dataset.numbers).iloc[:: max(1, len(dataset.labels) // 2_000)].rank()
     closeness = pd.concat([ranks[others].corrwith(ranks[name]).abs() for name in names], axis=1).max(axis=1)
-    return closeness.nlargest(_MOST_RIVALS).index.tolist()
+    return closeness.nlargest(_MOST_CORRELATED).index.tolist()
 
 
 def _strays(cells: pd.Series, plan: Plan) -> pd.DataFrame:

@@ -197,7 +197,7 @@ def _says(line: Any, reviewer: str, action: str, value: float) -> bool:
 
 
 def _cells(audit: SavedAudit, rows: list[int], most: int | None, *, blind: bool) -> list[list[list[str]]]:
-    """The telling columns' names and values. A file's name often holds its label: blind cards lack it."""
+    """The shown columns' names and values. A file's name often holds its label: blind cards lack it."""
     encoding, style = audit.encoding, NumberStyle(audit.style.decimal)
     leaks = {c.name for c in encoding.columns if c.role in (Role.IMAGE, Role.PREDICTIONS, Role.IGNORED)}
     names = [name for name in encoding.shown_columns if not (blind and name in leaks)][:most]

@@ -26,7 +26,7 @@ Json = dict[str, Any]
 
 
 def version(audit: SavedAudit) -> str:
-    """It changes whenever a `Digest` would. γ is no part of it."""
+    """A text that changes whenever a `Digest` would. γ is no part of it."""
     return f"{audit.id} {audit.state.run} {len(audit.database.log())} {audit.team.tolerance}"
 
 

@@ -57,5 +57,5 @@ def chosen_key(audit: SavedAudit) -> str | None:
 
 
 def key_of(audit: SavedAudit) -> str | None:
-    """The one that the user chose, or else the one proposed."""
+    """The key column that the user chose, or else the one proposed."""
     return chosen_key(audit) or propose_key(audit.cells, audit.encoding.columns)

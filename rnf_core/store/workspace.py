@@ -150,7 +150,7 @@ class Workspace:
         self.clear_old()
 
     def restore(self, audit_id: str) -> Entry:
-        """It is numbered if its name has been taken meanwhile."""
+        """Undo a deletion. The audit is numbered if its name has been taken meanwhile."""
         require_owner("bring an audit back")
         with self.transaction(write=True) as db:
             entry = self.with_id(audit_id, deleted=True)

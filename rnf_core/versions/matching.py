@@ -8,7 +8,7 @@ import pandas as pd
 
 UNKNOWN = 0  # a code that says nothing about its row, such as that of a blank key
 _LABEL_DIGITS = 7  # as many as a float32 keeps
-_STABLE = 0.98  # the share of matched rows on which a numbering must agree before it is believed
+_STABLE = 0.98  # the share of matched rows on which a numbering must agree before it is used
 _MOST_COLUMNS_TRIED = 200
 
 

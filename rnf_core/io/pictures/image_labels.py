@@ -85,7 +85,7 @@ def _find(path: str, index: Mapping[str, set[str]]) -> set[str]:
 
 
 def _keys(path: str) -> list[str]:
-    """Spellings of a path, from the most telling to the least."""
+    """Spellings of a path, from the most specific to the least."""
     parts = [part for part in folded(path).replace("\\", "/").split("/") if part not in ("", ".")]
     if not parts:
         return []

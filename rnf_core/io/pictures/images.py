@@ -16,7 +16,7 @@ from rnf_core.base.limits import MEGABYTE, Limit
 from rnf_core.io.archive import member_chunks, open_zip, read_file
 from rnf_core.io.census import check_cells, table_content
 from rnf_core.io.pictures.decoders import decoder_for, deep_colour, has_deep_colour
-from rnf_core.io.pictures.listing import folder_files, is_litter, zip_files
+from rnf_core.io.pictures.listing import folder_files, is_system_file, zip_files
 
 HIDDEN = "A hidden or system file"
 PICTURE_KINDS = "JPEG, PNG, HEIC, AVIF, WebP, GIF, BMP or TIFF"
@@ -62,7 +62,7 @@ class FileSet:
         self.skipped: dict[str, str] = {}  # why a file cannot be read
         found = zip_files(self._zip) if self._zip else (([n], place) for n, place in folder_files(path))
         for (name, *others), place in found:
-            if is_litter(name):
+            if is_system_file(name):
                 self.skipped[name] = HIDDEN
             elif place is None:
                 self.skipped[name] = "A link to a folder, or to a file elsewhere"

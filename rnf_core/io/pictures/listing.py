@@ -18,7 +18,7 @@ _UTF8_FLAG, _UNICODE_PATH = 0x800, 0x7075
 _NAME_ENCODINGS = ("utf-8", "cp850", "cp866", "gb18030", "cp932", "cp949")
 
 
-def is_litter(name: str) -> bool:
+def is_system_file(name: str) -> bool:
     parts = PurePosixPath(name).parts
     hidden = any(part == "__MACOSX" or (part.startswith((".", "~$")) and part != "..") for part in parts)
     return hidden or name.lower().endswith(("thumbs.db", "desktop.ini"))
