@@ -63,14 +63,9 @@ def _life_expectancy(folder: Path, rng: np.random.Generator) -> tuple[Inputs, np
 def _nuclei(folder: Path, rng: np.random.Generator) -> tuple[Inputs, np.ndarray]:
     from sklearn.datasets import load_breast_cancer
 
-    table = (
-        load_breast_cancer(as_frame=True)
-        .data.filter(like="mean ")
-        .drop(columns=["mean radius", "mean perimeter"])
-    )
-    table = table.rename(columns=lambda name: name.removeprefix("mean ")).join(
-        load_breast_cancer(as_frame=True).data["worst radius"]
-    )
+    nuclei = load_breast_cancer(as_frame=True).data
+    table = nuclei.filter(like="mean ").drop(columns=["mean radius", "mean perimeter"])
+    table = table.rename(columns=lambda name: name.removeprefix("mean ")).join(nuclei["worst radius"])
     labels, planted = table["area"].to_numpy(copy=True), rng.choice(len(table), 28, replace=False)
     labels[planted] *= rng.choice([0.1, 0.5, 2, 10, -1], len(planted))
     table.assign(area=labels.round(1)).to_csv(folder / "cell-nuclei.csv", index=False)

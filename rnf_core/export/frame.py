@@ -22,25 +22,13 @@ from rnf_core.store.saved import SavedAudit
 
 def cleaned_frame(audit: SavedAudit, changes: Changes) -> pd.DataFrame:
     """The user's own frame, or a file's cells under their row numbers, changed only where decided."""
-    if audit.origin.reading.format == FRAME:
-        frame = read_frame(audit.source)
-        position = frame.shape[1] - 1
-    else:
-        frame = _typed_cells(audit)
-        position = frame.columns.get_loc(changes.label)
-    if changes.corrections:
+    is_frame, edits = audit.origin.reading.format == FRAME, Edits.of(audit.table, changes)
+    frame = read_frame(audit.source) if is_frame else _typed_cells(audit)
+    for column in edits.corrections:
+        place = frame.shape[1] - 1 if is_frame and column.name == changes.label else column.position
         frame.isetitem(
-            position,
-            _corrected(
-                frame.iloc[:, position], changes.corrections, changes.decimal, changes.type_of(changes.label)
-            ),
+            place, _corrected(frame.iloc[:, place], column.values, column.decimal, column.label_type)
         )
-    for name, corrections in changes.others.items():
-        if corrections:
-            place = list(audit.cells).index(name)
-            mark = read_numbers(audit.cells[name]).decimal or changes.decimal
-            frame.isetitem(place, _corrected(frame.iloc[:, place], corrections, mark, changes.type_of(name)))
-    edits = Edits.of(audit.table, changes)
     for name, values in edits.added.items():
         frame[name] = values
     return frame[edits.kept(len(frame))] if edits.dropped else frame
