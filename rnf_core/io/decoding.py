@@ -5,8 +5,6 @@ import io
 import re
 from collections.abc import Sequence
 
-import chardet
-
 from rnf_core.base.errors import InputError
 
 _UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
@@ -22,6 +20,8 @@ _SAMPLE = 1 << 20
 
 
 def guess_encoding(content: bytes, among: Sequence[str]) -> str | None:
+    import chardet  # opening a saved audit need not wait for it
+
     found = chardet.detect(
         content, max_bytes=len(content) or 1, include_encodings=among, no_match_encoding=None
     )
