@@ -5,23 +5,22 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from common import calibration, datalab, out_of_fold, parser, show
+from common import calibration, parser, show
 from joblib import Parallel, delayed
 from sklearn.metrics import average_precision_score, f1_score
 
 from rnf_core import audit
 from rnf_core.base.labels import precision, round_to
 from rnf_core.base.parallel import one_core
+from rnf_core.bench import corrected
+from rnf_core.bench.corrected import datalab, out_of_fold
 from rnf_core.bench.noise import corrupt
-from rnf_core.bench.runner import bench_table, load_tables
+from rnf_core.bench.runner import load_tables
 from rnf_core.bench.trial import Trial, seed_of, split
 from rnf_core.detect.contract import LIKELY, Problem
 from rnf_core.detect.methods import scorer
 from rnf_core.detect.selection import noise_levels
-from rnf_core.features.dataset import build_dataset
 from rnf_core.features.encode import Features
-from rnf_core.io.table import Reading, Table
-from rnf_core.schema.survey import Plan
 
 CASES = {
     "none": ("swap", 0),
@@ -130,30 +129,8 @@ def hard_suite(folder: Path, rounded: bool, peers: bool, jobs: int) -> None:
 
 
 def real_errors(folder: Path) -> None:
-    lines = {}
-    for path in sorted(folder.glob("*.csv")):
-        table = pd.read_csv(path).drop(columns="true_target", errors="ignore")
-        if "is_error" not in table:
-            continue
-        wrong = table.pop("is_error").to_numpy()
-        result = audit(table.drop(columns="target"), table["target"])
-        features, labels = bench_table(build_dataset(Table(table, Reading("frame")), Plan("target")))
-        predicted = out_of_fold(features.values, labels)
-        # Datalab's memory is quadratic, so on the largest file cleanlab's residual score stands in.
-        peer = (
-            datalab(labels, pred_probs=predicted)[0] if len(labels) < 20_000 else np.abs(labels - predicted)
-        )
-        scores = {
-            "auto": result.scores,
-            "rnf": scorer("rnf")(Problem.of(features.values, labels)).score,
-            PEERS[1]: peer,
-        }
-        lines[path.stem] = {name: average_precision_score(wrong, score) for name, score in scores.items()}
-    table = pd.DataFrame(lines).T
-    show(
-        "Real errors, whole files: average precision",
-        pd.concat([table, table.mean().rename("mean").to_frame().T]),
-    )
+    table = corrected.run(corrected.load(folder, None))
+    show("Real errors, whole files", pd.concat([table, table.mean().to_frame("mean").T]))
 
 
 def price_slips(path: Path) -> None:

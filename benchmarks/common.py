@@ -1,18 +1,13 @@
-"""What the benchmarks share: where the data is, and cleanlab in its best set-ups."""
+"""What the benchmarks share: where the data is, and how results are shown."""
 
 import argparse
-import contextlib
-import io
 import os
 import warnings
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.ensemble import HistGradientBoostingRegressor
-from sklearn.model_selection import KFold, cross_val_predict
 
 warnings.filterwarnings("ignore", category=UserWarning)
 
@@ -25,23 +20,6 @@ def parser(description: str | None) -> argparse.ArgumentParser:
     )
     result.add_argument("--jobs", type=int, default=-1, help="processes to use: default, one a core")
     return result
-
-
-def out_of_fold(values: np.ndarray, labels: np.ndarray, model: Any = None) -> np.ndarray:
-    model = HistGradientBoostingRegressor(random_state=0) if model is None else model
-    return cross_val_predict(model, values, labels, cv=KFold(5, shuffle=True, random_state=0))
-
-
-def datalab(labels: np.ndarray, **inputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """cleanlab's score (higher is worse) and flags, from `features` or from `pred_probs`."""
-    from cleanlab import Datalab
-
-    np.random.seed(0)  # cleanlab draws from the global generator
-    with contextlib.redirect_stdout(io.StringIO()):
-        lab = Datalab({"y": labels}, label_name="y", task="regression", verbosity=0)
-        lab.find_issues(issue_types={"label": {}}, **inputs)
-    issues = lab.get_issues("label")
-    return -issues["label_score"].to_numpy(), issues["is_label_issue"].to_numpy()
 
 
 def calibration(probability: ArrayLike, wrong: ArrayLike) -> pd.DataFrame:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from common import datalab, out_of_fold, parser, show
+from common import parser, show
 from PIL import ImageOps
 from scipy.stats import ttest_ind, ttest_rel
 from sklearn.ensemble import RandomForestRegressor
@@ -16,6 +16,7 @@ from sklearn.metrics import average_precision_score
 from sklearn.neighbors import KNeighborsRegressor
 
 from rnf_core.base.progress import silent
+from rnf_core.bench.corrected import datalab, out_of_fold
 from rnf_core.bench.noise import corrupt
 from rnf_core.detect.contract import LIKELY, Problem
 from rnf_core.detect.methods import scorer

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from common import out_of_fold, parser, show
+from common import parser, show
 from joblib import Parallel, delayed
 from planted import TABLES, Case, cases
 from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestRegressor
@@ -12,6 +12,7 @@ from sklearn.neighbors import KNeighborsRegressor
 
 from rnf_core.base.checks import Status
 from rnf_core.base.parallel import one_core
+from rnf_core.bench.corrected import out_of_fold
 from rnf_core.detect.methods import scorer
 from rnf_core.detect.problem import scored_problem
 from rnf_core.detect.settings import Settings

@@ -14,13 +14,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from common import datalab, out_of_fold, show
+from common import show
 from latency import dashboard_latency
 from sklearn.datasets import make_friedman1
 from sklearn.metrics import average_precision_score
 from sklearn.neighbors import KNeighborsRegressor
 
 from rnf_core import audit
+from rnf_core.bench.corrected import datalab, out_of_fold
 from rnf_core.bench.noise import corrupt
 
 PAPER_SHAPE = (18_424, 4_096)

@@ -8,13 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from common import calibration, datalab, out_of_fold, parser, show
+from common import calibration, parser, show
 from joblib import Memory, Parallel, delayed
 from labels import DEVELOPMENT, HELD_OUT, Source, load
 from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.metrics import average_precision_score
 
 from rnf_core.base.parallel import one_core
+from rnf_core.bench.corrected import datalab, out_of_fold
 from rnf_core.bench.noise import PlantedTypo, mistype
 from rnf_core.bench.trial import seed_of
 from rnf_core.detect.contract import LIKELY

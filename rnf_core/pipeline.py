@@ -12,10 +12,12 @@ from rnf_core.detect.contract import Problem, Scoring
 from rnf_core.detect.problem import refuse_unusable, scored_problem, with_context
 from rnf_core.detect.settings import Settings
 from rnf_core.detect.tuning import score
+from rnf_core.explain.broken_rules import with_rules
 from rnf_core.explain.cause_rows import with_causes
 from rnf_core.explain.checks import run_checks
 from rnf_core.explain.detectability import measure_detectability
 from rnf_core.explain.disagreements import with_column_conflicts, with_picture_conflicts
+from rnf_core.explain.flagging import with_own_evidence
 from rnf_core.explain.predictions import check_predictions
 from rnf_core.explain.ranking import Ranking
 from rnf_core.explain.rows import odd_cell_note, row_table, unscored_notes
@@ -59,9 +61,12 @@ def rank(
         causes=shared.causes,
     )
 
-    # 4. Add the errors that need no model: contradictions, the rows of shared causes, and unreadable cells.
-    ranking = with_column_conflicts(ranking, dataset, replace(informed, progress=silent), scoring, rows)
+    # 4. Add the errors that need no model: contradictions, broken rules, shared causes and unreadable cells.
+    ranking = with_column_conflicts(
+        with_own_evidence(ranking), dataset, replace(informed, progress=silent), scoring, rows
+    )
     ranking = with_picture_conflicts(ranking, dataset, trusted)
+    ranking = with_rules(ranking, dataset, trusted)
     ranking = with_unreadable(with_causes(ranking, given, shared), dataset)
     return replace(ranking, error_interval=None) if detectability and detectability.is_blind else ranking
 

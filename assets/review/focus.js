@@ -7,6 +7,7 @@ import {
   direction,
   el,
   headline,
+  otherCells,
   pairs,
   picture,
   rangeBar,
@@ -43,6 +44,7 @@ export function subjectView(screen, card) {
         el("div.muted.where", {}, [...where].join(" · ")),
         el("div.name", {}, screen.settings.label),
         headline(card, screen.queue.writtenText(card.row)),
+        otherCells(card),
         el(
           "div.tags",
           {},
@@ -93,6 +95,12 @@ function whatNext(screen, opening = "") {
   return el("p.banner", {}, opening, "Before you export: ", check);
 }
 
+function accepted(card) {
+  if (!card?.cells?.length) return card?.text?.suggested;
+  const changes = card.cells.length + (card.suggested !== card.label);
+  return changes === 1 ? card.cells[0][2] : changes === 2 ? "both" : `all ${changes}`;
+}
+
 export function actionButtons(screen) {
   const { targets, queue } = screen;
   const [none, ticked] = [!targets.length, queue.selected.size];
@@ -116,7 +124,7 @@ export function actionButtons(screen) {
       none || targets.some((card) => !card.text),
     ),
     action(
-      titled("Accept", targets[0]?.text?.suggested),
+      titled("Accept", accepted(targets[0])),
       "A",
       () => screen.decide("correct", "suggested"),
       !targets.some((card) => card.suggested !== undefined),

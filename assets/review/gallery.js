@@ -1,6 +1,6 @@
 // The gallery, its filters and its pages.
 
-import { button, count, direction, el, headline, pairs, picture, verdictText } from "./parts.js";
+import { button, count, direction, el, headline, otherCells, pairs, picture, verdictText } from "./parts.js";
 import { PAGE } from "./queue.js";
 
 const LISTS = {
@@ -146,6 +146,7 @@ function galleryCard(screen, card, index) {
     ),
     picture(card),
     el("div.heading", {}, headline(card)),
+    otherCells(card),
     el(
       "div.muted",
       {},

@@ -20,11 +20,12 @@ export function button(text, key, onclick, attributes = {}) {
   return el("button", { type: "button", onclick, ...attributes }, text, key && el("kbd", {}, key));
 }
 
-export function verdictText({ action, value, isPending }, style) {
+export function verdictText({ action, value, isPending, cells = [] }, style) {
   const shown = value === null ? "" : showNumber(value, style);
   if (isPending && action === "correct") return `Answered ${shown}`;
   const kept = shown ? `✓ Kept: ${shown} is close enough` : "✓ Kept";
-  return { keep: kept, correct: `✎ Set to ${shown}`, remove: "✕ Removed", unsure: "? Unsure" }[action];
+  const set = `✎ Set to ${shown}${cells.length ? `, and ${cells.join(", ")} mended` : ""}`;
+  return { keep: kept, correct: set, remove: "✕ Removed", unsure: "? Unsure" }[action];
 }
 
 export function direction(card) {
@@ -36,7 +37,8 @@ export function direction(card) {
 export function headline(card, written) {
   if (!card.text) return el("div.headline", {}, el("b.muted", {}, "hidden"));
   const { label } = card.text;
-  const suggested = written ?? card.text.suggested;
+  const isAsItIs = card.cells.length > 0 && card.suggested === card.label;
+  const suggested = written ?? (isAsItIs ? undefined : card.text.suggested);
   return el(
     "div.headline",
     {},
@@ -44,6 +46,20 @@ export function headline(card, written) {
     suggested && el("span.muted", {}, "→"),
     suggested && el("b.suggested", {}, suggested),
     written && el("span.muted.written", {}, "will be written"),
+  );
+}
+
+// The cells beside the label that accepting the suggestion changes.
+export function otherCells(card) {
+  return (card.cells ?? []).map(([name, now, mended]) =>
+    el(
+      "div.other",
+      {},
+      el("span.name", {}, name),
+      el("b.label", {}, now),
+      el("span.muted", {}, "→"),
+      el("b.suggested", {}, mended),
+    ),
   );
 }
 

@@ -126,11 +126,12 @@ export class Queue {
   // `value` is a number, "suggested", or null. `confirmed` says that an unusual one was asked about.
   decide(cards, action, value, note, confirmed) {
     const blind = cards.some((card) => !card.text);
-    const verdicts = cards.map(({ row, rank, suggested }) => ({
+    const verdicts = cards.map(({ row, rank, suggested, cells }) => ({
       row,
       rank,
       action,
       value: value === "suggested" ? suggested : value,
+      cells: value === "suggested" ? cells.map(([name]) => name) : [],
       isPending: blind, // only the server knows whether a blind answer keeps the label
     }));
     // To keep a row that its cause has repaired is to keep the repair, which the card shows.
@@ -140,6 +141,7 @@ export class Queue {
     }
     const isRepair = action === "keep" && verdicts.some((verdict) => verdict.action === "correct");
     const event = { note, blind, confirmed: confirmed || isRepair, via: this.via(cards[0]) };
+    if (value === "suggested" || isRepair) event.accepts = this.opened.view.run;
     this.send(verdicts, event, this.index);
     this.times.push(Date.now());
     this.selected.clear();

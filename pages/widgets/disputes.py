@@ -59,7 +59,7 @@ def show_rulings(audit: Audit, log: pd.DataFrame) -> None:
     rows = _page_of(rulings.index.tolist(), "rulings")
     for row, name in zip(rows, row_names(audit, rows), strict=True):
         ruling, answers = rulings.loc[row], verdicts[(verdicts["row"] == row) & ~verdicts["settles"]]
-        ruled = described(ruling["action"], ruling["value"], audit.style.show)
+        ruled = described(ruling["action"], ruling["value"], audit.style.show, ruling["cells"])
         with st.container(border=True, horizontal=True, vertical_alignment="center", key=f"ruling-{row}"):
             text = f"{name}: {ruling['reviewer']} ruled: {ruled}.\n{'; '.join(_answers(audit, answers))}"
             st.text(text, width="stretch")
@@ -82,7 +82,8 @@ def _page_of(rows: list[int], name: str) -> list[int]:
 
 def _answers(audit: Audit, verdicts: pd.DataFrame) -> list[str]:
     return [
-        f"{v.reviewer}: {described(v.action, v.value, audit.style.show)}" + (f" ({v.note})" if v.note else "")
+        f"{v.reviewer}: {described(v.action, v.value, audit.style.show, v.cells)}"
+        + (f" ({v.note})" if v.note else "")
         for v in verdicts.itertuples()
     ]
 
@@ -106,7 +107,9 @@ def _show_choices(audit: Audit, row: int, verdicts: pd.DataFrame, seen: int) -> 
     key = f"{audit.id} {row}"
 
     def offer(text: str, name: str, action: Action, value: float | None = None, **style: Any) -> None:
-        ruling = Decision(uuid.uuid4().hex, row, session.reviewer(), action, value, settles=True)
+        # To side with a correction is to take all of it.
+        cells = max(verdicts.loc[verdicts["value"] == value, "cells"], default="")
+        ruling = Decision(uuid.uuid4().hex, row, session.reviewer(), action, value, settles=True, cells=cells)
         arguments = (audit, [ruling], seen)
         st.button(
             text,

@@ -3,7 +3,7 @@
 import io
 import uuid
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any
@@ -17,6 +17,7 @@ from rnf_core.audits.gain import measure_gain
 from rnf_core.audits.siblings import cleaning_with, siblings
 from rnf_core.base.errors import InputError, one_of
 from rnf_core.base.files import check_output, write_whole
+from rnf_core.base.other_cells import cells_text
 from rnf_core.base.permissions import require_owner
 from rnf_core.base.progress import Progress, silent
 from rnf_core.batch.checking import check_batch
@@ -121,6 +122,7 @@ class Audit(SavedAudit):
         reviewer: str = "me",
         note: str = "",
         confirm: bool = False,
+        cells: Mapping[str, float] | None = None,
     ) -> str:
         """Keep, correct or remove these rows, or call them unsure. Returns the id that `undo` takes.
 
@@ -132,6 +134,8 @@ class Audit(SavedAudit):
             For "correct", one for all the rows, or one for each. Text is read as the file spells labels.
         confirm
             Record a value even though it is far outside the usual range.
+        cells
+            For "correct", new values for other number columns of the same rows, as when two were swapped.
         """
         if action not in VERDICTS:
             raise InputError(f"{action!r} is not a decision. Use one of {', '.join(VERDICTS)}.")
@@ -140,8 +144,8 @@ class Audit(SavedAudit):
                 f"Only a correction takes a value. Leave it out, or use 'correct' for {action!r}."
             )
         positions = list(rows) if isinstance(rows, Iterable) and not isinstance(rows, str) else [rows]
-        cells = np.array(value, dtype=object)
-        given = cells.ravel().tolist() if cells.ndim else [value] * len(positions)
+        listing = np.array(value, dtype=object)
+        given = listing.ravel().tolist() if listing.ndim else [value] * len(positions)
         values: list[Any] = [self.style.read(each) if isinstance(each, str) else each for each in given]
         if len(values) != len(positions):
             raise InputError(
@@ -152,7 +156,11 @@ class Audit(SavedAudit):
         name, via = uuid.uuid4().hex, Via.BULK if len(positions) > 1 else Via.PICKED
         lines = zip(positions, values, strict=True)
         self.record(
-            [Decision(name, row, reviewer, action, v, note, via=via) for row, v in lines], confirm=confirm
+            [
+                Decision(name, row, reviewer, action, v, note, via=via, cells=cells_text(cells or {}))
+                for row, v in lines
+            ],
+            confirm=confirm,
         )
         return name
 

@@ -67,8 +67,8 @@ def answer_cause(audit: SavedAudit, cause_id: str, answer: Answer, reviewer: str
     """Record the answer, and return the id that takes back all of its rows."""
     cause, name = find_cause(audit, cause_id), uuid.uuid4().hex
 
-    def line(row: int, action: Action, value: float | None = None) -> Decision:
-        return Decision(name, int(row), reviewer, action, value, via=Via.CAUSE, cause=cause.id)
+    def line(row: int, action: Action, value: float | None = None, cells: str = "") -> Decision:
+        return Decision(name, int(row), reviewer, action, value, via=Via.CAUSE, cause=cause.id, cells=cells)
 
     seen = last_seen(audit.database.log())
     if any(s.id == cause.id and s.action not in ("", Action.MISTAKE) for s in audit.causes):
@@ -80,8 +80,11 @@ def answer_cause(audit: SavedAudit, cause_id: str, answer: Answer, reviewer: str
     elif answer is Answer.REMOVE or cause.repaired is None:
         lines = [line(row, Action.REMOVE) for row in cause.rows[affected]]
     else:
-        pairs = zip(cause.rows[affected], cause.repaired[affected], strict=True)
-        lines = [line(row, Action.CORRECT, value) for row, value in pairs]
+        rows = cause.rows[affected]
+        repairs = zip(
+            rows, cause.repaired[affected], cause.other_cells(audit.dataset.numbers, rows), strict=True
+        )
+        lines = [line(row, Action.CORRECT, value, cells) for row, value, cells in repairs]
     # The values are the product's own, and may lie outside the range of the other sources' labels.
     intake.record(audit, lines, seen=seen, confirm=True)
     keep_statements(audit, {cause.id: cause.statement})

@@ -7,6 +7,7 @@ from dataclasses import replace
 import pandas as pd
 
 from rnf_core.base.errors import InputError
+from rnf_core.base.other_cells import by_column
 from rnf_core.base.wording import counted
 from rnf_core.export.choices import Unreviewed
 from rnf_core.export.cleaned import Cleaning, beside_its_matrix, plan_cleaning
@@ -55,11 +56,23 @@ def cleaning_with(
     others = {label: edits(each) for label, each in outcomes.items() if label != audit.origin.label}
     removed = {row for each in others.values() for row in each.index[each["action"] == Action.REMOVE]}
     dropped = cleaning.changes.dropped | removed
+    # A column's own audit has the last word on its cells.
+    cells: dict[str, dict[int, float]] = {}
+    for columns in (
+        *(by_column(each.other_cells().to_dict()) for each in reversed(included)),
+        cleaning.changes.others,
+        {label: each["value"].dropna().to_dict() for label, each in others.items()},
+    ):
+        for name, values in columns.items():
+            cells.setdefault(name, {}).update(values)
+    decided = outcomes[audit.origin.label].index
+    labels = {row: value for row, value in cells.pop(audit.origin.label, {}).items() if row not in decided}
     cleaning = replace(
         cleaning,
         changes=replace(
             cleaning.changes,
-            others={label: each["value"].dropna().to_dict() for label, each in others.items()},
+            corrections={**cleaning.changes.corrections, **labels},
+            others=cells,
             dropped=dropped,
             types={each.origin.label: each.label_type for each in (*included, audit)},
         ),

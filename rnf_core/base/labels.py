@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 _STEPS = [multiple * 10.0**power for power in range(6, -13, -1) for multiple in (5, 1)]
+PLACES = range(-9, 10)  # the powers of ten at which a number's last digit may stand
 _NEAR_AN_END, _CROWD = 0.15, 0.015  # in standard deviations, and as a share of the labels
 
 
@@ -39,6 +40,12 @@ def round_to(values: np.ndarray, step: float) -> np.ndarray:
 def is_multiple(values: np.ndarray, step: float) -> np.ndarray:
     multiples = values / step
     return np.abs(multiples - np.round(multiples)) < 1e-6 + 1e-15 * np.abs(multiples)
+
+
+def last_place(values: np.ndarray) -> np.ndarray:
+    """Where each number's last digit other than 0 stands, as a position in `PLACES`."""
+    sizes = np.abs(values)
+    return np.sum([is_multiple(sizes, 10.0**p) & (sizes > 10.0**p / 2) for p in PLACES[1:]], axis=0)
 
 
 def bounds(labels: np.ndarray) -> tuple[float, float]:

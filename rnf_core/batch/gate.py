@@ -24,7 +24,9 @@ from rnf_core.detect.methods import DEFAULT_METHOD, fit
 from rnf_core.detect.problem import scored_problem
 from rnf_core.detect.rescoring import beyond_the_range, log_odds_of, new_problem, with_log_odds
 from rnf_core.detect.settings import Settings
+from rnf_core.explain.broken_rules import formula_flags, kept_formula
 from rnf_core.explain.checks import sensitivity
+from rnf_core.explain.flagging import with_flags
 from rnf_core.explain.ranking import Ranking
 from rnf_core.explain.rows import row_table
 from rnf_core.explain.unreadable import with_unreadable
@@ -34,6 +36,7 @@ WHOLE_BATCH, UNLIKE = "Whole batch", "Like the reference"
 # A row is flagged if it is odder than nearly all of the reference, within these log odds. The upper bound
 # stops unreviewed errors from hiding new ones.
 _CUT_BOUNDS = (2.5, 4.5)
+_BROKEN_RULE = 20.0  # the log odds of a row that breaks the reference's formula, which no chance explains
 _MOST_BLIND, _STRAY_ROWS = 0.25, 2  # as a share of the labelled rows, and how many any batch may have
 _CAUSE_KINDS = {
     Off.UNIT: CauseKind.UNIT,
@@ -74,6 +77,7 @@ class Gate:
         ends = (own.suggested[inliers], own.low[inliers], own.high[inliers])
         usual = Expected(*ends, np.zeros(inliers.sum()), self._finest, problem.label_type)
         self._reference = ReferenceDistribution(labels[inliers], usual)
+        self._formula, self._rows = kept_formula(reference), reference
         self._domain = TrainingDomain(reference.take(inliers))
         self._own, self._outliers, self._sensitivity = own, ~inliers, cache(self._sensitivity_among)
 
@@ -92,9 +96,15 @@ class Gate:
             expected.leeway > 0, np.minimum(log_odds, log_odds_of(scoring, excused)), log_odds
         )
         log_odds += beyond_the_range(excused, self._inliers) - self._discount
+        broken = (
+            {row: flag for row, _, flag in formula_flags(self._formula, batch, self._rows)}
+            if self._formula
+            else {}
+        )
+        log_odds = np.where(np.isin(rows, list(broken)), np.maximum(log_odds, _BROKEN_RULE), log_odds)
         scoring = with_log_odds(scoring, log_odds)
 
-        table = row_table(batch, problem, scoring, rows)
+        table = row_table(batch, problem, scoring, rows).drop(columns="own_evidence")
         for row, why in unlike.why.items():
             if not scoring.removed[row]:
                 table.loc[rows[row], "remark"] = f"Unlike the reference, so judged loosely: {why}."
@@ -115,7 +125,7 @@ class Gate:
         else:
             obstacle = self._too_unlike(unlike, rows, problem.labels, None if fault else expected)
         return Verdict(
-            ranking=with_unreadable(ranking, batch),
+            ranking=with_unreadable(with_flags(ranking, broken), batch),
             fault=fault,
             unlike=np.isin(np.arange(size), rows[unlike.mask]),
             obstacle=obstacle,

@@ -26,7 +26,7 @@ from rnf_core.pipeline import rank
 from rnf_core.schema.survey import Plan
 
 WHOLE = "nothing"  # the part that is off in the run that the others are compared with
-_IS_ERROR, _TRUTH = "is_error", "true_target"
+IS_ERROR, _TRUTH = "is_error", "true_target"
 
 
 class Case(NamedTuple):
@@ -39,13 +39,13 @@ class Case(NamedTuple):
 def cases(table: Table, label: str, most_rows: int) -> list[Case]:
     """A table with a column `is_error` brings its own errors. Any other is sampled, and gets planted ones."""
     rng, cells = np.random.default_rng(0), table.cells
-    plan = Plan(label, [name for name in (_IS_ERROR, _TRUTH) if name in cells])
+    plan = Plan(label, [name for name in (IS_ERROR, _TRUTH) if name in cells])
 
     def of_rows(rows: np.ndarray) -> Dataset:
         return build_dataset(Table(cells.iloc[rows].reset_index(drop=True), table.reading), plan)
 
-    if _IS_ERROR in cells:
-        is_wrong = read_numbers(cells[_IS_ERROR]).values > 0
+    if IS_ERROR in cells:
+        is_wrong = read_numbers(cells[IS_ERROR]).values > 0
         truth = read_numbers(cells[_TRUTH]).values if _TRUTH in cells else np.full(len(cells), np.nan)
         return [Case("own errors", of_rows(np.arange(len(cells))), is_wrong, truth)]
     clean = of_rows(rng.permutation(np.flatnonzero(~np.isnan(read_numbers(cells[label]).values)))[:most_rows])

@@ -52,5 +52,9 @@ PARTS: dict[str, tuple[str, Any]] = {
     "log-scale": (f"{_IN}.label_scale._KNEES", ()),
     "huber-blend": (f"{_IN}.ensemble._HUBER_MEDIANS", 1e9),
     "shared-causes": ("rnf_core.detect.causes.stage.search", lambda layout, labels: ([], labels)),
+    "blocks": ("rnf_core.detect.causes.stage.block_findings", lambda *_: []),
+    "rules": ("rnf_core.pipeline.with_rules", lambda ranking, *_: ranking),
+    "misplaced-cells": ("rnf_core.explain.rows.misplaced_cells", lambda *_: {}),
+    "far-clusters": (f"{_IN}.passes.foreseen", lambda marked, *_: np.zeros_like(marked)),
     "subjects": ("rnf_core.detect.problem.forecast", lambda *_: None),
 }

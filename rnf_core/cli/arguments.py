@@ -113,6 +113,7 @@ def build_parser() -> argparse.ArgumentParser:
     bench("--max-rows", type=int, metavar="N", help="rows sampled from each table (default 1,500)")
     bench("--method", action="append", choices=METHODS, help="try only this filter (repeatable)")
     bench("--repeats", type=int, metavar="N", help="splits of each table (default 5)")
+    bench("--corrected", action="store_true", help="instead, rank the tables' own errors, beside three peers")
     bench(
         "--ablate",
         nargs="*",

@@ -3,13 +3,14 @@
 from argparse import Namespace
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 import pandas as pd
 
 from rnf_core.base.errors import InputError
 from rnf_core.base.files import write_whole, writing
 from rnf_core.base.parallel import on_cluster
-from rnf_core.bench import ablation, report, runner, statistics
+from rnf_core.bench import ablation, corrected, report, runner, statistics
 from rnf_core.cli.auditing import only_label
 from rnf_core.cli.console import progress_lines
 from rnf_core.io.tables import table_bytes
@@ -25,6 +26,9 @@ def run_benchmark(arguments: Namespace) -> None:
         protocol = replace(protocol, methods=("nof", *sorted(set(arguments.method))))
     if out.resolve() == arguments.tables.resolve():
         raise InputError("The results would land among the tables. Choose another folder for --out.")
+    if arguments.corrected:
+        _run_corrected(arguments)
+        return
     if arguments.ablate is not None:
         _run_ablation(arguments, protocol.most_rows)
         return
@@ -47,7 +51,20 @@ def _run_ablation(arguments: Namespace, most_rows: int) -> None:
         arguments.tables, only_label(arguments), partial(ablation.cases, most_rows=most_rows)
     )
     results = ablation.run(tables, arguments.ablate, progress_lines())
-    with writing(arguments.out):
-        arguments.out.mkdir(parents=True, exist_ok=True)
-    write_whole(arguments.out / "ablation.csv", table_bytes(results, "csv"))
+    _write(arguments.out / "ablation.csv", results)
     print("What changes without each part:", ablation.summary(results).round(4).to_string(), sep="\n")
+
+
+def _run_corrected(arguments: Namespace) -> None:
+    results = corrected.run(corrected.load(arguments.tables, only_label(arguments)))
+    _write(arguments.out / "corrected.csv", results.reset_index(names="table"))
+    print("Average precision, and what auto flags:")
+    print(pd.concat([results, results.mean().to_frame("mean").T]).to_string(float_format="{:.3g}".format))
+    if "cleanlab" not in results:
+        print('cleanlab was not run. To add it, install the extra ".[bench]".')
+
+
+def _write(path: Path, results: pd.DataFrame) -> None:
+    with writing(path.parent):
+        path.parent.mkdir(parents=True, exist_ok=True)
+    write_whole(path, table_bytes(results, "csv"))

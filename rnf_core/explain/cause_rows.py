@@ -1,5 +1,6 @@
 """The certain causes, laid over a ranking that was made as if they were corrected."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -22,6 +23,7 @@ _LEAST_PROBABILITY = 0.95  # of a row that a certain cause has changed
 _CARELESS_ODDS = 1.0  # log odds that a careless source's label is wrong, before it is seen
 # A rater's mistakes come in every size, so each ranks about where a single typo of its size would.
 _BY_DEGREE, _RARITY = (CauseKind.OFFSET, CauseKind.REVERSED, CauseKind.SCATTER), 3.0
+_FAR_OFF = 4.0  # in widths
 _RANGE = 1.645  # widths either side
 
 
@@ -36,8 +38,38 @@ def with_causes(ranking: Ranking, dataset: Dataset, examination: Examination) ->
         for cause, finding in examination.found
         if not cause.is_question
     ]
-    if not certain or ranking.error_interval is None:
+    if ranking.error_interval is None:
         return ranking
+    if certain:
+        ranking = _with_certain(ranking, dataset, certain, ranking.error_interval)
+    return _with_questions(ranking, dataset, examination)
+
+
+def _with_questions(ranking: Ranking, dataset: Dataset, examination: Examination) -> Ranking:
+    """Rows that would be far off if a question's answer were no come right after the suspects.
+
+    They are neither flagged nor counted, since the difference may be real.
+    """
+    place, first = ranking.column("place"), max(ranking.count, ranking.flagged or 0)
+    rows, gaps = ranking.rows.copy(), np.zeros(len(place))
+    for cause, finding in examination.found:
+        if cause.is_question and finding.repair is not None:
+            own = cause.rows[(place[cause.rows] >= first) & (place[cause.rows] < ranking.scored)]
+            gaps[own] = np.abs(finding.expected[own].residuals(dataset.labels[own]))
+            if finding.kind is not CauseKind.UNIT:
+                gaps[own] *= gaps[own] >= _FAR_OFF
+            rows.loc[own[gaps[own] > 0], "remark"] = f"{reason(finding, dataset)} It may be real."
+    if not gaps.any():
+        return ranking
+    # Each takes the score of the first row that it passes, so that scores still fall along the ranking.
+    rows.loc[gaps > 0, "score"] = ranking.column("score")[ranking.order[first]]
+    rows["place"] = np.argsort(np.lexsort((place, -gaps, place >= first)))
+    return replace(ranking, rows=rows)
+
+
+def _with_certain(
+    ranking: Ranking, dataset: Dataset, certain: list[tuple[Cause, Finding]], interval: Sequence[float]
+) -> Ranking:
     corrected, rows = ranking.rows, ranking.rows.assign(label=dataset.labels, by_cause=False)
     for cause, finding in sorted(certain, key=lambda pair: pair[0].kind is not CauseKind.SCATTER):
         flags = _flags(cause, finding, dataset, corrected)
@@ -46,7 +78,7 @@ def with_causes(ranking: Ranking, dataset: Dataset, examination: Examination) ->
     is_likely, was_removed = probability >= LIKELY, ranking.removed
     order = np.lexsort((corrected["place"], -rows["score"].fillna(-1), ~is_likely))
     added = float(np.nansum(probability) - np.nansum(corrected["probability"]))
-    low, high = (min(max(end + added, 0), float(rows["score"].count())) for end in ranking.error_interval)
+    low, high = (min(max(end + added, 0), float(rows["score"].count())) for end in interval)
     count = min(int((is_likely | was_removed).sum()), int(rows["score"].count()) - 1)
     judged = {cause.id: cause for cause, _ in certain}
     return replace(
@@ -98,6 +130,7 @@ def _flags(cause: Cause, finding: Finding, dataset: Dataset, corrected: pd.DataF
         "remark": remarks,
         "by_cause": own < LIKELY,
         "is_safe": (own < LIKELY) & ~np.isnan(repaired),
+        "cells": np.where(np.isnan(repaired), "", cause.other_cells(dataset.numbers, rows)),
     }
     return pd.DataFrame(columns, index=rows)
 

@@ -67,3 +67,21 @@ def _length(labels: np.ndarray, step: float) -> np.ndarray:
 def _signed(labels: np.ndarray, sizes: np.ndarray, chances: np.ndarray) -> Undone:
     values = np.where(labels < 0, -sizes, sizes).reshape(-1, len(labels))
     return Undone(values, np.broadcast_to(chances, sizes.shape).reshape(values.shape))
+
+
+def is_one_slip_from(written: np.ndarray, right: np.ndarray, step: float) -> np.ndarray:
+    """Whether one wrong, extra or missing key, two swapped ones, or a moved point tells each pair apart."""
+    places = max(0, int(np.ceil(-np.log10(step)))) if step else 6
+    texts = ([f"{value:.{places}f}" for value in values.tolist()] for values in (written, right))
+    with np.errstate(all="ignore"):
+        decades = np.log10(np.abs(written / right))
+        is_moved = np.abs(decades - decades.round()) < 1e-9
+    return is_moved | np.array([_one_edit_apart(*pair) for pair in zip(*texts, strict=True)], dtype=bool)
+
+
+def _one_edit_apart(first: str, second: str) -> bool:
+    while first and second and first[0] == second[0]:
+        first, second = first[1:], second[1:]
+    while first and second and first[-1] == second[-1]:
+        first, second = first[:-1], second[:-1]
+    return max(len(first), len(second)) <= 1 or (len(first) == 2 and first == second[::-1])

@@ -9,10 +9,9 @@ from rnf_core.base.errors import listed
 from rnf_core.base.labels import precision, robust_spread, round_to
 from rnf_core.base.mentions import mentioned
 from rnf_core.base.wording import counted, shown
-from rnf_core.detect.calibrated.totals import expected_noise, removal_count
 from rnf_core.detect.contract import Problem, Scoring
 from rnf_core.detect.methods import scorer
-from rnf_core.explain.checks import label_bands
+from rnf_core.explain.flagging import Flag, with_flags
 from rnf_core.explain.ranking import Ranking
 from rnf_core.explain.similar import copy_groups
 from rnf_core.explain.typos import ErrorKind
@@ -51,10 +50,10 @@ def with_picture_conflicts(ranking: Ranking, dataset: Dataset, trusted: np.ndarr
                     f"The same picture is labelled {listed(map(shown, pd.unique(labels[others])))} in "
                     f"{mentioned(others.tolist())}. Only one can be right, and {shown(best)} fits best."
                 )
-                lines[row] = (chance, best, ErrorKind.DUPLICATE.value, remark, labels[row] != best)
+                lines[row] = Flag(chance, best, ErrorKind.DUPLICATE.value, remark, labels[row] != best)
     pictures = counted(len(groups), "picture has", "pictures have")
     note = f"{pictures} copies with different labels. The widest gap is in {mentioned(groups[0].tolist())}."
-    return _flagging(replace(ranking, notes=[note, *ranking.notes]), lines)
+    return with_flags(replace(ranking, notes=[note, *ranking.notes]), lines)
 
 
 def with_column_conflicts(
@@ -81,8 +80,8 @@ def with_column_conflicts(
         fits = density(differing, labels[differing]) - density(differing, implied[differing])
         for at in differing[is_unforeseen[differing] & (fits < _LABEL_FITS_BETTER)].tolist():
             remark = f"{shown(labels[at])} disagrees with {name!r}, which makes it {shown(implied[at])}."
-            lines[rows[at]] = (chance[at], implied[at], ErrorKind.OTHER_COLUMN.value, remark, False)
-    return _flagging(ranking, lines)
+            lines[rows[at]] = Flag(chance[at], implied[at], ErrorKind.OTHER_COLUMN.value, remark)
+    return with_flags(ranking, lines)
 
 
 def _scored_with(problem: Problem, implied: np.ndarray) -> Scoring:
@@ -106,46 +105,3 @@ def _conflicts(dataset: Dataset) -> list[np.ndarray]:
     groups = (np.array(group) for group in copy_groups(dataset, conflicting=True))
     labelled = (group[~np.isnan(dataset.labels[group])] for group in groups)
     return [group for group in labelled if len(np.unique(dataset.labels[group])) <= _MOST_LABELS]
-
-
-def _flagging(ranking: Ranking, lines: dict[int, tuple[float, float, str, str, bool]]) -> Ranking:
-    """Each line is a row's probability, suggestion, typo, reason, and whether it counts as a certain error.
-    Rows with equal probability keep the lines' order."""
-    if not lines:
-        return ranking
-    rows, table = list(lines), ranking.rows.assign(certain=ranking.certain)
-    chance, suggested, typos, remarks, certain = map(np.array, zip(*lines.values(), strict=True))
-    before = table.loc[rows]
-    changes = {
-        "suggested": suggested,
-        "low": np.minimum(before["low"], suggested),
-        "high": np.maximum(before["high"], suggested),
-        "too_high": before["label"] > suggested,
-        "error_kind": typos,
-        "remark": remarks,
-        "certain": certain | before["certain"],
-        "is_safe": before["is_safe"] & (before["suggested"] == suggested),
-    }
-    for name, values in changes.items():
-        table.loc[rows, name] = values
-    if ranking.error_interval is None:  # a filter keeps its order, and the certain rows join its suspects
-        return replace(ranking, rows=table)
-    score = np.maximum(before["score"], -np.log1p(-chance.clip(max=1 - 1e-15)))
-    chance = np.maximum(before["probability"], chance)
-    miss = np.abs(before["label"] - suggested) / robust_spread(table["label"].dropna().to_numpy())
-    table.loc[rows, "score"], table.loc[rows, "probability"] = score, chance
-    table.loc[rows, "noise"] = np.maximum(before["noise"], expected_noise(chance, miss, 0.0))
-    ties = ranking.column("place").copy()
-    ties[rows] = np.arange(-len(rows), 0)
-    table["place"] = np.argsort(np.lexsort((ties, -table["score"].fillna(-1))))
-    scored, added = table.dropna(subset="score"), float((chance - before["probability"]).sum())
-    count = removal_count(scored["score"].to_numpy(), scored["noise"].to_numpy())
-    removed = scored["place"].to_numpy() < count
-    bands = label_bands(scored["label"].to_numpy(), removed, scored["probability"].to_numpy())
-    return replace(
-        ranking,
-        rows=table,
-        count=count,
-        checks=[bands if check.name == bands.name else check for check in ranking.checks],
-        error_interval=[min(end + added, len(scored)) for end in ranking.error_interval],
-    )

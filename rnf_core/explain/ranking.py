@@ -35,8 +35,8 @@ RANKED_COLUMNS = (
 @dataclass(frozen=True)
 class Ranking:
     """`rows` is in the input's order, with the columns place (from 0), label, score, noise, suggested,
-    low, high, too_high, typo, remark and, for a calibrated method, probability. Where a shared cause
-    flags rows, by_cause marks those with no other fault, and `certain` marks errors that need no model.
+    low, high, too_high, error_kind, remark, cells and, for a calibrated method, probability. Where a shared
+    cause flags rows, by_cause marks those with no other fault. `certain` marks errors that need no model.
 
     Unscored rows have a NaN score, and the last places. `count` is how many of the first places γ removes.
     What people see is the `listing`, which differs in that cells which are no labels lead it."""
@@ -127,6 +127,10 @@ class Ranking:
     def by_cause(self) -> np.ndarray:
         """Whether each row is flagged for its shared cause alone, and looks right once that is corrected."""
         return self._marks("by_cause")
+
+    def other_cells(self, rows: Sequence[int] | np.ndarray) -> list[str]:
+        """For each row, the cells beside the label that its suggestion changes, as text, or nothing."""
+        return self.rows["cells"].iloc[rows].tolist() if "cells" in self.rows else [""] * len(rows)
 
     def _marks(self, name: str) -> np.ndarray:
         return self.column(name) if name in self.rows else np.zeros(len(self.rows), dtype=bool)

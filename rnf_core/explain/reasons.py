@@ -43,18 +43,18 @@ def _usual(suggested: float, low: float, high: float) -> str:
 
 
 def explain(
-    suspects: Suspects, twins: Mapping[int, tuple[int, int]], odd: Mapping[int, Explanation]
+    suspects: Suspects, twins: Mapping[int, tuple[int, int]], of_the_row: Mapping[int, Explanation]
 ) -> dict[int, Explanation]:
     """The explanations that can be named. Where several apply, the more specific one wins.
 
-    `twins` gives a suspect's twin, as a scored row and as a row of the input. `odd` blames features.
+    `twins` gives a suspect's twin, as a scored row and as a row of the input. `of_the_row` blames
+    other cells too.
     """
     found: dict[int, Explanation] = {}
     for source in (
         placeholders(suspects),
         _birth_years(suspects),
-        _swapped_columns(suspects),
-        odd.items(),
+        of_the_row.items(),
         _duplicates(suspects, twins),
     ):
         for row, explanation in source:
@@ -106,31 +106,6 @@ def _birth_years(suspects: Suspects) -> Explained:
             yield row, Explanation(ErrorKind.BIRTH_YEAR, sentence, age)
         elif is_age:
             yield row, suspects.explained(row, ErrorKind.BIRTH_YEAR, finding)
-
-
-def _swapped_columns(suspects: Suspects) -> Explained:
-    """The other cell is as impossible in its column as the label is here, and each fits the other's place."""
-    rows = suspects.rows
-    (low, high), labels = suspects.window(rows), suspects.labels[rows]
-    for name, values in suspects.numbers.items():
-        cells, others = values[rows], suspects.evidence.inlier_numbers.get(name, np.empty(0))
-        could_be = (low <= cells) & (cells <= high)
-        if not could_be.any() or np.isnan(others).all():
-            continue
-        least, most = np.nanquantile(others, [0.005, 0.995], method="nearest")
-        margin = (most - least) / 4
-        misplaced = (cells < least - margin) | (cells > most + margin)
-        for row in rows[could_be & misplaced & (least <= labels) & (labels <= most)].tolist():
-            sentence = (
-                f"{shown(suspects.labels[row])} looks swapped with the column {name!r}, "
-                f"whose {shown(values[row])} would fit here."
-            )
-            yield (
-                row,
-                Explanation(
-                    ErrorKind.SWAPPED_COLUMNS, sentence, float(values[row]), suspects.probability[row]
-                ),
-            )
 
 
 def _duplicates(suspects: Suspects, twins: Mapping[int, tuple[int, int]]) -> Explained:

@@ -5,7 +5,9 @@ import pandas as pd
 
 from rnf_core.base.labels import precision, robust_spread, round_to
 from rnf_core.base.mentions import mentioned
+from rnf_core.base.other_cells import cells_text
 from rnf_core.detect.contract import LIKELY, Problem, Scoring
+from rnf_core.explain.misplaced import misplaced_cells
 from rnf_core.explain.odd_cells import odd_cells
 from rnf_core.explain.reasons import (
     FITTING_REPEAT,
@@ -15,6 +17,7 @@ from rnf_core.explain.reasons import (
     placeholders,
     unlikely_reason,
 )
+from rnf_core.explain.row_model import RowModel
 from rnf_core.explain.suspects import Explanation, Suspects
 from rnf_core.explain.twins import find_twins
 from rnf_core.explain.typos import ErrorKind
@@ -33,7 +36,7 @@ def row_table(dataset: Dataset, problem: Problem, scoring: Scoring, rows: np.nda
     table = _scored_rows(dataset, problem, scoring, rows).set_axis(rows).reindex(range(len(dataset.labels)))
     table["place"] = np.argsort(np.r_[rows[scoring.order], np.flatnonzero(np.isnan(dataset.labels))])
     table[["too_high", "is_safe"]] = table[["too_high", "is_safe"]].eq(True)
-    table["error_kind"] = table["error_kind"].fillna("")
+    table[["error_kind", "cells"]] = table[["error_kind", "cells"]].fillna("")
     table.loc[list(dataset.unscored), "remark"] = [f"Not scored. {why}" for why in dataset.unscored.values()]
     return table
 
@@ -56,7 +59,7 @@ def _scored_rows(dataset: Dataset, problem: Problem, scoring: Scoring, rows: np.
     )
     typos, remarks = np.full(len(labels), "", dtype=object), np.full(len(labels), "", dtype=object)
     label_type, is_safe = problem.label_type if evidence else NUMBER, np.zeros(len(labels), dtype=bool)
-    period = label_type.period
+    period, cells, own_evidence = label_type.period, remarks.copy(), np.zeros(len(labels))
     if evidence is not None and probability is not None:
         flagged = scoring.order[: int((probability >= LIKELY).sum())]
         measured = {column.name for column in dataset.columns if column.role is Role.NUMBER}
@@ -79,6 +82,7 @@ def _scored_rows(dataset: Dataset, problem: Problem, scoring: Scoring, rows: np.
                     remarks[row] = unlikely_reason(labels[row], suggested[row], low[row], high[row])
         for row, explanation in explanations.items():
             typos[row], remarks[row] = explanation.kind, explanation.sentence
+            cells[row], own_evidence[row] = cells_text(explanation.cells), explanation.evidence
             if explanation.repair is not None:
                 suggested[row] = explanation.repair
     columns = {
@@ -93,6 +97,8 @@ def _scored_rows(dataset: Dataset, problem: Problem, scoring: Scoring, rows: np.
         "error_kind": pd.array(typos, dtype="str"),
         "remark": pd.array(remarks, dtype="str"),
         "is_safe": is_safe,
+        "cells": pd.array(cells, dtype="str"),
+        "own_evidence": own_evidence,
     }
     return pd.DataFrame(columns | ({} if probability is None else {"probability": probability}))
 
@@ -104,9 +110,10 @@ def _explanations(
     if suspects.rows.size and not suspects.evidence.is_batch:
         copies = None if dataset.copies is None else dataset.copies[rows]
         twins = find_twins(problem.features, copies, problem.labels, suspects.rows)
-    return explain(
-        suspects, {row: (twin, int(rows[twin])) for row, twin in twins.items()}, odd_cells(suspects)
-    )
+    of_the_row = {}
+    if model := RowModel.of(suspects):
+        of_the_row = odd_cells(model) | misplaced_cells(model, suspects, [c.name for c in dataset.columns])
+    return explain(suspects, {row: (twin, int(rows[twin])) for row, twin in twins.items()}, of_the_row)
 
 
 def _safe_to_apply(

@@ -1,7 +1,7 @@
 """What the explanations are given, and what they give back."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -16,6 +16,8 @@ class Explanation:
     sentence: str
     repair: float | None = None
     certainty: float = 0.0  # the probability that the repair is the very value that was meant
+    cells: Mapping[str, float] = field(default_factory=dict)  # the other cells that the repair changes
+    evidence: float = 0.0  # the probability that the label is wrong, by this explanation alone
 
 
 @dataclass(frozen=True)

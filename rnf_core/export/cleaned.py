@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from rnf_core.base.errors import InputError
+from rnf_core.base.other_cells import by_column
 from rnf_core.explain.typos import ErrorKind
 from rnf_core.export.choices import Unreviewed
 from rnf_core.export.frame import cleaned_frame, frame_file
@@ -41,7 +42,12 @@ class Cleaning:
         changed, removed = len(self.changes.corrections), len(self.changes.dropped)
         fate = "marked as removed" if self.changes.mark else "removed"
         unseen = [f"Nobody reviewed {len(self.unreviewed):,} of them."] * bool(self.unreviewed)
-        return " ".join([f"Labels changed: {changed:,}. Rows {fate}: {removed:,}.", *unseen, *self.notes])
+        others = [
+            f"Cells of {name!r} changed: {len(each):,}." for name, each in self.changes.others.items() if each
+        ]
+        return " ".join(
+            [f"Labels changed: {changed:,}. Rows {fate}: {removed:,}.", *unseen, *others, *self.notes]
+        )
 
 
 def plan_cleaning(
@@ -60,6 +66,7 @@ def plan_cleaning(
     corrections = outcomes.loc[rows[Action.CORRECT], "value"].to_dict()
     dropped, weights = set(rows[Action.REMOVE].tolist()), None
     notes: list[str] = []
+    cells = audit.other_cells().to_dict()
     left = {"Disputed, so left as they were until settled": rows[Action.DISPUTED]}
     if unreviewed is not Unreviewed.LEAVE:
         ranking = audit.ranking
@@ -75,6 +82,7 @@ def plan_cleaning(
         is_safe = ~is_odd & (suspects["is_safe"].eq(True) if can_tell else False)
         notes += [_CANNOT_TELL] * (not can_tell)
         corrections |= suspects.loc[is_safe, "suggested"].to_dict()
+        cells |= dict(zip(suspects.index[is_safe], ranking.other_cells(suspects.index[is_safe]), strict=True))
         left["Left, because another cell may be the mistake"] = suspects.index[is_odd]
         left["Left for a person, because the label may be right"] = suspects.index[~is_odd & ~is_safe]
     elif unreviewed is Unreviewed.WEIGHT:
@@ -96,6 +104,7 @@ def plan_cleaning(
         frozenset(dropped),
         weights,
         mark,
+        by_column(cells),
         types={label: audit.label_type},
     )
     notes += [

@@ -28,6 +28,7 @@ _COLUMNS = [
     "via",
     "key",
     "key_column",
+    "cells",
 ]
 
 
@@ -39,7 +40,7 @@ def decision_table(audit: SavedAudit) -> pd.DataFrame:
     with suppress(DamageError):
         if len(log) and (name := key_of(audit)) is not None:
             log = log.assign(key=audit.cells[name].astype("str").to_numpy()[log["row"]], key_column=name)
-    return log[_COLUMNS].astype(dict.fromkeys(("cause", "key", "key_column"), "str"))
+    return log[_COLUMNS].astype(dict.fromkeys(("cause", "key", "key_column", "cells"), "str"))
 
 
 def consensus_table(audit: SavedAudit) -> pd.DataFrame:

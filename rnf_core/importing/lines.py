@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -21,13 +21,13 @@ from rnf_core.io.table import ReadOptions, folded, frame_table
 from rnf_core.io.workbook.reader import with_percent_signs
 from rnf_core.review.decisions import Action
 from rnf_core.review.usual_values import is_unusual, usual_range
-from rnf_core.store.intake import unusual_value_message
+from rnf_core.store.intake import cells_problem, unusual_value_message
 from rnf_core.store.saved import SavedAudit
 from rnf_core.versions.matching import same_labels
 
 CONFIRM = "If it is meant, confirm the unusual values (--confirm)."
 _IN_VALUE = "To correct the label, put the right one in a column 'value'."
-_LOG_COLUMNS = ("action", "value", "time", "reviewer", "note", "key", "cause")
+_LOG_COLUMNS = ("action", "value", "time", "reviewer", "note", "key", "cause", "cells")
 _MOST = 0.8
 
 
@@ -100,9 +100,14 @@ class _Reader:
             note=notes,
             time=[None if pd.isna(time) else time.isoformat(timespec="milliseconds") for time in times],
             **{part: file.texts(file.column(part)) for part in ("reviewer", "cause", "via")},
+            cells=file.texts(file.column("cells") if file.is_log else None),
             **{part: file.flags(part) for part in ("blind", "settles", "undone")},
         )
         lines = lines.loc[at].astype({"value": float, "row": int, "action": object, "problem": object})
+        if len(more := lines[(lines["cells"] != "") & (lines["problem"] == "")]):
+            lines.loc[more.index, "problem"] = list(
+                map(partial(cells_problem, self.audit), more["action"], more["cells"])
+            )
         return self._asked_about(self._unless_from_another_version(lines[lines["action"] != Action.UNDO]))
 
     def _meaning_or_problem(self, line: int, *cells: Any) -> tuple[str, float, str]:

@@ -126,7 +126,7 @@ def _changes(audit: SavedAudit, decisions: dict[int, Decision]) -> pd.DataFrame:
             "label": ["" if np.isnan(label) else show(label) for label in audit.labels[rows]],
             "reviewer": [each.reviewer for each in decisions.values()],
             "decision": [
-                described(each.action, np.nan if each.value is None else each.value, show)
+                described(each.action, np.nan if each.value is None else each.value, show, each.cells)
                 for each in decisions.values()
             ],
         }
@@ -222,4 +222,5 @@ def _content(line: Line) -> tuple[object, ...]:
         line["note"].strip(),
         line["settles"],
         cause,
+        line["cells"],
     )

@@ -7,6 +7,7 @@ from rnf_core.base.parallel import run_tasks
 from rnf_core.models.folds import assign_folds
 
 _FOLDS = 4
+_FEWEST_MARKED = 6
 _MOST_GROWING_ROWS = 6_000  # beyond this, further rows fill the leaves but do not shape the trees
 
 
@@ -69,3 +70,16 @@ class Forest:
             sums = np.array([np.bincount(leaves, line)[reached] for line in weighted])
             totals += sums / np.maximum(sums[0], 1)
         return totals[1:] / totals[0]
+
+
+def foreseen(marked: np.ndarray, values: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """Which of the marked rows are told from the others by their features, where most of them are."""
+    rows = np.flatnonzero(marked | (np.arange(len(marked)) % (1 + len(marked) // _MOST_GROWING_ROWS) == 0))
+    found, target, weights = np.zeros(len(marked), dtype=bool), marked[rows].astype(float), np.ones(len(rows))
+    if min(len(np.unique(groups[marked])), np.sum(~marked)) >= _FEWEST_MARKED:
+        weights[~marked[rows]] = np.sum(~marked) / np.sum(~marked[rows])
+        forest = Forest(
+            values[rows], target, weights, groups[rows], trees=8, leaf=1, rng=np.random.default_rng(0)
+        )
+        found[rows] = marked[rows] & (forest.smooth(target, weights)[0] > 0.5)
+    return found & (found.sum() > marked.sum() / 2)

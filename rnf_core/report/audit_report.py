@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from rnf_core.base.wording import shown
 from rnf_core.detect.causes.cause import Cause
 from rnf_core.detect.methods import METHODS
 from rnf_core.detect.settings import Settings
@@ -32,7 +33,8 @@ def report_bytes(audit: SavedAudit, cleaning: Cleaning) -> bytes:
     """`cleaning` is what the cleaned file gets, so the two tell of the same changes."""
     chosen, ranking, tally, gain = audit.chosen_ranking(), audit.current_ranking, audit.tally, Gain.of(audit)
     overview, label, outcomes, log = Overview.of(chosen), audit.origin.label, audit.outcomes(), audit.log()
-    changed = np.array([*{*cleaning.changes.corrections, *cleaning.changes.dropped}], dtype=int)
+    others = (row for cells in cleaning.changes.others.values() for row in cells)
+    changed = np.array([*{*cleaning.changes.corrections, *cleaning.changes.dropped, *others}], dtype=int)
     changed = changed[np.argsort(ranking.ranks[changed])]
     # Each shared cause has its own section, so its rows do not crowd out the single ones.
     in_bulk = np.isin(changed, decided_by_cause(log))
@@ -85,7 +87,10 @@ def _figure(cause: Cause, label: str) -> go.Figure:
 
 def _written(audit: SavedAudit, cleaning: Cleaning, row: int) -> str:
     changes = cleaning.changes
-    return "removed" if row in changes.dropped else audit.style.show(changes.corrections[row])
+    if row in changes.dropped:
+        return "removed"
+    others = [f"{name}: {shown(cells[row])}" for name, cells in changes.others.items() if row in cells]
+    return "; ".join([audit.style.show(changes.corrections.get(row, audit.labels[row])), *others])
 
 
 def _error_kinds(ranking: Ranking, outcomes: pd.DataFrame) -> pd.Series:

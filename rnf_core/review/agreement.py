@@ -33,10 +33,12 @@ def as_it_counts(log: pd.DataFrame, labels: np.ndarray, tolerance: float) -> pd.
     """The log with each typed value taken for what it means: a correction, or that the label is right.
 
     A value keeps the label if it is the label, or if it was typed blind and is within today's tolerance.
+    A correction of another cell stays one, though it leaves the label as it is.
     """
     values, given = log["value"].to_numpy(), log["action"].to_numpy()
     gaps = np.abs(values - labels[log["row"].to_numpy()])
     keeps = gaps <= np.where(log["blind"].to_numpy(), tolerance * _SLACK, 0)
+    keeps &= log["cells"].to_numpy() == ""
     differs = ~np.isnan(values) & (given == np.where(keeps, Action.CORRECT.value, Action.KEEP.value))
     if not differs.any():
         return log

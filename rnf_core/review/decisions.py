@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from rnf_core.base.errors import InputError
+from rnf_core.base.other_cells import cells_in_words
 from rnf_core.base.wording import shown
 
 
@@ -61,6 +62,7 @@ class Decision:
     via: str = Via.PICKED
     cause: str | None = None  # the shared cause that was decided
     time: str | None = None  # given only for a decision that was made elsewhere
+    cells: str = ""  # the row's other cells that a correction changes, as `cells_text` writes them
 
     def __post_init__(self) -> None:
         if self.action not in set(Action) - {Action.DISPUTED}:
@@ -71,7 +73,7 @@ class Decision:
     @classmethod
     def of_line(cls, line: Mapping[Any, Any], **changes: Any) -> "Decision":
         """A line of another log, in which a missing value is NaN. `changes` include its `id`."""
-        same = ("row", "reviewer", "action", "note", "blind", "settles", "time")
+        same = ("row", "reviewer", "action", "note", "blind", "settles", "time", "cells")
         value = None if np.isnan(line["value"]) else line["value"]
         cause = line["cause"] if isinstance(line["cause"], str) and line["cause"] else None
         return cls(**{name: line[name] for name in same} | changes, value=value, cause=cause)
@@ -107,6 +109,15 @@ def edits(outcomes: pd.DataFrame) -> pd.DataFrame:
     return outcomes.loc[outcomes["action"].isin([Action.CORRECT, Action.REMOVE]), ["action", "value"]]
 
 
+def other_cells(log: pd.DataFrame, outcomes: pd.DataFrame) -> pd.Series:
+    """By row, the cells beside the label that its standing correction changes, as text."""
+    lines = standing(log[log["row"].isin(log.loc[log["cells"] != "", "row"])])
+    lines = lines[lines["settles"] | ~lines["row"].isin(lines.loc[lines["settles"], "row"])]
+    lines = lines[lines["value"].to_numpy() == outcomes["value"].reindex(lines["row"]).to_numpy()]
+    lines = lines[lines["settles"] | (lines["cells"] != "")].drop_duplicates("row", keep="last")
+    return lines[lines["cells"] != ""].set_index("row")["cells"]
+
+
 def last_seen(log: pd.DataFrame) -> int:
     """The number of the log's last line, by which a decision says what it knew."""
     return int(log["seq"].max()) if len(log) else 0
@@ -118,7 +129,7 @@ def withdrawals(log: pd.DataFrame, row: int, reviewer: str) -> list[Decision]:
     return [Decision(f"undo {ruling}", row, reviewer, Action.UNDO, undoes=ruling) for ruling in rulings]
 
 
-def described(action: str, value: float, show: Callable[[float], str] = shown) -> str:
+def described(action: str, value: float, show: Callable[[float], str] = shown, cells: str = "") -> str:
     if action == Action.KEEP and pd.notna(value):
         return f"keep (answered {show(value)})"
-    return f"correct to {show(value)}" if action == Action.CORRECT else action
+    return f"correct to {show(value)}{cells_in_words(cells)}" if action == Action.CORRECT else action

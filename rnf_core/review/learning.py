@@ -20,7 +20,7 @@ from rnf_core.features.dataset import Dataset
 from rnf_core.review.decisions import FIRM, Action
 
 _OF_THE_PLACE = ["place", "score", "noise", "probability"]
-_OF_THE_SUGGESTION = ["suggested", "low", "high", "too_high", "error_kind", "remark", "is_safe"]
+_OF_THE_SUGGESTION = ["suggested", "low", "high", "too_high", "error_kind", "remark", "is_safe", "cells"]
 
 
 def rank_with_verdicts(

@@ -44,6 +44,7 @@ _ITEMS = vocabulary(
     "id item image img photo picture file filename clip video task question sentence document doc essay "
     "stimulus sample specimen case part unit object user customer household"
 )
+_AGE = vocabulary("age alter edad leeftijd")
 _DESIGN_FACTORS = vocabulary("age dose depth level size temperature temp concentration rep replicate")
 _SAMPLE_ROWS = 20_000
 _FEWEST_SUBJECTS = 5
@@ -188,20 +189,32 @@ def _best_time(
     """The time along which something is measured again; or else the clearest, and then the finest."""
     merits = []
     for column in columns:
-        if not (claim := time_claim(column)):
+        is_age = column.role is Role.NUMBER and Name.of(column.name).means(_AGE)
+        if not ((claim := time_claim(column)) or is_age):
             continue
         time = read_time(cells, column, numbers)
         known = time[~np.isnan(time)]
         if len(known) < len(time) / 2 or (distinct := len(np.unique(known))) < 2:
             continue
         codes, steps = _codes(time), np.sign(np.diff(known))
-        panel = any(_once_each(c.sampled, codes) for c in candidates)
+        followed = [c for c in candidates if c.column is not column and _once_each(c.sampled, codes)]
+        panel = bool(followed)
+        if is_age and not any(
+            c.is_called(_INDIVIDUALS | _ITEMS) or _rises_within(time, c.sampled) for c in followed
+        ):
+            continue  # an age is a time only for those who are measured as they grow older
         in_order = abs(steps.sum()) > 0.4 * np.abs(steps).sum()
         stamps = _UNIX_TIMES[0] < known.min() and known.max() < _UNIX_TIMES[1]
         counter = column.role is Role.IGNORED
         if panel or (distinct > 2 and (claim > Claim.UNCLEAR or in_order or stamps or counter)):
             merits.append(((panel, claim, in_order, distinct), column))
     return max(merits, key=lambda pair: pair[0])[1] if merits else None
+
+
+def _rises_within(time: np.ndarray, codes: np.ndarray) -> bool:
+    """Whether each level's rows follow each other in the file, in rising order."""
+    is_same = np.diff(codes) == 0
+    return bool(is_same.mean() > 0.5 and np.mean(np.diff(time)[is_same] > 0) > 0.95)
 
 
 def _codes(cells: pd.Series | np.ndarray) -> np.ndarray:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from rnf_core.base.other_cells import read_cells_text
 from rnf_core.detect.subjects.history import history
 from rnf_core.explain.ranking import Ranking
 from rnf_core.explain.similar import look_alikes
@@ -66,6 +67,7 @@ def cards(audit: SavedAudit, ranking: Ranking, rows: list[int], hidden: Collecti
                 "reason": shown_reason(audit, reason, (fact[each] for each in _NUMBERS)),
                 "direction": direction,
                 "error_kind": fact["error_kind"],
+                "cells": _other_cells(audit, row, fact.get("cells")),
             }
             if "label" in numbers:
                 card["probability"] = fact.get("probability")
@@ -144,7 +146,7 @@ def details(
                     for r, name, v, p in similar
                 ],
                 "others": [
-                    f"{v.reviewer}: {described(v.action, v.value, show)}"
+                    f"{v.reviewer}: {described(v.action, v.value, show, v.cells)}"
                     for v in given
                     if answered and v.reviewer != reviewer
                 ],
@@ -156,6 +158,15 @@ def details(
             }
         )
     return result
+
+
+def _other_cells(audit: SavedAudit, row: int, text: object) -> list[list[str]]:
+    """The name, the cell and the new value of each other cell that the suggestion changes."""
+    style = NumberStyle(audit.style.decimal)
+    return [
+        [name, _text(audit.cells[name].iloc[row], style), style.show(value)]
+        for name, value in read_cells_text(text).items()
+    ]
 
 
 def _marked_labels(audit: SavedAudit, log: pd.DataFrame, rows: list[int]) -> dict[int, Card]:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from rnf_core.base.other_cells import read_cells_text
 from rnf_core.base.wording import counted
 from rnf_core.explain.ranking import Ranking
 from rnf_core.review.decisions import ELSEWHERE, VERDICTS, Action, Via, standing
@@ -101,7 +102,7 @@ def _history(log: pd.DataFrame, ranking: Ranking, reviewer: str) -> list[Message
 
 
 def _verdicts(lines: pd.DataFrame, ranking: Ranking) -> list[Message]:
-    columns = (lines[name].tolist() for name in ("id", "row", "action", "value"))
+    columns = (lines[name].tolist() for name in ("id", "row", "action", "value", "cells"))
     return [
         {
             "id": name,
@@ -109,8 +110,9 @@ def _verdicts(lines: pd.DataFrame, ranking: Ranking) -> list[Message]:
             "rank": int(ranking.ranks[row]),
             "action": action,
             "value": None if np.isnan(value) else value,
+            "cells": list(read_cells_text(cells)),
         }
-        for name, row, action, value in zip(*columns, strict=True)
+        for name, row, action, value, cells in zip(*columns, strict=True)
     ]
 
 

@@ -12,6 +12,7 @@ import pandas as pd
 
 from rnf_core.audits.audit import Audit
 from rnf_core.base.errors import InputError, one_of
+from rnf_core.explain.ranking import Ranking
 from rnf_core.report.html import data_uri
 from rnf_core.review.decisions import VERDICTS, Action, Decision, Via, last_seen, standing
 from rnf_core.screens.cards import cards, details, standings
@@ -62,6 +63,8 @@ class ReviewBackend:
             Decision(event["id"], row, self.reviewer, action, value, note, blind, undoes=undoes, via=via)
             for (row, value, *_), action in zip(items, actions, strict=True)
         ]
+        if run := event.get("accepts"):
+            lines = [_with_other_cells(line, self.audit.chosen_ranking(run)) for line in lines]
         self.audit.record(lines, seen=event.get("seen"), confirm=bool(event.get("confirmed")))
 
     def _questions(self, request: Mapping[str, Any]) -> Message:
@@ -123,3 +126,9 @@ class ReviewBackend:
             return set()
         mine = own_verdicts(standing(log[log["row"].isin(rows)]), self.reviewer)
         return set(rows) - set(mine.loc[mine["action"] != Action.UNSURE, "row"])
+
+
+def _with_other_cells(line: Decision, ranking: Ranking) -> Decision:
+    """A suggestion is accepted whole. Its other cells come from the scoring, not from the browser."""
+    is_suggested = line.row in ranking.rows.index and line.value == ranking.rows.at[line.row, "suggested"]
+    return replace(line, cells=ranking.other_cells([line.row])[0]) if is_suggested else line

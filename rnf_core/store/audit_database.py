@@ -30,10 +30,11 @@ _MIGRATIONS = [
         "ALTER TABLE decisions ADD COLUMN cause TEXT",
         "CREATE TABLE hashes (file TEXT PRIMARY KEY, sha256 TEXT NOT NULL)",
     ],
+    ["ALTER TABLE decisions ADD COLUMN cells TEXT NOT NULL DEFAULT ''"],
 ]
 _INSERT = """INSERT INTO decisions
-    (id, row, reviewer, action, value, note, blind, settles, undoes, via, cause, time)
-    VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id, row) DO NOTHING"""
+    (id, row, reviewer, action, value, note, blind, settles, undoes, via, cause, time, cells)
+    VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id, row) DO NOTHING"""
 # An undo that came with an import is itself undone with that import.
 _LOG = """WITH undos AS (SELECT id, undoes FROM decisions WHERE undoes IS NOT NULL)
     SELECT *, id IN (SELECT undoes FROM undos WHERE id NOT IN (SELECT undoes FROM undos)) AS undone
@@ -102,6 +103,7 @@ class AuditDatabase:
             (
                 *(d.id, int(d.row), d.reviewer, str(d.action), None if d.value is None else float(d.value)),
                 *(d.note or "", bool(d.blind), bool(d.settles), d.undoes, str(d.via), d.cause, d.time or now),
+                d.cells,
             )
             for d in decisions
         ]

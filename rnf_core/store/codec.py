@@ -131,6 +131,7 @@ def encode_cause(cause: Cause) -> Stored:
         "strength": float(cause.strength),
         "is_question": bool(cause.is_question),
         "picture": json.dumps(cause.picture),
+        "companions": json.dumps(cause.companions),
     }
 
 
@@ -139,6 +140,7 @@ def decode_cause(stored: Stored) -> Cause:
         Cause,
         stored,
         kind=CauseKind(stored["kind"]),
+        companions=json.loads(stored.get("companions", "{}")),
         rows=np.array(stored["rows"], dtype=int),
         repaired=None if stored["repaired"] is None else np.array(stored["repaired"], dtype=float),
         picture=json.loads(stored["picture"]),

@@ -7,7 +7,8 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from rnf_core.base.errors import InputError
+from rnf_core.base.errors import InputError, listed
+from rnf_core.base.other_cells import read_cells_text
 from rnf_core.base.permissions import is_owner
 from rnf_core.io.table import folded
 from rnf_core.review.decisions import FIRM, VERDICTS, Action, Decision, Via, described
@@ -46,6 +47,8 @@ def record(
             or not 0 <= line.row < rows
         ):
             raise RefusedError(f"There is no row {line.row!r}. Give positions from 0 to {rows - 1:,}.")
+        if line.cells and (problem := cells_problem(audit, line.action, line.cells)):
+            raise RefusedError(problem)
     names = reviewer_names(audit, [line.reviewer for line in lines])
     lines = [replace(line, reviewer=names[line.reviewer]) for line in lines]
     if any(map(_needs_an_owner, lines)) and not is_owner():
@@ -63,6 +66,25 @@ def reviewer_names(audit: SavedAudit, typed: Iterable[str]) -> dict[str, str]:
         tidy = str(name or "").strip() or NO_NAME
         names[name] = tidy if tidy in known else spelling.setdefault(folded(tidy), tidy)
     return names
+
+
+def cells_problem(audit: SavedAudit, action: str, text: str) -> str:
+    """Why a decision cannot change these other cells, or nothing."""
+    try:
+        cells = dict(read_cells_text(text))
+    except (ValueError, TypeError):
+        return f'{text!r} does not name cells. Write them like {{"height": 172}}.'
+    if action != Action.CORRECT:
+        return "Only a correction changes other cells."
+    columns = [column.name for column in audit.encoding.columns if column.name != audit.origin.label]
+    for name, value in cells.items():
+        if name not in columns:
+            return (
+                f"There is no other column {name!r} to correct. Choose one of {listed(map(repr, columns))}."
+            )
+        if isinstance(value, bool) or not isinstance(value, int | float) or not np.isfinite(value):
+            return f"The correction of {name!r} needs a number, such as 4.5."
+    return ""
 
 
 def unusual_value_message(audit: SavedAudit, value: float) -> str:

@@ -23,7 +23,7 @@ from rnf_core.io.cells.style import NumberStyle
 from rnf_core.io.table import Table
 from rnf_core.review.agreement import Team, as_it_counts, outcomes
 from rnf_core.review.causes import CauseState, after_decisions, cause_states
-from rnf_core.review.decisions import Action
+from rnf_core.review.decisions import Action, other_cells
 from rnf_core.review.tally import Tally, tally
 from rnf_core.schema.label_types import LabelType, type_of_label
 from rnf_core.store import codec, contents
@@ -141,6 +141,11 @@ class SavedAudit:
 
     def outcomes(self) -> pd.DataFrame:
         return outcomes(self.log(), self.team.tolerance)
+
+    def other_cells(self) -> pd.Series:
+        """By row, the cells beside the label that the corrections change, as text."""
+        log = self.log()
+        return other_cells(log, outcomes(log, self.team.tolerance))
 
     @property
     def causes(self) -> list[CauseState]:

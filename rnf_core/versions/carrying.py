@@ -35,11 +35,15 @@ def carried_lines(
     # A keep was said of the earlier label, and would mean something else beside the corrected one.
     is_as_before = same_labels(new.labels[later[lines["row"]]], old.labels[lines["row"]])
     lines = given.loc[lines.index[is_as_before | (lines["action"] != Action.KEEP)]]
+    # Where a row's other cells have changed since, what was decided about them no longer holds.
+    lines = lines.assign(cells=lines["cells"].mask(match.edited[later[lines["row"]]], ""))
     answers = cause_answers(log).reset_index()
     # An answer is about no one row. A repair or a removal whose rows are all gone still says "not real".
     answers = answers[~answers["id"].isin(lines["id"])]
     answers = answers.assign(
-        action=answers["action"].where(answers["action"] == Action.REAL, Action.MISTAKE), value=np.nan
+        action=answers["action"].where(answers["action"] == Action.REAL, Action.MISTAKE),
+        value=np.nan,
+        cells="",
     )
     return [
         Decision.of_line(line, id=line["id"], row=max(0, int(later[line["row"]])), via=Via.CARRIED)

@@ -1,6 +1,6 @@
 """The scale on which labels are modelled: plain, logarithmic, or in between."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -8,6 +8,7 @@ from rnf_core.base.labels import robust_spread
 
 _KNEES = (1, 0.3, 0.1, 0.02)  # as shares of the median positive label
 _LEAST_RATIO = 1.8  # over a narrower span a logarithm is nearly straight
+_NEAR = 5  # in standardised units
 _LONG_TAIL = 2  # the 90% point lies this many times as far above the median as the 10% point below
 
 
@@ -24,6 +25,10 @@ class LabelScale:
     def fitted(cls, labels: np.ndarray, knee: float | None = None) -> "LabelScale":
         bent = cls(knee).forward(labels)
         return cls(knee, float(np.median(bent)), robust_spread(bent))
+
+    def reaching(self, labels: np.ndarray) -> "LabelScale":
+        """Wide enough that these labels are not far out."""
+        return replace(self, spread=self.spread * max(1, np.abs(self.forward(labels)).max(initial=0) / _NEAR))
 
     def forward(self, labels: np.ndarray) -> np.ndarray:
         return ((labels if self.knee is None else np.arcsinh(labels / self.knee)) - self.centre) / self.spread

@@ -15,6 +15,7 @@ from rnf_core.detect.calibrated.posterior import Codes, Posterior
 from rnf_core.detect.calibrated.prediction import Prediction
 from rnf_core.detect.calibrated.recording import Recording, repeat_surprise
 from rnf_core.detect.contract import Problem, Scoring
+from rnf_core.models.forest import foreseen
 
 _MIXTURE_ROWS, _ROUGH_ROWS, _SCALE_ROWS = 8_000, 4_000, 2_000
 _EARLY_ITERATIONS, _SCALE_ITERATIONS = 15, 9
@@ -46,8 +47,14 @@ class LinearFit:
         self._assumed = Assumptions(repeats=self._ensemble.consensus is not None)
 
         self._scale = starting_scale(labels[self._sample], self._recording.step)
-        is_wild = self._coded | (np.abs(self._scale.forward(labels)) > _WILD)
-        start = np.where(is_wild, 0, 1 if trust is None else trust) + _DISTRUSTED
+        is_wild = ~self._coded & (np.abs(self._scale.forward(labels)) > _WILD)
+        is_foreseen = foreseen(is_wild, self._ensemble.views.trees, problem.groups)
+        # The scale takes in a far cluster that the features foresee, such as a few eastern longitudes.
+        self._reach = labels[is_foreseen]
+        self._scale = self._scale.reaching(self._reach)
+        start = (
+            np.where(self._coded | (is_wild & ~is_foreseen), 0, 1 if trust is None else trust) + _DISTRUSTED
+        )
         self._trust = self._weights = np.where(self._trusted, 1.0, start)
         passes = self._ensemble.effort.passes if trust is None else 2
         for number in range(1, passes + 1):
@@ -65,7 +72,9 @@ class LinearFit:
 
     def _pass(self, *, first: bool, tune: bool, final: bool) -> None:
         labels = self._problem.labels
-        bounds = np.quantile(self._scale.forward(self._inliers()), [0.01, 0.99] if first else [0, 1])
+        bounds = np.quantile(
+            self._scale.forward(self._inliers()), [0.01, 0.99] if first and not self._reach.size else [0, 1]
+        )
         target = self._scale.forward(labels).clip(*bounds)
         prediction, self._predict = self._ensemble.fit(
             self._scale, target, self._weights, tune=tune, final=final
@@ -112,7 +121,9 @@ class LinearFit:
             )
             return mixture.log_likelihood + _PLAIN_SCALE_BONUS * (scale.knee is None)
 
-        scales = candidate_scales(self._inliers(), self._recording.step)
+        scales = [
+            each.reaching(self._reach) for each in candidate_scales(self._inliers(), self._recording.step)
+        ]
         self._scale = max(scales, key=log_likelihood) if len(scales) > 1 else scales[0]
         return on(self._scale, predicted if self._scale.knee is None else raised, prediction)
 

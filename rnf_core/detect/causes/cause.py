@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
 import numpy as np
+
+from rnf_core.base.other_cells import cells_text
 
 STRETCH_ID = re.compile(r"(.*-rows)-(\d+)-(\d+)")
 
@@ -31,6 +33,7 @@ class Cause:
     strength: float  # the evidence, in standard errors
     is_question: bool  # it could be real, so its rows are not flagged until a reviewer says that it is not
     picture: Mapping[str, Any]  # plain lists and numbers, which `report.cause_figures` draws
+    companions: Mapping[str, float] = field(default_factory=dict)  # other columns that are off, and by what
 
     @property
     def statement(self) -> str:
@@ -46,6 +49,16 @@ class Cause:
     def is_stretch(self) -> bool:
         """Whether its rows follow each other in time or in the file, rather than share a source."""
         return STRETCH_ID.fullmatch(self.id) is not None
+
+    def other_cells(self, numbers: Mapping[str, np.ndarray], rows: np.ndarray) -> list[str]:
+        """For each of these rows, the cells beside the label that the repair converts, as text."""
+        cells = {name: (numbers[name][rows] / factor).tolist() for name, factor in self.companions.items()}
+        return [
+            cells_text(
+                {name: float(f"{values[at]:.12g}") for name, values in cells.items() if abs(values[at]) > 0}
+            )
+            for at in range(len(rows))
+        ]
 
     def summary(self) -> dict[str, Any]:
         return {"id": self.id, "kind": self.kind.value, "message": self.message, "rows": len(self.rows)}

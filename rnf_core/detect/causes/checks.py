@@ -6,8 +6,9 @@ import numpy as np
 
 from rnf_core.base.checks import Check
 from rnf_core.base.errors import listed
-from rnf_core.detect.causes import levels, windows
+from rnf_core.detect.causes import windows
 from rnf_core.detect.causes.cause import Cause, CauseKind
+from rnf_core.detect.causes.finding import FEWEST_OF_A_LEVEL
 from rnf_core.detect.causes.layout import Layout
 from rnf_core.features.dataset import Dataset
 
@@ -64,14 +65,14 @@ def _sources(dataset: Dataset, layout: Layout) -> Check:
     compared, few = [], 0
     for grouping in layout.groupings:
         sizes = np.bincount(grouping.codes[(grouping.codes >= 0) & ~np.isnan(dataset.labels)])
-        if (enough := int((sizes >= levels.FEWEST_ROWS).sum())) >= 2:
+        if (enough := int((sizes >= FEWEST_OF_A_LEVEL).sum())) >= 2:
             compared.append(f"{enough:,} values of {grouping.name!r}")
             few += int((sizes > 0).sum()) - enough
     if compared:
-        rest = f" {few:,} more had under {levels.FEWEST_ROWS} labels, too few to compare." if few else ""
+        rest = f" {few:,} more had under {FEWEST_OF_A_LEVEL} labels, too few to compare." if few else ""
         return Check(_SOURCES, "pass", f"{listed(compared)} were compared, and no mistake stands out.{rest}")
     if layout.groupings:
-        return Check(_SOURCES, "not run", f"No two sources have {levels.FEWEST_ROWS} labels each to compare.")
+        return Check(_SOURCES, "not run", f"No two sources have {FEWEST_OF_A_LEVEL} labels each to compare.")
     return Check(
         _SOURCES,
         "not run",

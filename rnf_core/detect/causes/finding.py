@@ -1,10 +1,11 @@
 """Where causes are looked for, and what the search hands on."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
 from rnf_core.detect.causes.cause import CauseKind
 from rnf_core.detect.causes.repairs import TELLING_DIGITS, Repair
@@ -15,6 +16,8 @@ _STILL_WRONG = 6.0  # in widths
 _RIGHT_ALREADY = 4.0  # the log odds by which a label must fit better than its repair
 _CLEAR_STRENGTH = 7.0
 _CLEAR_FACTOR, _CLEAR_ERROR = 9.0, 0.025
+_MANY_PEERS = 20  # a gap that is only roughly known must stand out among so many
+FEWEST_OF_A_LEVEL = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +27,6 @@ class Grouping:
     name: str
     codes: np.ndarray  # -1 where blank
     levels: Sequence[str]
-    is_source: bool = True  # an ordinary category is asked only about an unmistakable factor
 
     @cached_property
     def members(self) -> list[np.ndarray]:
@@ -64,12 +66,15 @@ class Finding:
     is_certain: bool
     repair: Repair | None = None
     donors: np.ndarray | None = None  # of slipped labels: the row that holds each row's label, or -1
+    companions: Mapping[str, float] = field(default_factory=dict)  # other columns that are off, and by what
 
     def corrected(self, labels: np.ndarray) -> np.ndarray:
         """What belongs in `rows`, NaN where the labels do not tell."""
         if self.donors is not None:
             return np.where(self.donors >= 0, labels[self.donors], np.nan)
-        return np.full(len(self.rows), np.nan) if self.repair is None else self.repair(labels[self.rows])
+        if self.repair is None or self.repair.is_rough:
+            return np.full(len(self.rows), np.nan)
+        return self.repair(labels[self.rows])
 
     def right_already(self, labels: np.ndarray, repaired: np.ndarray) -> np.ndarray:
         """The rows that escaped the mistake, as kilograms may among a site's pounds."""
@@ -84,15 +89,32 @@ class Finding:
         return np.abs(self.expected[rows].residuals(repaired[rows])) > _STILL_WRONG
 
 
-def is_plainly_converted(repair: Repair, strength: float) -> bool:
-    """No real difference is likely to match a named conversion this well."""
-    if repair.unit is None:
-        return False
-    is_huge = max(repair.factor, 1 / repair.factor) >= _CLEAR_FACTOR and repair.error <= 6 * _CLEAR_ERROR
-    is_exact = repair.error <= _CLEAR_ERROR or (repair.unit.shift != 0 and repair.error <= 4 * _CLEAR_ERROR)
-    return repair.digits >= TELLING_DIGITS or (
-        repair.unit.is_common and strength >= _CLEAR_STRENGTH and (is_huge or is_exact)
-    )
+def peer_gaps(ratios: np.ndarray, codes: np.ndarray, own: np.ndarray) -> np.ndarray:
+    """The median log ratio of each set of rows that shares a code, without the rows `own`."""
+    known = np.isfinite(ratios) & (codes >= 0)
+    known[own] = False
+    levels = pd.Series(ratios[known]).groupby(codes[known]).agg(["median", "size"])
+    return levels["median"][levels["size"] >= min(FEWEST_OF_A_LEVEL, levels["size"].max())].to_numpy()
+
+
+def log_ratios(labels: np.ndarray, expected: Expectation) -> np.ndarray:
+    """Of each label to its prediction, and NaN unless they have one sign."""
+    with np.errstate(all="ignore"):
+        return np.log(labels / expected.predicted)
+
+
+def is_plainly_converted(repair: Repair, strength: float, peers: np.ndarray) -> bool:
+    """No real difference is likely to match a named conversion this well. `peers` are the gaps of like sets
+    of rows: where several lie half as far out, by other factors, this one is only the end of a long tail."""
+    if repair.unit is None or repair.digits >= TELLING_DIGITS:
+        return repair.unit is not None
+    gap = np.log(repair.factor)
+    rivals = (np.abs(peers) >= abs(gap) / 2) & (np.abs(peers - gap) > abs(gap) / 10)
+    is_huge = abs(gap) >= np.log(_CLEAR_FACTOR) and repair.error <= abs(gap) / 10
+    is_exact = repair.error <= _CLEAR_ERROR * (4 if repair.unit.shift else 1)
+    is_alone = bool(repair.unit.shift) or rivals.sum() <= 1
+    is_alone &= len(peers) >= _MANY_PEERS or not repair.is_rough
+    return bool(repair.unit.is_common and strength >= _CLEAR_STRENGTH and (is_huge or is_exact) and is_alone)
 
 
 def fits(labels: np.ndarray, expected: Expectation) -> bool:

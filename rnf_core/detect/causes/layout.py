@@ -1,6 +1,6 @@
 """Who and when: the sources to compare and the lines to walk along, from a dataset's roles."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,18 +8,16 @@ import pandas as pd
 
 from rnf_core.detect.causes.cause import CauseKind
 from rnf_core.detect.causes.finding import Grouping, Level, Line
+from rnf_core.detect.causes.order import Order, is_sorted
 from rnf_core.detect.causes.windows import FEWEST_ROWS
 from rnf_core.detect.subjects.panel import rater_column
 from rnf_core.features.dataset import Dataset
 from rnf_core.models.ridge.basis import basis
-from rnf_core.schema.levels import category_codes
 from rnf_core.schema.roles import Role
 
 _BLOCKS = 10
 _MANY_TIMES = 20
 _MOST_OWN_LINES = 50
-_MOST_CATEGORIES, _MOST_LEVELS, _LEVEL_ROWS = 2, 200, 10
-_LEAST_FACTOR, _OVER_OTHERS = 1.45, 5.0
 _OF_THE_FILE = frozenset({CauseKind.STUCK, CauseKind.MISALIGNED})  # a column is filled down or pasted by rows
 _UNMISTAKABLE = frozenset({CauseKind.STUCK, CauseKind.UNIT})
 _EVERY_KIND = frozenset(CauseKind)
@@ -33,6 +31,7 @@ class Layout:
     groupings: Sequence[Grouping]
     lines: Sequence[Line]
     blocks: np.ndarray  # a code for each span of time, or of the file
+    order: Order
     subjects: np.ndarray | None = None
     units: np.ndarray | None = None  # shared by rows that are not independent
     panel: Grouping | None = None  # its levels rate the same subjects
@@ -42,36 +41,21 @@ def lay_out(dataset: Dataset, labels: np.ndarray) -> Layout:
     sources = [Grouping(name, codes, dataset.level_names(name)) for name, codes in dataset.sources.items()]
     raters = rater_column(dataset)
     return Layout(
-        _basis(dataset, labels, list(dataset.sources)),
+        _basis(dataset, labels),
         sources,
         _lines(dataset, labels, sources),
         _blocks(np.arange(len(labels)) if dataset.time is None else dataset.time),
+        Order(dataset),
         dataset.subjects,
         _units(dataset),
         next((source for source in sources if source.name == raters), None),
     )
 
 
-def category_layouts(dataset: Dataset, labels: np.ndarray, main: Layout) -> Iterator[Layout]:
-    """One for each ordinary category with a level whose labels are a multiple of the other levels'."""
-    names = [column.name for column in dataset.columns if column.role is Role.CATEGORY]
-    codes = {name: category_codes(dataset.cells[name]) for name in names}
-    oddness = {name: _oddness(labels, codes[name]) for name in names}
-    for name in sorted(names, key=oddness.__getitem__, reverse=True)[:_MOST_CATEGORIES]:
-        if oddness[name] >= _OVER_OTHERS:
-            grouping = Grouping(name, codes[name], dataset.level_names(name), is_source=False)
-            features = _basis(dataset, labels, [name, *dataset.sources])
-            yield Layout(features, [grouping], [], main.blocks, main.subjects, main.units)
-
-
-def is_sorted(labels: np.ndarray) -> bool:
-    steps = np.sign(np.diff(labels[~np.isnan(labels)]))
-    return abs(steps.sum()) >= 0.8 * np.abs(steps).sum()
-
-
-def _basis(dataset: Dataset, labels: np.ndarray, hidden: list[str]) -> np.ndarray:
-    """Of a date, the model knows only its cycles, such as the weekday, unless time is a feature."""
-    hidden = [*hidden, *filter(None, (dataset.subject_name, dataset.time_name))]
+def _basis(dataset: Dataset, labels: np.ndarray) -> np.ndarray:
+    """The model never sees the sources or the subject. Of a date it knows only the cycles, such as the
+    weekday, unless time is a feature."""
+    hidden = [*dataset.sources, *filter(None, (dataset.subject_name, dataset.time_name))]
     features, extra = dataset.features_without(hidden), []
     if dataset.time is not None and np.isfinite(dataset.time).any():
         time = np.nan_to_num(dataset.time, nan=np.nanmedian(dataset.time))
@@ -94,7 +78,7 @@ def _is_a_feature(dataset: Dataset) -> bool:
 
 def _lines(dataset: Dataset, labels: np.ndarray, sources: list[Grouping]) -> list[Line]:
     positions = np.arange(len(labels))
-    main = Line(None, positions, positions, frozenset() if is_sorted(labels) else _EVERY_KIND)
+    main = Line(None, positions, positions, frozenset() if is_sorted(labels, 0.8) else _EVERY_KIND)
     lines = [main]
     if (time := dataset.time) is not None:
         order = np.argsort(time, kind="stable")[: np.isfinite(time).sum()]
@@ -128,15 +112,3 @@ def _units(dataset: Dataset) -> np.ndarray | None:
     if dataset.subjects is None:
         return dataset.groups
     return np.where(dataset.subjects >= 0, dataset.subjects, -1 - np.arange(len(dataset.subjects)))
-
-
-def _oddness(labels: np.ndarray, codes: np.ndarray) -> float:
-    """The furthest level's log ratio to the middle one, over the usual such ratio."""
-    known = (np.abs(labels) > 0) & (codes >= 0)
-    levels = pd.Series(np.log(np.abs(labels[known]))).groupby(codes[known]).agg(["median", "size"])
-    logs = levels["median"][levels["size"] >= _LEVEL_ROWS].to_numpy()
-    if not 2 <= len(logs) <= _MOST_LEVELS:
-        return 0.0
-    gaps = np.abs(logs - np.sort(logs)[len(logs) // 2])
-    usual = np.median(gaps) if len(gaps) > 2 else 0
-    return float(gaps.max() / (usual + 0.02)) if gaps.max() >= np.log(_LEAST_FACTOR) else 0.0

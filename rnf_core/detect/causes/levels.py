@@ -6,22 +6,26 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from rnf_core.base.labels import ranked
 from rnf_core.detect.causes.cause import CauseKind
 from rnf_core.detect.causes.finding import (
+    FEWEST_OF_A_LEVEL,
     Finding,
     Grouping,
     Level,
     fits,
     is_plainly_converted,
     least_difference,
+    log_ratios,
+    peer_gaps,
 )
 from rnf_core.detect.causes.repairs import TELLING_DIGITS, Repair, best_repair, scatter_log_density
 from rnf_core.models.ridge.fit import Expectation, RidgeFit
 
-FEWEST_ROWS = 4
 _SUSPICIOUS, _SIGNIFICANT, _BEYOND_DOUBT = 2.8, 4.2, 8.0  # in standard errors
 _MOST_SUSPECTS = 60
 _MISFIT_RANGE = (-2.0, 3.0)
+_CARELESS = 0.7  # a rater's correlation with the consensus, over the panel's. Above it, they only differ
 _LEAST_MISFIT = 0.04  # how much sources' mean misfits are taken to differ at least
 _FEW_PEERS = 0.15  # added to either leeway, over the number of peers: a few cannot show how much they differ
 
@@ -65,7 +69,7 @@ class Comparison:
         self._rows = np.flatnonzero(~np.isnan(labels) & (grouping.codes >= 0))
         self._codes = grouping.codes[self._rows]
         self._sizes = self._counts = np.bincount(self._codes, minlength=len(grouping.levels))
-        self._peers = np.flatnonzero(self._sizes >= FEWEST_ROWS)
+        self._peers = np.flatnonzero(self._sizes >= FEWEST_OF_A_LEVEL)
         if units is not None:
             distinct = pd.unique(units[self._rows].astype(np.int64) * len(self._sizes) + self._codes)
             self._counts = np.bincount(distinct % len(self._sizes), minlength=len(self._sizes))
@@ -102,18 +106,12 @@ class Comparison:
             strength = float(np.hypot(strength, np.sqrt(2 * repair.digits)))
         if strength < _SIGNIFICANT + 0.3 * np.log10(len(self._peers)):
             return None
-        is_certain = self._is_certain(repair, labels, expected, strength, is_panel=is_panel)
-        if not self._grouping.is_source:
-            if repair.unit is None or not is_certain:
-                return None
-            # A box of ten or twelve truly costs that much more, down to the last digit.
-            is_certain = repair.digits >= TELLING_DIGITS and bool(repair.unit.rounded)
+        is_certain = self._is_certain(repair, rows, strength, is_panel=is_panel)
         gain = float(repair.gains(labels, expected).sum())
         return Finding(repair.kind, level, level.rows, self._expected, gain, strength, is_certain, repair)
 
-    def _is_certain(
-        self, repair: Repair, labels: np.ndarray, expected: Expectation, strength: float, *, is_panel: bool
-    ) -> bool:
+    def _is_certain(self, repair: Repair, rows: np.ndarray, strength: float, *, is_panel: bool) -> bool:
+        labels, expected = self._labels[rows], self._expected[rows]
         if not fits(repair(labels), expected):  # there is more to it than this
             return False
         if repair.kind is CauseKind.REVERSED:
@@ -121,12 +119,17 @@ class Comparison:
                 repair.log_density(labels, expected).sum() - scatter_log_density(labels, expected)[0].sum()
             )
             return bool(margin > TELLING_DIGITS and (is_panel or strength >= _BEYOND_DOUBT))
-        return is_panel or is_plainly_converted(repair, strength)
+        peers = peer_gaps(log_ratios(self._labels, self._expected), self._grouping.codes, rows)
+        return is_panel or is_plainly_converted(repair, strength, peers)
 
     def _scatter(
         self, level: Level, labels: np.ndarray, expected: Expectation, strength: float, *, is_panel: bool
     ) -> Finding | None:
-        if not self._grouping.is_source or strength < _SIGNIFICANT:
+        if strength < _SIGNIFICANT:
+            return None
+        if is_panel and _follows(labels, expected) >= _CARELESS * _follows(
+            self._labels[self._rows], self._expected[self._rows]
+        ):
             return None
         densities, is_unrelated = scatter_log_density(labels, expected)
         gain = float((densities - expected.log_density(labels)).sum())
@@ -157,3 +160,9 @@ class Comparison:
         # The median would be too low for levels of a few rows, and the mean too high beside a careless one.
         usual = np.minimum(variances, 3 * np.median(variances)).mean()
         return _Table(means, np.sqrt(usual / np.maximum(self._counts, 1)) + 1e-9, self._peers, least)
+
+
+def _follows(labels: np.ndarray, expected: Expectation) -> float:
+    """The rank correlation of the labels with their predictions."""
+    ranks = [ranked(each) - (len(labels) + 1) / 2 for each in (labels, expected.centre)]
+    return float(ranks[0] @ ranks[1] / (np.linalg.norm(ranks[0]) * np.linalg.norm(ranks[1]) + 1e-12))

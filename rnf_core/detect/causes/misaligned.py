@@ -5,6 +5,7 @@ import numpy as np
 from rnf_core.base.labels import ranked
 from rnf_core.detect.causes.cause import CauseKind
 from rnf_core.detect.causes.finding import Finding, Line
+from rnf_core.detect.causes.order import neighbour_likeness
 from rnf_core.detect.causes.windows import FEWEST_ROWS, SHORTEST, best_span, wander
 from rnf_core.models.ridge.fit import Expectation, RidgeFit
 
@@ -42,7 +43,7 @@ def misaligned_finding(
     if strength < _SIGNIFICANT or after > 1.5 or before < 1.1 * after:
         return None
     # Where neighbours are alike, a label may truly lag behind its features.
-    is_certain = _neighbour_likeness(values) < 0.5 or before > 4 * after
+    is_certain = neighbour_likeness(values) < 0.5 or before > 4 * after
     if not is_certain and strength < _WORTH_ASKING:
         return None
     # The row whose own label was overwritten belongs to the stretch too, and has no repair.
@@ -62,7 +63,7 @@ def realigned(basis: np.ndarray, labels: np.ndarray, fit: RidgeFit, blocks: np.n
     Where most of the column is misaligned, a model of the labels in place learns nothing.
     """
     rows = np.flatnonzero(~np.isnan(labels))
-    if _neighbour_likeness(labels) > 0.3:
+    if neighbour_likeness(labels) > 0.3:
         return None
     ranks = np.zeros(len(labels))
     ranks[rows] = ranked(labels[rows]) / len(rows) - 0.5
@@ -91,9 +92,3 @@ def _moved(values: np.ndarray, move: int) -> np.ndarray:
     """At each place, the value that is `move` places further on."""
     gap = np.full(abs(move), np.nan)
     return np.r_[values[move:], gap] if move >= 0 else np.r_[gap, values[:move]]
-
-
-def _neighbour_likeness(values: np.ndarray) -> float:
-    ranks = ranked(values[~np.isnan(values)][: 10 * _SAMPLE_ROWS])
-    ranks -= ranks.mean()
-    return float(ranks[1:] @ ranks[:-1] / (ranks @ ranks + 1e-12))

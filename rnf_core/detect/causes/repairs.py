@@ -6,19 +6,24 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.optimize import minimize_scalar
 
-from rnf_core.base.labels import round_to
+from rnf_core.base.labels import precision, round_to
 from rnf_core.detect.causes.cause import CauseKind
-from rnf_core.detect.causes.units import TEMPERATURES, UNITS, Resolution, Unit
+from rnf_core.detect.causes.units import TEMPERATURES, UNITS, Resolution, Unit, moved_point_odds
 from rnf_core.models.ridge.fit import Expectation
 
 _SAMPLE_ROWS = 1_000
 # What each explanation pays, in log likelihood, for being free or unusual.
 _SHIFT, _FACTOR, _TEMPERATURE, _MIRROR, _SCATTER = 3.0, 1.5, 3.5, 4.5, 3.5
-_RARE_UNIT, _NO_TRACE = 3.0, 1.2
+_NAMED_UNIT, _RARE_UNIT, _NO_TRACE = 1.0, 3.0, 1.2
 _BETWEEN_UNITS = 0.35  # the usual gap between two named factors, in logs
 _WIDER = (1.5, 2, 3, 5, 10, 30)
+_ROUGH = 0.25  # a standard error, in logs, from which neighbouring units are easily confused
+_LEAST_ROUGH = np.log(20)  # nearer to 1, the only common large factors are 10 and 12
+_FEWEST_DIGITS = 6  # distinct labels, to tell their precision
 _FURTHEST_UNIT = 4.0  # standard errors from the fitted factor
 TELLING_DIGITS = 10.0  # log odds from which the last digits settle a conversion
+# A source chooses its precision once, so a moved point is one coincidence, however many labels show it.
+MOVED_POINT = 4.0
 
 
 @dataclass(frozen=True)
@@ -31,6 +36,7 @@ class Repair:
     unit: Unit | None = None
     digits: float = 0  # the log odds that the last digits give to `unit`
     error: float = np.inf  # the relative standard error of the factor
+    is_rough: bool = False  # another unit would do nearly as well, so the factor is only as fitted
 
     def __call__(self, labels: np.ndarray) -> np.ndarray:
         return (labels - self.shift) / self.factor
@@ -47,12 +53,12 @@ def best_repair(labels: np.ndarray, expected: Expectation, inliers: np.ndarray, 
     """`leeway` is how far, in widths, such rows may truly lie from their predictions as a whole."""
     some = slice(None, None, 1 + len(labels) // _SAMPLE_ROWS)
     labels, expected = labels[some], expected[some]
-    trial = _Trial(labels, expected, Resolution.of(inliers), leeway)
+    trial = _Trial(labels, expected, inliers, leeway)
     scored = [
         *trial.shifts(),
         *trial.factors(),
         *trial.temperatures(),
-        *trial.mirrors(inliers),
+        *trial.mirrors(),
         trial.scatter(),
     ]
     return max(scored, key=lambda pair: pair[0])[1]
@@ -65,13 +71,22 @@ def scatter_log_density(labels: np.ndarray, expected: Expectation) -> tuple[np.n
     return (unrelated, True) if unrelated.sum() > noisy.sum() else (noisy, False)
 
 
+def moved_point_evidence(values: np.ndarray, others: np.ndarray, factor: float) -> float:
+    """In log odds, what these values' last digits say for their being this power of ten too large."""
+    if not (others > 0).any():
+        return 0.0
+    odds = moved_point_odds(np.unique(values)[:_SAMPLE_ROWS], others, factor).sum()
+    return float(np.clip(odds / 2, 0, MOVED_POINT))
+
+
 Scored = tuple[float, Repair]
 
 
 class _Trial:
-    def __init__(self, labels: np.ndarray, expected: Expectation, grid: Resolution, leeway: float) -> None:
-        self._labels, self._expected, self._grid = labels, expected, grid
-        self._distinct, self._slack = np.unique(labels), grid.slack(labels)
+    def __init__(self, labels: np.ndarray, expected: Expectation, inliers: np.ndarray, leeway: float) -> None:
+        self._labels, self._expected, self._inliers = labels, expected, inliers
+        self._grid = Resolution.of(inliers)
+        self._distinct, self._slack = np.unique(labels), self._grid.slack(labels)
         self._inflation = 1 + len(labels) * leeway**2  # of the variance of any fitted number
         slopes = np.exp(expected.scale.log_slope(expected.predicted))
         self._width = float(np.median(expected.width / slopes))  # in the label's units
@@ -102,9 +117,13 @@ class _Trial:
                     Repair(CauseKind.UNIT, each, 0, unit, 0, error) for each in (unit.factor, *unit.rounded)
                 )
                 repair = max(map(self._with_digits, repairs), key=lambda repair: repair.digits)
-                left_no_trace = not repair.digits and self._grid.chance(self._slack / unit.factor) < 0.7
-                cost = _FACTOR + _RARE_UNIT * (not unit.is_common) + _NO_TRACE * left_no_trace
-                yield fit - (gap / error) ** 2 / 2 - cost + repair.digits, repair
+                trace = max(repair.digits, MOVED_POINT * self._moves_the_precision(unit))
+                if error > _ROUGH and abs(log) > _LEAST_ROUGH and trace < MOVED_POINT:
+                    repair = replace(repair, factor=float(np.exp(log)), is_rough=True)
+                left_no_trace = not trace and self._grid.chance(self._slack / unit.factor) < 0.7
+                rarity = 0 if unit.is_decimal else _NAMED_UNIT
+                cost = _FACTOR + (rarity if unit.is_common else _RARE_UNIT) + _NO_TRACE * left_no_trace
+                yield fit - (gap / error) ** 2 / 2 - cost + trace, repair
 
     def temperatures(self) -> Iterator[Scored]:
         for unit, (low, high) in TEMPERATURES.items():
@@ -115,7 +134,8 @@ class _Trial:
                 repair = replace(self._with_digits(repair), error=self._width / abs(unit.shift))
                 yield self._fit(repair) - _TEMPERATURE + repair.digits, repair
 
-    def mirrors(self, inliers: np.ndarray) -> Iterator[Scored]:
+    def mirrors(self) -> Iterator[Scored]:
+        inliers = self._inliers
         start = float(np.median(self._labels + self._expected.predicted))
         fit, pivot, error = self._best(
             lambda pivot: Repair(CauseKind.REVERSED, -1, pivot), start, self._width
@@ -148,16 +168,26 @@ class _Trial:
         curvature = (loss(best.x - 0.2) + loss(best.x + 0.2) - 2 * best.fun) / 0.2**2
         return -best.fun, start + best.x * reach, reach / np.sqrt(max(curvature, 1))
 
+    def _moves_the_precision(self, unit: Unit) -> bool:
+        """Whether the labels' precision is the others' times this power of ten."""
+        is_telling = unit.is_decimal and len(self._distinct) >= _FEWEST_DIGITS and self._grid.step > 0
+        return bool(is_telling and np.isclose(precision(self._distinct) / self._grid.step, unit.factor))
+
     def _with_digits(self, repair: Repair) -> Repair:
-        return replace(
-            repair, digits=self._grid.evidence(repair(self._distinct), self._slack / repair.factor)
-        )
+        if repair.unit is not None and repair.unit.is_decimal:
+            return replace(repair, digits=moved_point_evidence(self._distinct, self._inliers, repair.factor))
+        controls = repair(self._inliers[:_SAMPLE_ROWS])
+        digits = self._grid.evidence(repair(self._distinct), self._slack / repair.factor, controls)
+        return replace(repair, digits=digits)
 
     def _plainest(self, shift: float, error: float) -> float:
         """The roundest number that the data allows, and one that puts the labels back on their grid."""
         if self._grid.step and self._slack < self._grid.step / 20:
             residue = float(np.median(self._distinct - round_to(self._distinct, self._grid.step)))
-            if self._grid.evidence(self._distinct - residue, 2 * self._slack) > TELLING_DIGITS:
+            if (
+                self._grid.evidence(self._distinct - residue, 2 * self._slack, self._inliers - residue)
+                > TELLING_DIGITS
+            ):
                 return float(round_to(np.array(shift - residue), self._grid.step)) + residue
         step = 10.0 ** np.floor(np.log10(2 * error))
         if abs(shift) > self._grid.step / 2:

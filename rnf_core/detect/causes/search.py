@@ -4,6 +4,7 @@ Each round fits a model, collects suspects, and judges them by a second model th
 """
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 
@@ -20,6 +21,7 @@ from rnf_core.models.ridge.fit import Expectation, RidgeFit
 
 _ROUNDS = 4
 _MOST_STRETCHES = 6
+_LARGE = 9  # a factor that is worth a question whatever the file is sorted by
 _LEAST_TRAINING = 0.25  # of the rows
 
 
@@ -38,7 +40,27 @@ def search(layout: Layout, labels: np.ndarray) -> tuple[list[Finding], np.ndarra
         found += accepted
         if not accepted or (is_settled and len(accepted) == len(findings)):
             break
-    return found, labels
+    return [each for finding in found if (each := _unless_plainly_explained(finding, layout))], labels
+
+
+def _unless_plainly_explained(finding: Finding, layout: Layout) -> Finding | None:
+    """A stretch that the file's order explains is dropped, and one that could well be real is only asked."""
+    line, order, rows = finding.place, layout.order, finding.rows
+    if not isinstance(line, Line):
+        return finding
+    if finding.kind is CauseKind.STUCK:
+        # A subject may truly stay as it is, and rows of one kind may share a value.
+        is_of_a_subject = line.within is not None and line.within.grouping not in layout.groupings
+        is_real = is_of_a_subject or (line.name is None and line.within is None and order.are_of_a_kind(rows))
+    elif finding.kind is CauseKind.MISALIGNED:
+        # Where the order means something, a whole column may lead or lag the others by design.
+        is_real = len(rows) > (1 - _LEAST_TRAINING) * len(line.rows) and order.has_meaning
+    else:
+        is_named = finding.repair is not None and finding.repair.unit is not None
+        is_large = finding.repair is not None and not 1 / _LARGE < abs(finding.repair.factor) < _LARGE
+        is_sorted_so = line.name is None and order.explains(rows.min(), rows.max())
+        return None if is_sorted_so and not (is_named and (is_large or finding.is_certain)) else finding
+    return replace(finding, is_certain=False) if is_real else finding
 
 
 def _stuck(layout: Layout, labels: np.ndarray) -> list[Finding]:

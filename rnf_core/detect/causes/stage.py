@@ -8,10 +8,11 @@ from threadpoolctl import threadpool_limits
 
 from rnf_core.base.checks import Check
 from rnf_core.detect.calibrated.placeholders import find_placeholders
+from rnf_core.detect.causes.blocks import block_findings
 from rnf_core.detect.causes.cause import Cause, CauseKind
 from rnf_core.detect.causes.checks import cause_checks
 from rnf_core.detect.causes.finding import Finding, Level
-from rnf_core.detect.causes.layout import category_layouts, lay_out
+from rnf_core.detect.causes.layout import lay_out
 from rnf_core.detect.causes.pictures import picture
 from rnf_core.detect.causes.search import search
 from rnf_core.detect.causes.units import Resolution
@@ -61,9 +62,7 @@ def examine(
     with threadpool_limits(1, "blas"):
         layout = lay_out(dataset, labels)
         findings, left = search(layout, labels)
-        for other in category_layouts(dataset, left, layout):
-            more, left = search(other, left)
-            findings += more
+        findings += block_findings(dataset, layout, left, findings)
 
     answers = answers or {}
     ids = [cause_id(finding, answers) for finding in findings]
@@ -131,4 +130,5 @@ def _cause(name: str, finding: Finding, dataset: Dataset, corrected: np.ndarray,
         strength=round(float(finding.strength), 1),
         is_question=not finding.is_certain,
         picture=picture(finding, dataset, corrected),
+        companions=finding.companions,
     )

@@ -6,10 +6,18 @@ import numpy as np
 
 from rnf_core.detect.causes.cause import CauseKind
 from rnf_core.detect.causes.drift import best_drift
-from rnf_core.detect.causes.finding import Finding, fits, is_plainly_converted, least_difference, location
+from rnf_core.detect.causes.finding import (
+    Finding,
+    fits,
+    is_plainly_converted,
+    least_difference,
+    location,
+    log_ratios,
+    peer_gaps,
+)
 from rnf_core.detect.causes.repairs import TELLING_DIGITS, Repair, best_repair
 from rnf_core.detect.causes.units import Resolution
-from rnf_core.detect.causes.windows import BLOCKS, SHORTEST, Stretch, peak, wander
+from rnf_core.detect.causes.windows import BLOCKS, SHORTEST, Stretch, peak, wander, windows_like
 from rnf_core.models.ridge.fit import Expectation, RidgeFit
 
 _SHORTEST_QUESTION, _FEWEST_TIMES = 20, 3
@@ -64,7 +72,9 @@ class _Examination:
 
     def _verdict(self, span: slice, repair: Repair, gain: float) -> Finding | None:
         strength, rows = self._strength(span, repair), self._rows[span]
-        is_certain = is_plainly_converted(repair, strength) and fits(
+        places = np.arange(len(self._rows))
+        peers = peer_gaps(log_ratios(self._labels, self._expected), windows_like(rows, places), places[span])
+        is_certain = is_plainly_converted(repair, strength, peers) and fits(
             repair(self._labels[span]), self._expected[span]
         )
         is_long = len(rows) >= _SHORTEST_QUESTION and len(np.unique(self._at[span])) >= _FEWEST_TIMES

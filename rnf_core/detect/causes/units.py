@@ -4,11 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rnf_core.base.labels import precision, round_to
+from rnf_core.base.labels import PLACES, last_place, precision, round_to
 from rnf_core.schema.units import per
 
 _CONVERTED_SHARE = 0.9  # of a converted source's labels; the rest are typos
 _LEAST_CHANCE = 1e-3
+_FEWEST_OF_A_SIZE = 8
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,10 @@ UNITS = (
     *_both_ways("feet", "metres", per("ft", "m"), 3.28084, 3.281, 3.28),
     *_both_ways("minutes for hours, or seconds for minutes", "hours for minutes, or minutes for seconds", 60),
     *_both_ways("months for years, or inches for feet", "years for months, or feet for inches", 12),
+    *_both_ways("days for years, or yearly for daily", "years for days, or daily for yearly", 365),
+    *_both_ways(
+        "hours for days, or daily for hourly", "days for hours, or hourly for daily", 24, common=False
+    ),
     *_both_ways("square feet", "square metres", per("ft", "m") ** 2, 10.7639, 10.764, 10.76, common=False),
     *_both_ways("millimetres", "inches", per("mm", "in"), common=False),
     *_both_ways("grams", "ounces", per("g", "oz"), 28.3495, 28.35, common=False),
@@ -83,9 +88,12 @@ class Resolution:
         """That any number lies on the grid."""
         return max(2 * slack / self.step, _LEAST_CHANCE) if self.step else 1
 
-    def evidence(self, converted: np.ndarray, slack: float) -> float:
-        """The log odds, if any, that these distinct values are right labels which were converted and back."""
-        chance = self.chance(slack)
+    def evidence(self, converted: np.ndarray, slack: float, controls: np.ndarray) -> float:
+        """The log odds, if any, that these distinct values are right labels which were converted and back.
+
+        `controls` are right labels with the same repair. They show how many land on the grid for no reason.
+        """
+        chance = max(self.chance(slack), float(self.holds(controls, slack).mean()))
         if chance >= _CONVERTED_SHARE:
             return 0.0
         hit, miss = np.log(_CONVERTED_SHARE / chance), np.log((1 - _CONVERTED_SHARE) / (1 - chance))
@@ -101,3 +109,31 @@ class Resolution:
         if self.finest:  # a value that is exact already was never rounded
             result = np.where(self.holds(values, 0, self.finest), round_to(values, self.finest), result)
         return result
+
+
+def moved_point_odds(values: np.ndarray, others: np.ndarray, factor: float) -> np.ndarray:
+    """For each positive value, the log odds that its last digit gives to its being one of the `others` times
+    this power of ten. Large numbers are often round and small ones fine, so each is judged by its size."""
+    others = others[others > 0][:: 1 + len(others) // 5_000]
+    sizes = _decade(others)
+    known, counts = np.unique(sizes, return_counts=True)
+    known = known[counts >= min(_FEWEST_OF_A_SIZE, counts.max())]
+    places = np.array(
+        [np.bincount(last_place(others[sizes == size]), minlength=len(PLACES)) for size in known]
+    )
+    shares = (places + 0.1) / (places + 0.1).sum(axis=1, keepdims=True)
+
+    def log_chance(numbers: np.ndarray) -> np.ndarray:
+        """Past the others' sizes, a number may keep their last place or their count of digits."""
+        nearest = np.abs(_decade(numbers)[:, None] - known).argmin(axis=1)
+        place = last_place(numbers)
+        as_many_digits = (place - _decade(numbers) + known[nearest]).clip(0, len(PLACES) - 1)
+        return np.log(np.maximum(shares[nearest, place], shares[nearest, as_many_digits]))
+
+    odds, usable = np.zeros(len(values)), values > 0
+    odds[usable] = log_chance(values[usable] / factor) - log_chance(values[usable])
+    return odds
+
+
+def _decade(values: np.ndarray) -> np.ndarray:
+    return np.floor(np.log10(values) + 1e-9).astype(int)

@@ -49,6 +49,11 @@ def suspect_stretches(line: Line, residuals: np.ndarray) -> list[Stretch]:
     return found
 
 
+def windows_like(stretch: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """A code for each of a line's `places`, in windows as long as the stretch, if enough of those fit."""
+    return places // max(2, min(len(stretch), len(places) // BLOCKS))
+
+
 def best_span(gains: np.ndarray, cuts: np.ndarray) -> slice:
     """The span from one of the cuts to another with the largest sum."""
     sums = np.r_[0, gains.cumsum()][cuts]

@@ -6,6 +6,7 @@ from collections.abc import Collection
 
 import numpy as np
 
+from rnf_core.base.errors import listed
 from rnf_core.base.wording import shown
 from rnf_core.detect.causes.cause import STRETCH_ID, CauseKind
 from rnf_core.detect.causes.finding import Finding, Level, Line
@@ -46,7 +47,10 @@ def subject_of(finding: Finding, dataset: Dataset) -> str:
 
 
 def message(finding: Finding, dataset: Dataset, rows: int) -> str:
-    return f"{_opening(finding, dataset)}, {rows:,} rows, {_symptom(finding, dataset)}. {_proposal(finding)}"
+    sizes = [f"{_short(name)!r} looks {_too_far(factor)}" for name, factor in finding.companions.items()]
+    others = f" In the same rows, {listed(sizes)}." if sizes else ""
+    symptom = f"{_opening(finding, dataset)}, {rows:,} rows, {_symptom(finding, dataset)}."
+    return f"{symptom}{others} {_proposal(finding)}"
 
 
 def reason(finding: Finding, dataset: Dataset) -> str:
@@ -76,6 +80,8 @@ def _symptom(finding: Finding, dataset: Dataset) -> str:
     if finding.kind is CauseKind.REVERSED:
         pivot = float(repair.shift)
         return f"runs backwards ({shown(pivot)} minus the right value)" if pivot else "has the wrong sign"
+    if repair.is_rough:
+        return f"looks roughly {_too_far(repair.factor)}, as in another unit"
     if repair.unit is not None and (finding.is_certain or repair.shift or repair.unit.is_decimal):
         return f"looks {_conversion(repair.unit)}"
     is_timed = isinstance(finding.place, Line) and finding.place.name
@@ -93,17 +99,21 @@ def _symptom(finding: Finding, dataset: Dataset) -> str:
 def _conversion(unit: Unit) -> str:
     if unit.shift:
         return f"like {unit.name}"
-    size = _figures(max(unit.factor, 1 / unit.factor), 4)
     if unit.is_decimal:
-        return f"{size} times too {'large' if unit.factor > 1 else 'small'}"
+        return _too_far(unit.factor)
+    size = _figures(max(unit.factor, 1 / unit.factor), 4)
     return f"like {unit.name} ({'×' if unit.factor > 1 else '÷'} {size})"
+
+
+def _too_far(factor: float) -> str:
+    return f"{_figures(max(factor, 1 / factor), 1)} times too {'large' if factor > 1 else 'small'}"
 
 
 def _proposal(finding: Finding) -> str:
     if not finding.is_certain:
         return _ASK
     if finding.repair is not None and finding.repair.unit is not None:
-        return "Convert them?"
+        return "Review them, or remove them?" if finding.repair.is_rough else "Convert them?"
     return {
         CauseKind.UNIT: "Convert them?",
         CauseKind.OFFSET: "Take that off?",

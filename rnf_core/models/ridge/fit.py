@@ -70,12 +70,17 @@ class Expectation:
 
 
 class RidgeFit:
-    """Learns from the `training` rows alone."""
+    """Learns from the `training` rows alone, on the given `scale` or else on the one that fits best."""
 
     def __init__(
-        self, basis: np.ndarray, labels: np.ndarray, training: np.ndarray, subjects: np.ndarray | None
+        self,
+        basis: np.ndarray,
+        labels: np.ndarray,
+        training: np.ndarray,
+        subjects: np.ndarray | None,
+        scale: Scale | None = None,
     ) -> None:
-        self._basis, self._labels, self._subjects = basis, labels, subjects
+        self._basis, self._labels, self._subjects, self._given_scale = basis, labels, subjects, scale
         self.training = training & ~np.isnan(labels)
         self._rows = np.random.default_rng(0).permutation(np.flatnonzero(self.training))[:_TAUGHT_ROWS]
         self.inliers = labels[self._rows]
@@ -117,6 +122,20 @@ class RidgeFit:
         width = np.maximum(width, np.maximum(rounding, _NARROWEST * spread))
         return Expectation(self._scale, centre, width, middle, spread)
 
+    def gap_without(self, rows: np.ndarray) -> float:
+        """How far these rows' labels lie above their predictions, on the scale, once none of them is learnt.
+
+        It takes them out of the fit that there is, and so is far quicker than another fit.
+        """
+        is_left_out = np.zeros(len(self._labels), dtype=bool)
+        is_left_out[rows] = True
+        own, middle = is_left_out[self._rows], np.median(self._target)
+        gram = self._gram - (self._design[own].T * self._weights[own]) @ self._design[own]
+        moment = (self._weights * ~own * (self._target - middle)) @ self._design
+        some = rows[:: 1 + len(rows) // _BAND_ROWS]
+        predicted = (self._basis[some] - self._means) @ np.linalg.solve(gram, moment) + middle
+        return float(np.nanmedian(self._scale.forward(self._labels[some]) - predicted))
+
     def standard_error(self, rows: np.ndarray) -> float:
         """The standard error of these rows' mean prediction, in widths. It grows with their novelty."""
         mean = self._basis[rows[:: 1 + len(rows) // _TAUGHT_ROWS]].mean(axis=0) - self._means
@@ -136,7 +155,7 @@ class RidgeFit:
         size = float(np.median(np.abs(labels[labels != 0]))) if labels.any() else 1.0
         knees = (None, size, size / 10) if np.mean(labels >= 0) > 0.8 else (None,)
         settings = []
-        for scale in map(Scale, knees):
+        for scale in [self._given_scale] if self._given_scale else map(Scale, knees):
             exact = scale.forward(labels)
             mean = np.average(tame := _tamed(exact), weights=self._weights)
             fitted = mean + turned @ (shrink * (turned.T @ (self._weights * (tame - mean)))[:, None])

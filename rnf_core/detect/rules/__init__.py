@@ -1,0 +1,1 @@
+"""Rules that nearly all of a table's rows keep."""
