@@ -81,16 +81,20 @@ def _related(table: pd.DataFrame, label: str) -> list[str]:
     return others.corrwith(table[label], method="spearman").abs().sort_values(ascending=False).index.tolist()
 
 
-def _moved(table: pd.DataFrame, label: str, rng: np.random.Generator, *, swap: bool) -> np.ndarray | None:
-    """In three rows the label takes the cell of the nearest measurement."""
-    place = table.columns.get_loc
-    others = sorted(_related(table, label), key=lambda name: abs(place(name) - place(label)))
-    if not others:
-        return None
-    rows = rng.choice(np.flatnonzero(table[[label, others[0]]].notna().all(axis=1)), 3, replace=False)
-    changed = [label, others[0]][: 1 + swap]
-    table.loc[rows, changed] = table.loc[rows, [others[0], label][: 1 + swap]].to_numpy()
-    return rows
+def _moved(how: str, *, in_a_run: bool) -> Mistake:
+    """The label and the nearest measurements trade cells, in three rows or in a run."""
+    sources = {"swapped": [1, 0], "copied": [1], "shifted": [1, 2, 0]}[how]
+
+    def plant(table: pd.DataFrame, label: str, rng: np.random.Generator) -> np.ndarray | None:
+        place = table.columns.get_loc
+        names = [label, *sorted(_related(table, label), key=lambda name: abs(place(name) - place(label)))]
+        if len(names) <= max(sources):
+            return None
+        rows = _run_of_rows(table, rng) if in_a_run else rng.choice(len(table), 3, replace=False)
+        table.loc[rows, names[: len(sources)]] = table.loc[rows, [names[at] for at in sources]].to_numpy()
+        return rows
+
+    return plant
 
 
 MISTAKES: dict[str, Mistake] = {
@@ -102,17 +106,18 @@ MISTAKES: dict[str, Mistake] = {
     "a run, in three columns": lambda table, label, rng: _converted(
         table, [label, *_related(table, label)[:2]], _run_of_rows(table, rng), rng
     ),
-    "a swapped pair": lambda table, label, rng: _moved(table, label, rng, swap=True),
-    "a copied cell": lambda table, label, rng: _moved(table, label, rng, swap=False),
+    "3 rows swapped": _moved("swapped", in_a_run=False),
+    "3 rows copied": _moved("copied", in_a_run=False),
+    **{f"a run {how}": _moved(how, in_a_run=True) for how in ("swapped", "copied", "shifted")},
 }
 
 
 def trial(name: str, table: pd.DataFrame, label: str, mistake: str) -> dict[str, Any] | None:
-    table = table.astype(dict.fromkeys(measurements(table), float))
+    table = table.astype(dict.fromkeys(measurements(table), float)).dropna(how="all", ignore_index=True)
     truth = table[label].copy()
     if MISTAKES[mistake](table, label, np.random.default_rng(seed_of(name, mistake))) is None:
         return None
-    is_wrong = (table[label] != truth).to_numpy() & truth.notna().to_numpy()
+    is_wrong = (table[label] != truth).to_numpy() & (truth + table[label]).notna().to_numpy()
     with one_core():
         result = rank(build_dataset(read_table(table.to_csv(index=False).encode()), Plan(label)), Settings())
     is_flagged = result.ranks <= result.suspects

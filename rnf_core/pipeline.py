@@ -11,6 +11,7 @@ from rnf_core.detect.causes.stage import Examination, examine
 from rnf_core.detect.contract import Problem, Scoring
 from rnf_core.detect.problem import refuse_unusable, scored_problem, with_context
 from rnf_core.detect.settings import Settings
+from rnf_core.detect.subjects.panel import unanimous
 from rnf_core.detect.tuning import score
 from rnf_core.explain.broken_rules import with_rules
 from rnf_core.explain.cause_rows import with_causes
@@ -35,12 +36,13 @@ def rank(
 ) -> Ranking:
     """`trusted` marks confirmed labels, and `answers` says whether a reviewer called each cause real."""
     refuse_unusable(given, settings)
+    if (agreed := unanimous(given)).any():  # the other raters have confirmed those
+        trusted = agreed if trusted is None else trusted | agreed
 
     # 1. Find the mistakes that many rows share. A model would learn those, so it gets them corrected.
     progress(0, "Looking for mistakes that many rows share")
     shared = examine(given, trusted=trusted, answers=answers)
-    corrected = np.where(np.isnan(given.labels), np.nan, shared.corrected)
-    dataset = replace(given, labels=corrected) if settings.declared.is_probabilistic else given
+    dataset = shared.corrected_dataset(given) if settings.declared.is_probabilistic else given
 
     # 2. Score each label against its row.
     problem, rows = scored_problem(dataset, settings, trusted, portion(progress, 0.05, 0.93))

@@ -50,6 +50,31 @@ def people(rows=200, wrong=10, seed=0):
     return table
 
 
+def invoices(rows=200):
+    rng = np.random.default_rng(0)
+    parts = {
+        "goods": rng.lognormal(5, 0.6, rows),
+        "freight": rng.uniform(8, 30, rows),
+        "duty": rng.gamma(3, 4, rows),
+    }
+    table = pd.DataFrame(parts).round(2)
+    return table.assign(total=table.sum(axis=1).round(2))
+
+
+def stations(rows=400):
+    """Places in the west, a few of them far north, with their time zones."""
+    rng = np.random.default_rng(0)
+    is_north = rng.random(rows) < 0.1
+    lon = np.where(is_north, rng.uniform(-165, -135, rows), rng.uniform(-124, -68, rows))
+    lat = np.where(is_north, rng.normal(63, 4, rows), rng.normal(39, 4, rows))
+    table = pd.DataFrame({"lon": lon, "lat": lat, "depth": rng.uniform(100, 900, rows)}).round(3)
+    return table.assign(zone=(lon / 15).round())
+
+
+def dataset_of(table, label="y", **plan):
+    return build_dataset(read_table(table.to_csv(index=False).encode()), Plan(label, **plan))
+
+
 def rich_frame(rows=60):
     """People under a text index, with categorical, date and nullable columns. The label is last."""
     table = (

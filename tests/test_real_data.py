@@ -1,8 +1,14 @@
+import numpy as np
 import pandas as pd
 import pytest
-from helpers import patch, summary
+from helpers import dataset_of, patch, summary
+from sklearn.metrics import average_precision_score
 
 from rnf_core import audit
+from rnf_core.bench import corrected
+from rnf_core.detect.settings import Settings
+from rnf_core.detect.subjects.panel import consensus
+from rnf_core.pipeline import rank
 
 
 def test_every_table_is_audited(real_data, tmp_path):
@@ -116,3 +122,28 @@ def test_price_slips_are_found_among_cheap_and_dear_stones(real_data):
     assert found.min() > 0.9
     assert (result.to_frame()["row"][:150] < 150).mean() >= 0.95
     assert result.low.min() > 0
+
+
+def test_errors_that_people_corrected_are_found_and_no_false_cause_is_asserted(real_data):
+    cases, found = corrected.load(real_data / "corrected", None), []
+    assert len(cases) == 9
+    for name, (_, dataset, is_wrong, _) in cases.items():
+        ranking = rank(dataset, Settings())
+        assert all(cause.is_question or is_wrong[cause.rows].mean() > 0.5 for cause in ranking.causes), name
+        is_raised = (ranking.ranks <= ranking.suspects) | (
+            ranking.shared_causes(np.arange(len(is_wrong))) != ""
+        )
+        found.append((average_precision_score(is_wrong, -ranking.ranks), is_raised[is_wrong].mean()))
+    assert (np.mean(found, axis=0) >= [0.65, 0.6]).all()
+
+
+@pytest.mark.parametrize("order", [None, "item_id", "annotator_id"])
+def test_a_real_panel_has_no_careless_rater_and_its_agreed_labels_are_right(real_data, order):
+    table = pd.read_csv(real_data / "rated" / "abuse_panel.csv")
+    table = table.sort_values(order, ignore_index=True) if order else table
+    dataset = dataset_of(table, "severity")
+    ranking = rank(dataset, Settings())
+    is_unanimous = table.groupby("item_id")["severity"].transform("nunique") == 1
+    assert ranking.causes == [] and not ranking.likely_error[is_unanimous].any()
+    assert (ranking.column("suggested") - table["severity"])[is_unanimous].abs().max() <= 1
+    assert consensus(dataset)["consensus"].between(-3, 1).all()

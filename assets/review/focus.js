@@ -30,7 +30,8 @@ export function subjectView(screen, card) {
   const [verdict, standing] = [ledger.verdicts.get(card.row), ledger.standings.get(card.row)];
   // The score's opinion says nothing once someone has looked.
   const isOpen = !standing && (!verdict || verdict.action === "unsure");
-  const chance = isOpen && card.probability != null && likelihood(card.probability);
+  const isElsewhere = card.cells?.length > 0 && card.suggested === card.label;
+  const chance = isOpen && !isElsewhere && card.probability != null && likelihood(card.probability);
   const where = new Set([`Rank ${count(card.rank)}`, card.name, card.place]);
   return [
     guidance(screen, card),

@@ -25,7 +25,12 @@ from rnf_core.store.row_names import in_file_terms, row_names
 ANSWERS_CHANGED = "cause answers changed"
 DOUBLE_CLICK_SECONDS = 0.8
 _PREVIEW_ROWS = 200
-_REPAIR_VERBS = {CauseKind.UNIT: "Convert", CauseKind.REVERSED: "Mirror", CauseKind.MISALIGNED: "Move back"}
+_REPAIR_VERBS = {
+    CauseKind.UNIT: "Convert",
+    CauseKind.REVERSED: "Mirror",
+    CauseKind.MISALIGNED: "Move back",
+    CauseKind.COLUMNS: "Move back",
+}
 
 
 def cause_notices(audit: Audit) -> None:

@@ -81,9 +81,7 @@ def answer_cause(audit: SavedAudit, cause_id: str, answer: Answer, reviewer: str
         lines = [line(row, Action.REMOVE) for row in cause.rows[affected]]
     else:
         rows = cause.rows[affected]
-        repairs = zip(
-            rows, cause.repaired[affected], cause.other_cells(audit.dataset.numbers, rows), strict=True
-        )
+        repairs = zip(rows, cause.repaired[affected], cause.other_cells(audit.dataset, rows), strict=True)
         lines = [line(row, Action.CORRECT, value, cells) for row, value, cells in repairs]
     # The values are the product's own, and may lie outside the range of the other sources' labels.
     intake.record(audit, lines, seen=seen, confirm=True)

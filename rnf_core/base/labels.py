@@ -22,6 +22,10 @@ def ranked(values: np.ndarray) -> np.ndarray:
     return pd.Series(values).rank().to_numpy(copy=True)
 
 
+def distinct_values(values: np.ndarray) -> int:
+    return len(np.unique(values[~np.isnan(values)]))
+
+
 def precision(labels: np.ndarray, share: float = 0.9) -> float:
     """The coarsest round step of which this share of the labels are multiples, or 0."""
     sample = labels[labels != 0][:: max(1, len(labels) // 5_000)]

@@ -51,10 +51,11 @@ PARTS: dict[str, tuple[str, Any]] = {
     "consensus": (f"{_IN}.ensemble.find_consensus", lambda *_: None),
     "log-scale": (f"{_IN}.label_scale._KNEES", ()),
     "huber-blend": (f"{_IN}.ensemble._HUBER_MEDIANS", 1e9),
-    "shared-causes": ("rnf_core.detect.causes.stage.search", lambda layout, labels: ([], labels)),
+    "shared-causes": ("rnf_core.detect.causes.stage.search", lambda *_: []),
     "blocks": ("rnf_core.detect.causes.stage.block_findings", lambda *_: []),
+    "moved-columns": ("rnf_core.detect.causes.stage.column_findings", lambda *_: []),
     "rules": ("rnf_core.pipeline.with_rules", lambda ranking, *_: ranking),
     "misplaced-cells": ("rnf_core.explain.rows.misplaced_cells", lambda *_: {}),
-    "far-clusters": (f"{_IN}.passes.foreseen", lambda marked, *_: np.zeros_like(marked)),
+    "far-clusters": (f"{_IN}.passes.supported", lambda marked, *_: np.zeros_like(marked)),
     "subjects": ("rnf_core.detect.problem.forecast", lambda *_: None),
 }

@@ -25,8 +25,8 @@ from rnf_core.schema.roles import Role
 
 _RULES = "Rules"
 _SAMPLE_ROWS, _MOST_EXPLAINED = 3_000, 5_000
-# The probability that a value which breaks an order is wrong; and where small falls are common, a large one.
-_FALL, _LARGE_FALL = 0.9, 0.5
+# The probability that a value out of order is wrong. It is in doubt beside a rival, or among small falls.
+_FALL, _DOUBTFUL_FALL = 0.9, 0.5
 _TYPOS_OF_A_VALUE = 50  # about so many values lie one slip from another
 _LABEL_FIRST = 3  # the label is audited because it is the likeliest cell to be wrong
 
@@ -42,6 +42,7 @@ def with_rules(ranking: Ranking, dataset: Dataset, trusted: np.ndarray | None) -
     if formula := kept_formula(dataset):
         said.append(_verdict(formula.in_words(label), formula.breaks(labels, numbers).sum()))
         found += formula_flags(formula, dataset, dataset)
+        ranking = _as_the_formula_has_it(ranking, formula, dataset)
     parts = formula.weights if formula and not formula.is_product else {}
     if dataset.time is not None and (growth := find_growth(labels, dataset.time, dataset.subjects)):
         falls = list(_fall_flags(growth, label, 1, dataset))
@@ -80,6 +81,19 @@ def kept_formula(dataset: Dataset) -> Formula | None:
     return None if foreseen(broken, values, np.arange(len(broken))).any() else formula
 
 
+def _as_the_formula_has_it(ranking: Ranking, formula: Formula, dataset: Dataset) -> Ranking:
+    """A model's guess is no better than a formula. Only a suspect keeps it, since a part may be wrong too."""
+    labels, table = dataset.labels, ranking.rows.copy()
+    keeps = ~formula.breaks(labels, dataset.numbers) & ~np.isnan(labels + formula(dataset.numbers))
+    keeps &= ranking.ranks > ranking.suspects
+    table.loc[keeps, "suggested"] = labels[keeps]
+    table["low"], table["high"] = (
+        np.minimum(table["low"], table["suggested"]),
+        np.maximum(table["high"], table["suggested"]),
+    )
+    return replace(ranking, rows=table)
+
+
 def _verdict(rule: str, breaks: int) -> str:
     return f"{rule}, but {counted(int(breaks), 'row breaks', 'rows break')} that." if breaks else f"{rule}."
 
@@ -94,8 +108,8 @@ def _fall_flags(growth: Growth, name: str, weight: float, dataset: Dataset) -> F
     """Of the label, or of a column that is added into it with this weight."""
     is_label, labels = name == dataset.label_name, dataset.labels
     values, step = labels if is_label else dataset.numbers[name], precision(labels[~np.isnan(labels)])
-    chance = _LARGE_FALL if growth.slack else _FALL
-    for row, other, mended in growth.falls:
+    for row, other, mended, is_either in growth.falls:
+        chance = _DOUBTFUL_FALL if growth.slack or is_either else _FALL
         gap = weight * (mended - values[row])
         suggested = float(round_to(np.array(labels[row] + gap), step))
         remark = (

@@ -53,10 +53,10 @@ def _with_questions(ranking: Ranking, dataset: Dataset, examination: Examination
     place, first = ranking.column("place"), max(ranking.count, ranking.flagged or 0)
     rows, gaps = ranking.rows.copy(), np.zeros(len(place))
     for cause, finding in examination.found:
-        if cause.is_question and finding.repair is not None:
+        if cause.is_question and (finding.repair is not None or finding.sources):
             own = cause.rows[(place[cause.rows] >= first) & (place[cause.rows] < ranking.scored)]
             gaps[own] = np.abs(finding.expected[own].residuals(dataset.labels[own]))
-            if finding.kind is not CauseKind.UNIT:
+            if finding.kind not in (CauseKind.UNIT, CauseKind.COLUMNS):
                 gaps[own] *= gaps[own] >= _FAR_OFF
             rows.loc[own[gaps[own] > 0], "remark"] = f"{reason(finding, dataset)} It may be real."
     if not gaps.any():
@@ -130,7 +130,7 @@ def _flags(cause: Cause, finding: Finding, dataset: Dataset, corrected: pd.DataF
         "remark": remarks,
         "by_cause": own < LIKELY,
         "is_safe": (own < LIKELY) & ~np.isnan(repaired),
-        "cells": np.where(np.isnan(repaired), "", cause.other_cells(dataset.numbers, rows)),
+        "cells": np.where(np.isnan(repaired), "", cause.other_cells(dataset, rows)),
     }
     return pd.DataFrame(columns, index=rows)
 

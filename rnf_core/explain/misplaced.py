@@ -11,7 +11,7 @@ import numpy as np
 from scipy.special import gammaln, logsumexp
 
 from rnf_core.base.errors import listed
-from rnf_core.base.labels import PLACES, last_place, precision, round_to
+from rnf_core.base.labels import PLACES, last_place, round_to
 from rnf_core.base.wording import shown
 from rnf_core.detect.contract import LIKELY
 from rnf_core.explain.row_model import RowModel
@@ -24,7 +24,6 @@ _TAILS = 4  # Student's degrees of freedom
 # The chance of each account before the row is seen. They are round guesses, which EM raises.
 _STRAY, _MOVED, _FAR_APART, _SIGN_LOST = 3e-3, 1e-3, 0.2, 0.1
 _UNRELATED = 0.03  # a right cell that the model cannot foresee, such as a day of heavy rain
-_NEIGHBOURS = 5
 _COMMON = 0.05  # a value on this share of a column's rows, such as 0, is no stranger there
 
 
@@ -40,25 +39,27 @@ class _Move(NamedTuple):
     def is_swap(self) -> bool:
         return None not in self.sources
 
+    @property
+    def is_copy(self) -> bool:
+        return self.sources == (None, self.window[1]) and self.window[0] == 0
+
 
 def misplaced_cells(model: RowModel, suspects: Suspects, order: Sequence[str]) -> dict[int, Explanation]:
     """`order` has the names of all the file's columns."""
     rows = _worth_a_look(model, suspects)
     filled, residuals = model.joint.residuals(model.points(rows))
     misfits = np.abs(residuals) > _MISFIT * model.joint.tails
-    best: dict[int, tuple[float, _Move, float]] = {}
+    best: dict[int, tuple[float, float, _Move, float]] = {}
     for window, moves in _moves(model, order):
         is_whole = ~np.isnan([model.values[column][rows] for column in window]).any(axis=0)
         if (at := np.flatnonzero(is_whole & misfits[:, window].any(axis=1))).size:
             accounts = _Accounts(model, rows[at], filled[at], window)
-            for move, chances in zip(moves, accounts.chances(moves, len(suspects.labels)), strict=True):
-                for place in np.flatnonzero(chances >= LIKELY):
-                    found = (float(chances[place]), move, float(accounts.mean[place, window.index(0)]))
-                    row = int(rows[at[place]])
-                    best[row] = max(
-                        best.get(row, found), found, key=lambda each: (len(each[1].window), each[0])
-                    )
-    return {row: _explained(model, row, *found, suspects.step) for row, found in best.items()}
+            chances, odds = accounts.weighed(moves, len(suspects.labels))
+            for line, place in np.argwhere(chances >= LIKELY):
+                expected, row = float(accounts.mean[place, window.index(0)]), int(rows[at[place]])
+                if row not in best or odds[line, place] > best[row][0]:
+                    best[row] = odds[line, place], float(chances[line, place]), moves[line], expected
+    return {row: _explained(model, row, *found[1:], suspects.step) for row, found in best.items()}
 
 
 def _worth_a_look(model: RowModel, suspects: Suspects) -> np.ndarray:
@@ -78,6 +79,7 @@ def _moves(model: RowModel, order: Sequence[str]) -> Iterator[tuple[tuple[int, .
     for column in (column for column in measured if column):
         pair, prior = (0, column), _MOVED * (1 if abs(place[column] - place[0]) == 1 else _FAR_APART)
         moves = [_Move(pair, sources, (1, 1), prior) for sources in ((column, 0), (None, column))]
+        moves.append(_Move(pair, (column, None), (1, 1), prior * _FAR_APART))
         if np.mean(model.known[column] < 0) > 0.9 > 0.1 > np.mean(model.known[0] < 0):
             moves.append(_Move(pair, (column, 0), (1, -1), prior * _SIGN_LOST))
         if np.mean(model.known[0] < 0) > 0.9 > 0.1 > np.mean(model.known[column] < 0):
@@ -101,8 +103,8 @@ class _Accounts:
         self._cells = {column: model.values[column][rows] for column in window}
         self.mean, self._covariance = model.joint.given_the_rest(filled, list(window))
 
-    def chances(self, moves: list[_Move], rows: int) -> np.ndarray:
-        """A line for each move, against the row being right, one cell being stray, and all being so."""
+    def weighed(self, moves: list[_Move], rows: int) -> tuple[np.ndarray, np.ndarray]:
+        """Each move's probability, and its log odds against the row being right or its cells being stray."""
         cells = self._cells
         apart = {
             c: np.logaddexp(np.log(_STRAY) + self._stray(c), np.log(_UNRELATED) + self._of_any_row(c))
@@ -122,7 +124,7 @@ class _Accounts:
             weighed = densities + np.log(priors)[:, None]
             chances = np.exp(weighed - logsumexp([*plain, *weighed], axis=0))
             priors = np.maximum(priors, (np.sum(chances > 0.9, axis=1) - 1) / rows)
-        return chances
+        return chances, weighed - logsumexp(plain, axis=0)
 
     def _moved(self, move: _Move) -> np.ndarray:
         right = {
@@ -131,11 +133,14 @@ class _Accounts:
             if source is not None
         }
         density = self._fitting(right, only_usual=True)
+        for column, values in right.items():
+            known = self._model.known[column]
+            density[np.abs(values - values.clip(known.min(), known.max())) > np.ptp(known) / 10] = -np.inf
         if move.is_swap:
             is_at_home = np.any([self._share(column) >= _COMMON for column in move.window], axis=0)
             return np.where(is_at_home | (self._cells[0] == right[0]), -np.inf, density)
         (filler,) = set(move.window) - set(move.sources)
-        if len(move.window) > 2:
+        if not move.is_copy:
             return density + self._stray(filler)
         # The same digits in two columns tell only if few labels have them, and if such rows mostly misfit.
         other, values = move.window[1], self._model.values
@@ -158,37 +163,22 @@ class _Accounts:
             - np.linalg.slogdet(_TAILS * np.pi * covariance)[1] / 2
         )
         slopes = sum(
-            np.log(scales[column].slope(each) * self._digits(column, each)) for column, each in values.items()
+            np.log(scales[column].slope(each) * self._model.densities[column].digits(each))
+            for column, each in values.items()
         )
         density = peak - (_TAILS + size) / 2 * np.log1p(squares / _TAILS) + slopes
         return np.where(squares > _MISFIT**2 + size, -np.inf, density) if only_usual else density
 
     def _share(self, column: int) -> np.ndarray:
-        """Of the column's cells, those that equal each of these."""
-        known, values = np.sort(self._model.known[column]), self._cells[column]
-        return (np.searchsorted(known, values, "right") - np.searchsorted(known, values)) / len(known)
-
-    def _digits(self, column: int, values: np.ndarray) -> np.ndarray:
-        """How usual these values' precision is in a column."""
-        return self._model.last_places[column][last_place(values)]
+        return self._model.densities[column].share(self._cells[column])
 
     def _of_any_row(self, column: int) -> np.ndarray:
-        """Of a cell like the others in its column, by the distance to its nearest few."""
-        known, values = np.sort(self._model.known[column]), self._cells[column]
-        near = np.searchsorted(known, values)[:, None] + np.arange(-_NEIGHBOURS, _NEIGHBOURS)
-        gaps = np.where(
-            (near >= 0) & (near < len(known)), np.abs(known[near % len(known)] - values[:, None]), np.inf
-        )
-        reach = np.maximum(
-            np.sort(gaps, axis=1)[:, _NEIGHBOURS - 1], precision(known) / 2 or 1e-6 * np.ptp(known)
-        )
-        within = np.searchsorted(known, values + reach, "right") - np.searchsorted(known, values - reach)
-        return np.log(self._digits(column, values) * np.maximum(within - 1, 1) / (2 * reach * len(known)))
+        return self._model.densities[column](self._cells[column])
 
     def _stray(self, column: int) -> np.ndarray:
         """Of a cell that owes nothing to its row: Cauchy, round the middle of its column."""
         scale, values = self._model.scales[column], self._cells[column]
-        digits = self._digits(column, values) / 2 + 1 / len(PLACES)
+        digits = self._model.densities[column].digits(values) / 2 + 1 / len(PLACES)
         return np.log(digits * scale.slope(values) / (2 * np.pi)) - np.log1p(
             (scale.forward(values).clip(-1e6, 1e6) / 2) ** 2
         )
@@ -213,9 +203,14 @@ def _explained(
             f"its {shown(model.values[other][row])} would fit here."
         )
         return Explanation(ErrorKind.SWAPPED_COLUMNS, sentence, repair, chance, cells, chance)
-    if len(move.window) == 2:
+    if move.is_copy:
         sentence = f"{label} looks copied from the column {names[other]!r}: about {shown(repair)} would fit."
         return Explanation(ErrorKind.COPIED_COLUMN, sentence, repair, 0, {}, chance)
+    if len(move.window) == 2:
+        sentence = (
+            f"{label} looks out of place, and {shown(repair)} in the column {names[other]!r} would fit here."
+        )
+        return Explanation(ErrorKind.SHIFTED_COLUMNS, sentence, repair, 0, {}, chance)
     lost = names[move.window[move.sources.index(None)]]
     sentence = (
         f"The cells of {listed(repr(names[each]) for each in move.window)} look shifted one column to the "

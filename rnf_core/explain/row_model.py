@@ -6,9 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from rnf_core.base.labels import PLACES, last_place
 from rnf_core.detect.calibrated.label_scale import LabelScale, starting_scale
 from rnf_core.explain.suspects import Suspects
+from rnf_core.models.column_density import ColumnDensity
 from rnf_core.models.joint import JointNormal
 
 _SAMPLE_ROWS, _FEWEST_ROWS, _FEWEST_VALUES, _MOST_COLUMNS = 3_000, 30, 10, 30
@@ -53,10 +53,8 @@ class RowModel:
         )
 
     @cached_property
-    def last_places(self) -> list[np.ndarray]:
-        """For each column, the share of its cells whose last digit stands at each of `PLACES`."""
-        counts = [np.bincount(last_place(cells), minlength=len(PLACES)) + 0.3 for cells in self.known]
-        return [each / each.sum() for each in counts]
+    def densities(self) -> list[ColumnDensity]:
+        return [ColumnDensity(cells) for cells in self.known]
 
     @cached_property
     def is_measured(self) -> np.ndarray:

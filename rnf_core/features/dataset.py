@@ -92,6 +92,26 @@ class Dataset:
         day_first = dated.transformer(column.name).day_first if dated else None
         return read_time(self.cells.drop(columns=self.label_name), column, self.numbers, day_first)
 
+    @property
+    def measurements(self) -> dict[str, np.ndarray]:
+        """The number columns that are neither the time nor anyone's name."""
+        return {c.name: self.numbers[c.name] for c in self.columns if c.role is Role.NUMBER and not c.is_time}
+
+    def with_numbers(self, changed: Mapping[str, np.ndarray]) -> "Dataset":
+        """With other values in these number columns, encoded as the file's own were."""
+        if not changed:
+            return self
+        numbers, old = {**self.numbers, **changed}, self.features
+        table = self.encoder.encode(self.cells, numbers).values
+        values = np.hstack([table, old.values[:, table.shape[1] :]])
+        mirrored = None if old.mirrored is None else np.hstack([table, old.mirrored[:, table.shape[1] :]])
+        return replace(
+            self,
+            numbers=numbers,
+            features=replace(old, values=values, mirrored=mirrored),
+            fitted=self.encoder,
+        )
+
     def level_names(self, name: str) -> Sequence[str]:
         """What each code of a source, subject or category stands for, as the file spells it."""
         return (self._levels.get(name) or read_levels(self.cells[name]))[0].names

@@ -3,7 +3,7 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import people
+from helpers import dataset_of, people
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from planted_causes import CASES, DAYS, POUNDS, ROWS, SITE, TRUTH, planted, table_of
@@ -11,17 +11,10 @@ from planted_causes import CASES, DAYS, POUNDS, ROWS, SITE, TRUTH, planted, tabl
 from rnf_core.demos.clinics import clinics, true_weights
 from rnf_core.detect.causes.stage import examine
 from rnf_core.detect.settings import Settings
-from rnf_core.features.dataset import build_dataset
-from rnf_core.io.reading import read_table
 from rnf_core.pipeline import rank
 from rnf_core.report.cause_figures import cause_figure
-from rnf_core.schema.survey import Plan
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
-
-
-def dataset_of(table, label="y", **plan):
-    return build_dataset(read_table(table.to_csv(index=False).encode()), Plan(label, **plan))
 
 
 def causes_of(table, **plan):

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import expit
 
 from rnf_core.detect.calibrated.ensemble import Ensemble
+from rnf_core.detect.calibrated.far_clusters import supported
 from rnf_core.detect.calibrated.label_scale import LabelScale, candidate_scales, starting_scale
 from rnf_core.detect.calibrated.mixture import Assumptions, Mixture, Observed, inlier_labels
 from rnf_core.detect.calibrated.placeholders import find_placeholders, stray_codes
@@ -15,7 +16,6 @@ from rnf_core.detect.calibrated.posterior import Codes, Posterior
 from rnf_core.detect.calibrated.prediction import Prediction
 from rnf_core.detect.calibrated.recording import Recording, repeat_surprise
 from rnf_core.detect.contract import Problem, Scoring
-from rnf_core.models.forest import foreseen
 
 _MIXTURE_ROWS, _ROUGH_ROWS, _SCALE_ROWS = 8_000, 4_000, 2_000
 _EARLY_ITERATIONS, _SCALE_ITERATIONS = 15, 9
@@ -48,12 +48,12 @@ class LinearFit:
 
         self._scale = starting_scale(labels[self._sample], self._recording.step)
         is_wild = ~self._coded & (np.abs(self._scale.forward(labels)) > _WILD)
-        is_foreseen = foreseen(is_wild, self._ensemble.views.trees, problem.groups)
-        # The scale takes in a far cluster that the features foresee, such as a few eastern longitudes.
-        self._reach = labels[is_foreseen]
+        is_supported = supported(is_wild, problem)
+        # The scale takes in a far cluster that its rows support, such as a few eastern longitudes.
+        self._reach = labels[is_supported]
         self._scale = self._scale.reaching(self._reach)
         start = (
-            np.where(self._coded | (is_wild & ~is_foreseen), 0, 1 if trust is None else trust) + _DISTRUSTED
+            np.where(self._coded | (is_wild & ~is_supported), 0, 1 if trust is None else trust) + _DISTRUSTED
         )
         self._trust = self._weights = np.where(self._trusted, 1.0, start)
         passes = self._ensemble.effort.passes if trust is None else 2

@@ -4,18 +4,18 @@ Such rows share many features, so a model that has seen some of them takes the o
 is therefore predicted with all of it held out, and in ratios, since a unit is a factor.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from heapq import nlargest
 
 import numpy as np
 
-from rnf_core.detect.causes.candidates import LEAST_GAP, Block, Candidates
+from rnf_core.base.labels import distinct_values
+from rnf_core.detect.causes.candidates import LEAST_GAP, SAME_ROWS, Block, Candidates, distinct, overlap
 from rnf_core.detect.causes.cause import CauseKind
 from rnf_core.detect.causes.companions import HALF_A_DECADE, companions, power_of_ten_odds
 from rnf_core.detect.causes.finding import (
     Finding,
-    Level,
     Line,
     fits,
     is_plainly_converted,
@@ -37,26 +37,21 @@ from rnf_core.models.ridge.fit import Expectation, RidgeFit, Scale
 from rnf_core.models.ridge.ratios import RatioBasis
 from rnf_core.schema.roles import Role
 
-_ROUNDS, _MOST_JUDGED, _FEWEST_VALUES = 4, 2, 3
+_ROUNDS, _MOST_JUDGED = 4, 2
+_FEWEST_VALUES = 3  # rows with equal labels may be copies, so they count as one
 _SIGNIFICANT = 4.5  # in standard errors
 _ASKED, _ASSERTED = 2.0, 8.0  # log odds against chance, for several columns that each fall on a power of ten
-_SAME_ROWS = 0.9
 _MOST_INDICATORS = 40
 
 
-def block_findings(
-    dataset: Dataset, layout: Layout, labels: np.ndarray, earlier: Sequence[Finding]
-) -> list[Finding]:
-    """`labels` are those that the `earlier` findings leave."""
+def block_findings(dataset: Dataset, layout: Layout, labels: np.ndarray) -> list[Finding]:
     positive = np.where(labels > 0, labels, np.nan)
     if np.sum(labels > 0) < max(FEWEST_ROWS, 4 * int(np.sum(labels < 0))):
         return []
     found: list[Finding] = []
     search = _Search(dataset, layout, positive)
     for _ in range(_ROUNDS):
-        judged = [
-            finding for block in search.promising([*earlier, *found]) if (finding := search.judged(block))
-        ]
+        judged = [finding for block in search.promising(found) if (finding := search.judged(block))]
         if not judged:
             break
         for finding in search.with_repeats(max(judged, key=lambda finding: finding.gain)):
@@ -72,8 +67,7 @@ class _Search:
         self._dataset, self._layout, self._labels = dataset, layout, labels
         self._candidates = Candidates(dataset, layout.order.codes)
         self._scale = Scale(1e-6 * float(np.nanmin(labels)))  # a logarithm for every label
-        measured = (c.name for c in dataset.columns if c.role is Role.NUMBER and not c.is_time)
-        self._measured = {name: dataset.numbers[name] for name in measured}
+        self._measured = dataset.measurements
         categories = [column.name for column in dataset.columns if column.role is Role.CATEGORY]
         others = [column.name for column in dataset.columns if column.name not in categories]
         numbers = dict(self._measured)
@@ -98,8 +92,8 @@ class _Search:
         blocks += filter(self._hang_together, self._candidates.clusters(labels))
         by_the_row: dict[Block, float] = {}
         with_companions: dict[Block, float] = {}
-        for block in _distinct(blocks, [each.rows for each in known]):
-            if (count := _values(labels[block.rows])) >= _FEWEST_VALUES:
+        for block in distinct(blocks, [each.rows for each in known]):
+            if (count := distinct_values(labels[block.rows])) >= _FEWEST_VALUES:
                 gap = np.nanmedian(logs[block.rows]) - middle
                 is_whole = abs(gap) >= HALF_A_DECADE and bool(self._companions(block.rows))
                 gap = gap if is_whole else fit.gap_without(block.rows)
@@ -123,7 +117,7 @@ class _Search:
             rows = self._grown(block.rows, self._gains(repair, expected, block.rows, factors))
             if len(rows) < SHORTEST or not set(factors) <= set(self._companions(rows)):
                 return None
-            is_settled, block = _overlap(rows, block.rows) >= _SAME_ROWS, self._candidates.run(rows)
+            is_settled, block = overlap(rows, block.rows) >= SAME_ROWS, self._candidates.run(rows)
             if is_settled:
                 break
         rows = block.rows[~np.isnan(self._labels[block.rows])]
@@ -141,13 +135,21 @@ class _Search:
             is_asked = is_certain or (
                 repair.unit.is_common and strength >= _SIGNIFICANT and _is_alone(repair, peers)
             )
-            is_certain &= repair.digits >= TELLING_DIGITS or not self._is_a_category(block)
+            is_certain &= repair.digits >= TELLING_DIGITS or not self._candidates.is_a_category(block)
         if not is_asked:
             return None
         gain = float(repair.gains(self._labels[rows], expected[rows]).sum())
         place = self._candidates.named(block).place
         return Finding(
-            CauseKind.UNIT, place, block.rows, expected, gain, strength, is_certain, repair, None, factors
+            CauseKind.UNIT,
+            place,
+            block.rows,
+            expected,
+            gain,
+            strength,
+            is_certain,
+            repair,
+            companions=factors,
         )
 
     def with_repeats(self, finding: Finding) -> list[Finding]:
@@ -176,7 +178,10 @@ class _Search:
         training = ~np.isnan(self._labels)
         rows = block.rows[training[block.rows]]
         training[rows] = False
-        if training.sum() < max(len(rows), FEWEST_ROWS / 2) or _values(self._labels[rows]) < _FEWEST_VALUES:
+        if (
+            training.sum() < max(len(rows), FEWEST_ROWS / 2)
+            or distinct_values(self._labels[rows]) < _FEWEST_VALUES
+        ):
             return None
         fit = self._fit(basis, training)
         expected = fit.held_out(block.peers)
@@ -189,7 +194,7 @@ class _Search:
         varies = np.linalg.norm([1.48 * np.median(np.abs(peers)), width / len(peers), (width - usual) / 2])
         leeway = float(np.hypot(varies / width, fit.standard_error(rows)))
         repair = best_repair(self._labels[rows], expected[rows], fit.inliers, leeway)
-        strength = abs(gap) / width / np.hypot(leeway, _values(self._labels[rows]) ** -0.5)
+        strength = abs(gap) / width / np.hypot(leeway, distinct_values(self._labels[rows]) ** -0.5)
         return (expected, repair, float(strength), peers) if repair.factor > 0 else None
 
     def _gains(
@@ -213,19 +218,6 @@ class _Search:
     def _companions(self, rows: np.ndarray) -> dict[str, float]:
         return companions(self._labels, self._measured, rows)
 
-    def _is_a_category(self, block: Block) -> bool:
-        """Whether the rows could be of another kind: a cluster, or all that share a feature's value."""
-        if isinstance(block.place, Level) and block.place.grouping.name == self._dataset.label_name:
-            return True
-        columns = self._candidates.columns.items()
-        sharing = {
-            name
-            for name, codes in columns
-            if (code := np.bincount(codes[block.rows] + 1).argmax() - 1) >= 0
-            if _overlap(np.flatnonzero(codes == code), block.rows) >= _SAME_ROWS
-        }
-        return bool(sharing) and sharing.isdisjoint([*self._dataset.sources, self._dataset.time_name])
-
     def _hang_together(self, cluster: Block) -> bool:
         """Whether its rows resemble each other. If they do not, the detector finds them one by one."""
         values, own = self._dataset.features.values, cluster.rows[:: 1 + len(cluster.rows) // 200]
@@ -239,22 +231,3 @@ class _Search:
 def _is_alone(repair: Repair, peers: np.ndarray) -> bool:
     gap = abs(np.log(repair.factor))
     return bool(gap >= HALF_A_DECADE * 1.5 and np.sum(np.abs(peers) >= 0.7 * gap) <= 1)
-
-
-def _distinct(blocks: list[Block], known: list[np.ndarray]) -> Iterator[Block]:
-    seen = list(known)
-    for block in blocks:
-        if all(_overlap(block.rows, rows) < _SAME_ROWS for rows in seen):
-            seen.append(block.rows)
-            yield block
-
-
-def _overlap(first: np.ndarray, second: np.ndarray) -> float:
-    if min(len(first), len(second)) < max(len(first), len(second)) / 2:
-        return 0.0
-    return 2 * np.isin(first, second, kind="table").sum() / (len(first) + len(second))
-
-
-def _values(labels: np.ndarray) -> int:
-    """Rows with equal labels may be copies, so they count as one."""
-    return len(np.unique(labels[~np.isnan(labels)]))

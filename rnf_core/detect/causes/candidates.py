@@ -1,4 +1,4 @@
-"""Sets of rows that could share a unit of their own: a run of the file, a value of any column, a cluster."""
+"""Sets of rows that could share a mistake: a run of the file, a value of any column, a cluster."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -17,6 +17,7 @@ LEAST_GAP = np.log(1.45)  # of the least factor that has a name
 _LEAST_EMPTY = np.log(2.5)  # between a cluster and the other labels
 _LARGEST_SHARE = 0.45
 _MOST_OF_A_COLUMN = 3
+SAME_ROWS = 0.9
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,9 +84,38 @@ class Candidates:
             Level(Grouping(name, codes, names.tolist()), int(codes[block.rows[0]])), block.rows, block.peers
         )
 
+    def is_a_category(self, block: Block) -> bool:
+        """Whether the rows could be of another kind: a cluster, or all that share a feature's value."""
+        dataset = self._dataset
+        if isinstance(block.place, Level) and block.place.grouping.name == dataset.label_name:
+            return True
+        sharing = {
+            name
+            for name, codes in self.columns.items()
+            if (code := np.bincount(codes[block.rows] + 1).argmax() - 1) >= 0
+            if overlap(np.flatnonzero(codes == code), block.rows) >= SAME_ROWS
+        }
+        return bool(sharing) and sharing.isdisjoint([*dataset.sources, dataset.time_name])
+
     def _level(self, name: str, inside: np.ndarray, peers: np.ndarray) -> Block:
         """Unnamed, since most are dropped at once and spelling out a column's levels takes long."""
         return Block(Level(Grouping(name, inside * 1, []), 1), np.flatnonzero(inside), peers)
 
     def _could_be(self, sizes: np.ndarray, fewest: int) -> np.ndarray:
         return (sizes >= fewest) & (sizes <= _LARGEST_SHARE * len(self._places))
+
+
+def distinct(blocks: list[Block], known: list[np.ndarray]) -> Iterator[Block]:
+    """Those whose rows are neither known nor an earlier block's."""
+    seen = list(known)
+    for block in blocks:
+        if all(overlap(block.rows, rows) < SAME_ROWS for rows in seen):
+            seen.append(block.rows)
+            yield block
+
+
+def overlap(first: np.ndarray, second: np.ndarray) -> float:
+    """Dice's coefficient, or 0 where it must be far from 1."""
+    if min(len(first), len(second)) < max(len(first), len(second)) / 2:
+        return 0.0
+    return 2 * np.isin(first, second, kind="table").sum() / (len(first) + len(second))

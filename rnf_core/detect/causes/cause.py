@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from rnf_core.base.other_cells import cells_text
+from rnf_core.features.dataset import Dataset
 
 STRETCH_ID = re.compile(r"(.*-rows)-(\d+)-(\d+)")
 
@@ -21,6 +22,7 @@ class CauseKind(StrEnum):
     DRIFT = "drift"
     STUCK = "stuck"
     MISALIGNED = "slipped"
+    COLUMNS = "columns"
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +36,7 @@ class Cause:
     is_question: bool  # it could be real, so its rows are not flagged until a reviewer says that it is not
     picture: Mapping[str, Any]  # plain lists and numbers, which `report.cause_figures` draws
     companions: Mapping[str, float] = field(default_factory=dict)  # other columns that are off, and by what
+    takes_the_label: str = ""  # the column in which the rows' given labels belong
 
     @property
     def statement(self) -> str:
@@ -50,12 +53,18 @@ class Cause:
         """Whether its rows follow each other in time or in the file, rather than share a source."""
         return STRETCH_ID.fullmatch(self.id) is not None
 
-    def other_cells(self, numbers: Mapping[str, np.ndarray], rows: np.ndarray) -> list[str]:
-        """For each of these rows, the cells beside the label that the repair converts, as text."""
-        cells = {name: (numbers[name][rows] / factor).tolist() for name, factor in self.companions.items()}
+    def other_values(self, dataset: Dataset, rows: np.ndarray) -> dict[str, np.ndarray]:
+        """For these of its rows, what the repair writes into columns beside the label."""
+        moved = {self.takes_the_label: dataset.labels[rows]} if self.takes_the_label else {}
+        known = (name for name in self.companions if name in dataset.numbers)
+        return moved | {name: dataset.numbers[name][rows] / self.companions[name] for name in known}
+
+    def other_cells(self, dataset: Dataset, rows: np.ndarray) -> list[str]:
+        """The same, as a text for each row."""
+        columns = {name: values.tolist() for name, values in self.other_values(dataset, rows).items()}
         return [
             cells_text(
-                {name: float(f"{values[at]:.12g}") for name, values in cells.items() if abs(values[at]) > 0}
+                {n: float(f"{cells[at]:.14g}") for n, cells in columns.items() if not np.isnan(cells[at])}
             )
             for at in range(len(rows))
         ]

@@ -67,9 +67,13 @@ class Finding:
     repair: Repair | None = None
     donors: np.ndarray | None = None  # of slipped labels: the row that holds each row's label, or -1
     companions: Mapping[str, float] = field(default_factory=dict)  # other columns that are off, and by what
+    sources: Mapping[str, str] = field(default_factory=dict)  # by column, the one that holds its values
+    moved: np.ndarray | None = None  # the labels of `rows`, as another column holds them
 
     def corrected(self, labels: np.ndarray) -> np.ndarray:
         """What belongs in `rows`, NaN where the labels do not tell."""
+        if self.moved is not None:
+            return self.moved
         if self.donors is not None:
             return np.where(self.donors >= 0, labels[self.donors], np.nan)
         if self.repair is None or self.repair.is_rough:

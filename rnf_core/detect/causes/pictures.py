@@ -78,7 +78,7 @@ def picture(finding: Finding, dataset: Dataset, corrected: np.ndarray) -> dict[s
 
 def _measure(finding: Finding, labels: np.ndarray) -> Measure:
     """The label itself, unless the mistake only shows against the predictions."""
-    if finding.kind in (CauseKind.SCATTER, CauseKind.REVERSED, CauseKind.STUCK):
+    if finding.kind in (CauseKind.SCATTER, CauseKind.REVERSED, CauseKind.STUCK, CauseKind.COLUMNS):
         return Measure.LABEL
     expected, repair = finding.expected, finding.repair
     if repair is None:

@@ -25,8 +25,8 @@ _LARGE = 9  # a factor that is worth a question whatever the file is sorted by
 _LEAST_TRAINING = 0.25  # of the rows
 
 
-def search(layout: Layout, labels: np.ndarray) -> tuple[list[Finding], np.ndarray]:
-    """The findings, in the order in which their repairs apply, and the labels with all of them corrected."""
+def search(layout: Layout, labels: np.ndarray) -> list[Finding]:
+    """The findings, in the order in which their repairs apply."""
     labels = labels.copy()
     found = _stuck(layout, labels)
     for _ in range(_ROUNDS):
@@ -40,7 +40,7 @@ def search(layout: Layout, labels: np.ndarray) -> tuple[list[Finding], np.ndarra
         found += accepted
         if not accepted or (is_settled and len(accepted) == len(findings)):
             break
-    return [each for finding in found if (each := _unless_plainly_explained(finding, layout))], labels
+    return [each for finding in found if (each := _unless_plainly_explained(finding, layout))]
 
 
 def _unless_plainly_explained(finding: Finding, layout: Layout) -> Finding | None:
@@ -107,7 +107,7 @@ class _Survey:
         stretches = (each for line in lines for each in suspect_stretches(line, residuals))
         self.stretches: list[Stretch] = []
         for stretch in sorted(stretches, key=lambda stretch: -stretch.suspicion):
-            if len(self.stretches) < _MOST_STRETCHES and not _mostly_in(stretch.rows, self.stretches, 0.7):
+            if len(self.stretches) < _MOST_STRETCHES and not mostly_in(stretch.rows, self.stretches, 0.7):
                 self.stretches.append(stretch)
         self.misaligned = _misaligned(layout, labels, self.along, self.along)
 
@@ -144,9 +144,9 @@ def _judged(layout: Layout, labels: np.ndarray, found: list[Finding]) -> tuple[l
     sources = [finding for finding in by_level if finding]
     stretches = survey.stretch_findings(labels)
     # What a repair leaves over is no new cause.
-    stretches = [each for each in stretches if not _mostly_in(each.rows, _along_lines(found), 0.5)]
+    stretches = [each for each in stretches if not mostly_in(each.rows, _along_lines(found), 0.5)]
     findings = _better_told(sources, stretches, labels)
-    is_explained = all(_mostly_in(rows, findings, 0.7) for rows in survey.suspect_rows())
+    is_explained = all(mostly_in(rows, findings, 0.7) for rows in survey.suspect_rows())
     return findings, is_explained and not survey.misaligned
 
 
@@ -161,12 +161,12 @@ def _better_told(sources: list[Finding], stretches: list[Finding], labels: np.nd
     """Where a source and a stretch hold the same rows, the source is named, unless its rest is sound."""
     kept = []
     for stretch in stretches:
-        if _mostly_in(stretch.rows, sources, 0.85):
+        if mostly_in(stretch.rows, sources, 0.85):
             beaten = [each for each in sources if _is_sound_beyond(each, stretch, labels)]
             if not beaten:
                 continue
         else:
-            beaten = [each for each in sources if _mostly_in(each.rows, [stretch], 0.6)]
+            beaten = [each for each in sources if mostly_in(each.rows, [stretch], 0.6)]
         sources = [each for each in sources if each not in beaten]
         kept.append(stretch)
     return sources + kept
@@ -174,7 +174,7 @@ def _better_told(sources: list[Finding], stretches: list[Finding], labels: np.nd
 
 def _is_sound_beyond(source: Finding, stretch: Finding, labels: np.ndarray) -> bool:
     rest = np.setdiff1d(source.rows[~np.isnan(labels[source.rows])], stretch.rows)
-    if not _mostly_in(stretch.rows, [source], 0.85) or len(rest) < 6:
+    if not mostly_in(stretch.rows, [source], 0.85) or len(rest) < 6:
         return False
     expected = source.expected[rest]
     if source.repair is None:
@@ -206,5 +206,5 @@ def _along_lines(findings: list[Finding]) -> list[Finding]:
     return [finding for finding in findings if isinstance(finding.place, Line)]
 
 
-def _mostly_in(rows: np.ndarray, others: Iterable[Finding | Stretch], share: float) -> bool:
+def mostly_in(rows: np.ndarray, others: Iterable[Finding | Stretch], share: float) -> bool:
     return bool(np.isin(rows, np.concatenate([rows[:0], *(each.rows for each in others)])).mean() >= share)

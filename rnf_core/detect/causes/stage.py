@@ -11,10 +11,11 @@ from rnf_core.detect.calibrated.placeholders import find_placeholders
 from rnf_core.detect.causes.blocks import block_findings
 from rnf_core.detect.causes.cause import Cause, CauseKind
 from rnf_core.detect.causes.checks import cause_checks
+from rnf_core.detect.causes.columns import column_findings
 from rnf_core.detect.causes.finding import Finding, Level
-from rnf_core.detect.causes.layout import lay_out
+from rnf_core.detect.causes.layout import Layout, lay_out
 from rnf_core.detect.causes.pictures import picture
-from rnf_core.detect.causes.search import search
+from rnf_core.detect.causes.search import mostly_in, search
 from rnf_core.detect.causes.units import Resolution
 from rnf_core.detect.causes.windows import FEWEST_ROWS
 from rnf_core.detect.causes.wording import cause_id, message
@@ -31,6 +32,16 @@ class Examination:
     @property
     def causes(self) -> list[Cause]:
         return [cause for cause, _ in self.found]
+
+    def corrected_dataset(self, given: Dataset) -> Dataset:
+        """With the certain causes repaired, in the label and in the other columns that they touch."""
+        numbers: dict[str, np.ndarray] = {}
+        for cause in (cause for cause in self.causes if not cause.is_question):
+            for name, values in cause.other_values(given, cause.rows).items():
+                numbers.setdefault(name, given.numbers[name].copy())[cause.rows] = values
+        return replace(
+            given.with_numbers(numbers), labels=np.where(np.isnan(given.labels), np.nan, self.corrected)
+        )
 
     def differences(self) -> Iterator[np.ndarray]:
         """For each difference that is or may be real, a column from which the detector can learn it.
@@ -61,8 +72,7 @@ def examine(
         exempt |= trusted
     with threadpool_limits(1, "blas"):
         layout = lay_out(dataset, labels)
-        findings, left = search(layout, labels)
-        findings += block_findings(dataset, layout, left, findings)
+        findings = _findings(dataset, layout, labels)
 
     answers = answers or {}
     ids = [cause_id(finding, answers) for finding in findings]
@@ -93,6 +103,23 @@ def examine(
         found.append((_cause(name, finding, dataset, after, exempt), finding))
     found = sorted((pair for pair in found if pair[0].rows.size), key=lambda pair: -len(pair[0].rows))
     return Examination(found, real, corrected, cause_checks(dataset, layout, [cause for cause, _ in found]))
+
+
+def _findings(dataset: Dataset, layout: Layout, labels: np.ndarray) -> list[Finding]:
+    """In the order in which their repairs apply."""
+    moved, left = column_findings(dataset, layout, labels), labels.copy()
+    for finding in moved:  # their features are wrong too, so they can teach the others nothing
+        left[finding.rows] = np.nan
+    named = search(layout, left)
+    for finding in (finding for finding in named if finding.is_certain or finding.repair is None):
+        left[finding.rows] = finding.corrected(left)
+    # A source or a period names a cause best. But judged in ratios, a question about one may be settled.
+    blocks = block_findings(dataset, layout, left)
+    certain = [finding for finding in blocks if finding.is_certain]
+    named = [each for each in named if each.is_certain or not mostly_in(each.rows, certain, 0.7)]
+    return (
+        moved + named + [each for each in blocks if each.is_certain or not mostly_in(each.rows, named, 0.5)]
+    )
 
 
 def _without_codes(labels: np.ndarray) -> np.ndarray:
@@ -131,4 +158,7 @@ def _cause(name: str, finding: Finding, dataset: Dataset, corrected: np.ndarray,
         is_question=not finding.is_certain,
         picture=picture(finding, dataset, corrected),
         companions=finding.companions,
+        takes_the_label=next(
+            (name for name, source in finding.sources.items() if source == dataset.label_name), ""
+        ),
     )

@@ -67,6 +67,15 @@ def _symptom(finding: Finding, dataset: Dataset) -> str:
     repair = finding.repair
     if finding.kind is CauseKind.STUCK:
         return f"stays at {shown(dataset.labels[finding.rows[-1]])}"
+    if finding.sources:
+        label = dataset.label_name
+        holder = finding.sources.get(label)
+        home = next(name for name in finding.sources if name != label)
+        if holder is None:
+            return f"has the very values of {_short(home)!r} as its labels"
+        if holder == home:
+            return f"looks as if {_short(label)!r} and {_short(home)!r} were swapped"
+        return f"looks shifted: its labels belong in {_short(home)!r}, and its own are in {_short(holder)!r}"
     if finding.donors is not None:
         moves = (finding.donors - finding.rows)[finding.donors >= 0]
         move = int(np.median(moves))
@@ -122,6 +131,7 @@ def _proposal(finding: Finding) -> str:
         CauseKind.REVERSED: "Mirror them?",
         CauseKind.STUCK: "Remove them?",
         CauseKind.MISALIGNED: "Move them back?",
+        CauseKind.COLUMNS: "Move them back?" if len(finding.sources) > 1 else "Review them, or remove them?",
     }[finding.kind]
 
 

@@ -19,6 +19,7 @@ class Fall(NamedTuple):
     row: int
     other: int  # the neighbour in time that it is out of order with
     mended: float
+    is_either: bool  # the other could as well be the wrong one
 
 
 @dataclass(frozen=True)
@@ -54,16 +55,17 @@ def find_growth(values: np.ndarray, time: np.ndarray, subjects: np.ndarray | Non
         slack,
         len(steps),
         [
-            Fall(int(rows[at]), int(rows[other]), float(round_to(np.array(value), step)))
-            for at, other, value in filter(None, found)
+            Fall(int(rows[at]), int(rows[other]), float(round_to(np.array(value), step)), is_either)
+            for at, other, value, is_either in filter(None, found)
         ],
     )
 
 
 def _blamed(
     at: int, values: np.ndarray, time: np.ndarray, is_same: np.ndarray, slack: float
-) -> tuple[int, int, float] | None:
-    """Of the fall after place `at`: the place to blame, the other one, and the value between its neighbours.
+) -> tuple[int, int, float, bool] | None:
+    """Of the fall after place `at`: the place to blame, the other one, the value between its neighbours,
+    and whether either could be blamed.
 
     None if the order is broken without either, since the series was then revised or started afresh.
     """
@@ -75,4 +77,4 @@ def _blamed(
             mended = float(np.interp(time[place], time[around], values[around]))
             # At a series' end nothing confirms the choice, so the place between two neighbours comes first.
             options.append((len(around), abs(values[place] - mended), place, other, mended))
-    return max(options)[2:] if options else None
+    return (*max(options)[2:], [each[0] for each in options] == [2, 2]) if options else None

@@ -25,6 +25,15 @@ def rater_column(dataset: Dataset) -> str | None:
     return None
 
 
+def unanimous(dataset: Dataset) -> np.ndarray:
+    """Whether each label is one that all of its item's raters gave, where there are several."""
+    if rater_column(dataset) is None or dataset.subjects is None:
+        return np.zeros(len(dataset.labels), dtype=bool)
+    by_item = pd.Series(dataset.labels).groupby(dataset.subjects)
+    is_shared = (by_item.transform("count") > 1) & (by_item.transform("min") == by_item.transform("max"))
+    return is_shared.to_numpy() & (dataset.subjects >= 0) & ~np.isnan(dataset.labels)
+
+
 def raters(dataset: Dataset) -> pd.DataFrame | None:
     """A line for each rater, the least reliable first, or None where there is no panel.
 
@@ -66,9 +75,8 @@ class _Panel:
         terms = {"mass": self._weights, "total": self._weights * self._fair, "labels": 1}
         sums = pd.DataFrame(terms).groupby(self._item, sort=False).sum()
         error = np.minimum(self._usual / np.sqrt(sums["mass"]), robust_spread(self._fair))
-        return pd.DataFrame(
-            {"consensus": sums["total"] / sums["mass"], "standard_error": error, "labels": sums["labels"]}
-        )
+        on_the_scale = (sums["total"] / sums["mass"]).clip(self._labels.min(), self._labels.max())
+        return pd.DataFrame({"consensus": on_the_scale, "standard_error": error, "labels": sums["labels"]})
 
     def _judge_raters(self) -> None:
         total, mass, count = (

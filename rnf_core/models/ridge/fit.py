@@ -132,9 +132,10 @@ class RidgeFit:
         own, middle = is_left_out[self._rows], np.median(self._target)
         gram = self._gram - (self._design[own].T * self._weights[own]) @ self._design[own]
         moment = (self._weights * ~own * (self._target - middle)) @ self._design
-        some = rows[:: 1 + len(rows) // _BAND_ROWS]
+        some = rows[~np.isnan(self._labels[rows])]
+        some = some[:: 1 + len(some) // _BAND_ROWS]
         predicted = (self._basis[some] - self._means) @ np.linalg.solve(gram, moment) + middle
-        return float(np.nanmedian(self._scale.forward(self._labels[some]) - predicted))
+        return float(np.median(self._scale.forward(self._labels[some]) - predicted))
 
     def standard_error(self, rows: np.ndarray) -> float:
         """The standard error of these rows' mean prediction, in widths. It grows with their novelty."""
