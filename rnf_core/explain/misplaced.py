@@ -43,6 +43,20 @@ class _Move(NamedTuple):
     def is_copy(self) -> bool:
         return self.sources == (None, self.window[1]) and self.window[0] == 0
 
+    def undone(self, model: RowModel, rows: np.ndarray) -> dict[int, np.ndarray]:
+        """By column, these rows' right values."""
+        parts = zip(self.window, self.sources, self.signs, strict=True)
+        return {to: sign * model.values[source][rows] for to, source, sign in parts if source is not None}
+
+    def is_possible(self, model: RowModel, rows: np.ndarray) -> np.ndarray:
+        """Whether undoing it leaves every cell about within its column's range."""
+        if self.is_copy:
+            return model.values[0][rows] == model.values[self.window[1]][rows]
+        pairs = ((values, model.known[column]) for column, values in self.undone(model, rows).items())
+        return np.all(
+            [np.abs(v - v.clip(known.min(), known.max())) <= np.ptp(known) / 10 for v, known in pairs], axis=0
+        )
+
 
 def misplaced_cells(model: RowModel, suspects: Suspects, order: Sequence[str]) -> dict[int, Explanation]:
     """`order` has the names of all the file's columns."""
@@ -52,7 +66,8 @@ def misplaced_cells(model: RowModel, suspects: Suspects, order: Sequence[str]) -
     best: dict[int, tuple[float, float, _Move, float]] = {}
     for window, moves in _moves(model, order):
         is_whole = ~np.isnan([model.values[column][rows] for column in window]).any(axis=0)
-        if (at := np.flatnonzero(is_whole & misfits[:, window].any(axis=1))).size:
+        at = np.flatnonzero(is_whole & misfits[:, window].any(axis=1))
+        if (at := at[np.any([move.is_possible(model, rows[at]) for move in moves], axis=0)]).size:
             accounts = _Accounts(model, rows[at], filled[at], window)
             chances, odds = accounts.weighed(moves, len(suspects.labels))
             for line, place in np.argwhere(chances >= LIKELY):
@@ -99,7 +114,7 @@ class _Accounts:
     def __init__(
         self, model: RowModel, rows: np.ndarray, filled: np.ndarray, window: tuple[int, ...]
     ) -> None:
-        self._model, self._window = model, window
+        self._model, self._rows, self._window = model, rows, window
         self._cells = {column: model.values[column][rows] for column in window}
         self.mean, self._covariance = model.joint.given_the_rest(filled, list(window))
 
@@ -127,15 +142,9 @@ class _Accounts:
         return chances, weighed - logsumexp(plain, axis=0)
 
     def _moved(self, move: _Move) -> np.ndarray:
-        right = {
-            column: sign * self._cells[source]
-            for column, source, sign in zip(move.window, move.sources, move.signs, strict=True)
-            if source is not None
-        }
+        right = move.undone(self._model, self._rows)
         density = self._fitting(right, only_usual=True)
-        for column, values in right.items():
-            known = self._model.known[column]
-            density[np.abs(values - values.clip(known.min(), known.max())) > np.ptp(known) / 10] = -np.inf
+        density[~move.is_possible(self._model, self._rows)] = -np.inf
         if move.is_swap:
             is_at_home = np.any([self._share(column) >= _COMMON for column in move.window], axis=0)
             return np.where(is_at_home | (self._cells[0] == right[0]), -np.inf, density)
@@ -188,11 +197,7 @@ def _explained(
     model: RowModel, row: int, chance: float, move: _Move, expected: float, step: float
 ) -> Explanation:
     names, label = model.names, shown(model.values[0][row])
-    right = {
-        column: sign * float(model.values[source][row])
-        for column, source, sign in zip(move.window, move.sources, move.signs, strict=True)
-        if source is not None
-    }
+    right = {column: float(values[0]) for column, values in move.undone(model, np.array([row])).items()}
     repair = right.pop(0, float(round_to(np.array(model.usual(0, expected)), step)))
     cells = {names[c]: value for c, value in right.items() if value != model.values[c][row]}
     other = move.window[1]

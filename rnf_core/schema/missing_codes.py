@@ -36,13 +36,14 @@ def find_codes(values: np.ndarray) -> tuple[float, ...]:
     real = distinct[~spelled]
     middle = real[len(real) // 2]
     prices = len(real) > _EDGE_VALUES and np.mean(np.floor(real) % 10 == 9) > _PRICE_POINTS
-    codes = []
+    codes, rows = [], counts.sum()
     for side in (1, -1):  # the low end is judged as the high end of the mirrored values
         outward, often, is_real = side * distinct[::side], counts[::side], ~spelled[::side]
+        beyond = np.cumsum((often * is_real)[::-1])[::-1]
         for at in np.flatnonzero(~is_real & (outward > side * middle)):
-            code, inside, strays = side * outward[at], is_real[:at], often[at:][is_real[at:]].sum()
+            code, inside, strays = side * outward[at], is_real[:at], beyond[at]
             if (
-                strays <= min(_MOST_STRAYS * counts.sum(), often[at] / 3)
+                strays <= min(_MOST_STRAYS * rows, often[at] / 3)
                 and not (prices and code > 0)
                 and _stands_apart(code, often[at], side * outward[:at][inside], often[:at][inside])
             ):
@@ -76,4 +77,5 @@ def _stands_apart(code: float, count: int, real: np.ndarray, counts: np.ndarray)
 
 
 def _among(values: np.ndarray, spellings: np.ndarray) -> np.ndarray:
-    return np.isin(np.round(values.clip(-1e12, 1e12), 3), spellings)  # float32 spells 99.9 as 99.900002
+    rounded, ordered = np.round(values.clip(-1e12, 1e12), 3), np.sort(spellings)  # float32 has 99.900002
+    return ordered[np.searchsorted(ordered, rounded) % len(ordered)] == rounded

@@ -23,7 +23,7 @@ def find_placeholders(labels: np.ndarray, values: np.ndarray) -> dict[float, int
     others = np.delete(distinct, codes + [commonest] * is_unusual_code)
     if len(others) < 3:
         return {}
-    rest = labels[np.isin(labels, others)]
+    rest = np.repeat(others, np.delete(counts, codes + [commonest] * is_unusual_code))  # in order
     spread, (low, high) = robust_spread(rest), np.quantile(rest, [0.01, 0.99])
     usual_gap = float(np.median(np.diff(others)))
     found = {}
@@ -49,7 +49,7 @@ def find_placeholders(labels: np.ndarray, values: np.ndarray) -> dict[float, int
 
 def _resumes_past_the_end(code: float, count: int, rest: np.ndarray, usual_gap: float) -> bool:
     """Ages that stop at 85 do not resume at 98. An exponential tail says how many could lie so far out."""
-    below = np.sort(rest[rest < code])
+    below = rest[: np.searchsorted(rest, code)]
     if count < _RECURRING or len(below) < max(2 * _TAIL_ROWS, 0.98 * len(rest)):
         return False
     tail = below[-_TAIL_ROWS:]

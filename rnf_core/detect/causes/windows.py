@@ -33,7 +33,8 @@ def suspect_stretches(line: Line, residuals: np.ndarray) -> list[Stretch]:
     if count > _LONG_LINE:  # here a few typos fall together by chance, so their weight counts as noise
         values = values / max(1, np.diff(values).std() / np.sqrt(2))
         lengths = lengths[::2]
-    starts = [np.arange(len(rows) - length, -1, -max(1, length // 12)) for length in lengths]
+    overlap = 4 if count > _LONG_LINE else 12  # windows of one length that cover a row
+    starts = [np.arange(len(rows) - length, -1, -max(1, length // overlap)) for length in lengths]
     start, length = np.concatenate(starts), np.repeat(lengths, [len(each) for each in starts])
     sums = np.r_[0, values.cumsum()]
     inside = (sums[start + length] - sums[start]) / length
