@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from rnf_core.base.checks import Check, Status
+from rnf_core.base.parallel import meanwhile
 from rnf_core.base.progress import Progress, portion, silent
 from rnf_core.detect.causes.stage import Examination, examine
 from rnf_core.detect.contract import Problem, Scoring
@@ -50,14 +51,17 @@ def rank(
 
     # 3. Explain each suspect, and check how far the result can be trusted.
     progress(0.94, "Explaining the suspects")
-    table = row_table(dataset, problem, scoring, rows)
-    detectability = measure_detectability(problem.labels, scoring)
+    with meanwhile() as start:
+        explained = start(row_table, dataset, problem, scoring, rows)
+        detectability = measure_detectability(problem.labels, scoring)
+        checks = run_checks(dataset, problem, scoring, detectability)
+    table = explained.result()
     notes = [*unscored_notes(dataset), *settings.unused_note(), *scoring.notes, *odd_cell_note(table)]
     ranking = Ranking(
         rows=table,
         method=settings.method,
         count=int(scoring.removed.sum()),
-        checks=[*run_checks(dataset, problem, scoring, detectability), *of_predictions, *shared.checks],
+        checks=[*checks, *of_predictions, *shared.checks],
         notes=[*dataset.notes, *notes],
         error_interval=None if detectability is None else detectability.error_interval,
         causes=shared.causes,

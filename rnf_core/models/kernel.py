@@ -11,6 +11,7 @@ from rnf_core.base.parallel import run_tasks
 
 _TUNING_ROWS = 600
 _BLOCK_ROWS = 2_048
+_SINGLE_PRECISION_FROM = 20_000  # rows. It halves the time, and so few inducing points err far more
 Posterior = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
 
 
@@ -100,9 +101,13 @@ class KernelModel:
         blocks = [slice(start, start + _BLOCK_ROWS) for start in range(0, len(target), _BLOCK_ROWS)]
         mapped, root_precision = np.empty((len(target), len(basis)), np.float32), np.empty(len(target))
 
+        kind = np.float32 if len(target) > _SINGLE_PRECISION_FROM else float
+
         def map_block(rows: slice) -> tuple[np.ndarray, np.ndarray]:
             scaled = self._scaled(self._values[rows])
-            part = self._covariance(scaled, basis) @ whiten
+            part = (self._covariance(scaled.astype(kind), basis.astype(kind)) @ whiten.astype(kind)).astype(
+                float
+            )
             # What the inducing points cannot express counts as noise.
             missed = self._prior_variance(scaled) - _row_squares(part)
             root_precision[rows] = 1 / np.sqrt(1 / precision[rows] + np.maximum(missed, 0))
@@ -122,9 +127,9 @@ class KernelModel:
         misfit, variance = target * root_precision, np.empty(len(target))
 
         def leave_out(rows: slice) -> None:
-            part = mapped[rows].astype(float)
+            part = mapped[rows].astype(kind)
             misfit[rows] -= part @ coefficients
-            variance[rows] = 1 / np.maximum(1 - _row_squares(part @ to_leverage), 1e-6)
+            variance[rows] = 1 / np.maximum(1 - _row_squares(part @ to_leverage.astype(kind)), 1e-6)
 
         with threadpool_limits(1, "blas"):
             run_tasks(leave_out, zip(blocks), local=True)
@@ -153,8 +158,8 @@ class KernelModel:
         return values * np.exp(self._parameters[self._length_of])
 
     def _covariance(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
-        amplitude, linear = np.exp(self._parameters[-3:-1])
-        covariance = np.empty((len(left), len(right)))
+        amplitude, linear = np.exp(self._parameters[-3:-1]).tolist()
+        covariance = np.empty((len(left), len(right)), left.dtype)
         for start in range(0, len(left), 128):  # small blocks stay in the cache
             block = left[start : start + 128]
             products = block @ right.T
@@ -222,7 +227,7 @@ def _distances(products: np.ndarray, left: np.ndarray, right: np.ndarray) -> np.
 
 
 def _decay(distance: np.ndarray, amplitude: float) -> np.ndarray:
-    decay = np.log(amplitude) - distance
+    decay = float(np.log(amplitude)) - distance
     return np.exp(decay, out=decay)
 
 

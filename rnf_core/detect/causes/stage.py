@@ -7,6 +7,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from rnf_core.base.checks import Check
+from rnf_core.base.parallel import meanwhile
 from rnf_core.detect.calibrated.placeholders import find_placeholders
 from rnf_core.detect.causes.blocks import block_findings
 from rnf_core.detect.causes.cause import Cause, CauseKind
@@ -110,11 +111,14 @@ def _findings(dataset: Dataset, layout: Layout, labels: np.ndarray) -> list[Find
     moved, left = column_findings(dataset, layout, labels), labels.copy()
     for finding in moved:  # their features are wrong too, so they can teach the others nothing
         left[finding.rows] = np.nan
-    named = search(layout, left)
-    for finding in (finding for finding in named if finding.is_certain or finding.repair is None):
-        left[finding.rows] = finding.corrected(left)
+    with meanwhile() as start:  # most tables have no cause, and then the two searches are independent
+        blocks_as_given = start(block_findings, dataset, layout, left.copy())
+        named = search(layout, left)
     # A source or a period names a cause best. But judged in ratios, a question about one may be settled.
-    blocks = block_findings(dataset, layout, left)
+    settled = [finding for finding in named if finding.is_certain or finding.repair is None]
+    for finding in settled:
+        left[finding.rows] = finding.corrected(left)
+    blocks = block_findings(dataset, layout, left) if settled else blocks_as_given.result()
     certain = [finding for finding in blocks if finding.is_certain]
     named = [each for each in named if each.is_certain or not mostly_in(each.rows, certain, 0.7)]
     return (

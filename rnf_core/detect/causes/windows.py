@@ -42,8 +42,9 @@ def suspect_stretches(line: Line, residuals: np.ndarray) -> list[Stretch]:
     leans = (
         np.abs(inside - outside) * np.sqrt(length * (1 - length / count)) * (np.abs(inside) > np.abs(outside))
     )
+    least = _SUSPICIOUS + (0.4 if count > _LONG_LINE else 0.2) * np.log10(count / 100)
     found: list[Stretch] = []
-    while len(found) < _MOST_SUSPECTS and leans.max() >= _SUSPICIOUS + 0.2 * np.log10(len(rows) / 100):
+    while len(found) < _MOST_SUSPECTS and leans.max() >= least:
         best = leans.argmax()
         found.append(Stretch(line, rows[start[best] : start[best] + length[best]], float(leans[best])))
         leans[(start < start[best] + length[best]) & (start + length > start[best])] = 0
