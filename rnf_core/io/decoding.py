@@ -16,6 +16,8 @@ _IN_SMALL_LETTERS = re.compile(
     rb"[\xc0-\xff][\xb3\xb8\xba\xbf\xe0-\xff]{3,}"
 )  # as Chinese, these would be rare signs
 _WESTERN_WORD = re.compile(rb"[\xc0-\xff]?(?:[A-Za-z]++[\xdf-\xff]{0,2})++")
+# Word processors leave these in pasted text, and the detector would take them for a binary file.
+_PASTED_CONTROLS = bytes.maketrans(bytes(range(0x13, 0x1B)) + b"\x1c\x1d", b" " * 10)
 _SAMPLE = 1 << 20
 
 
@@ -59,7 +61,7 @@ def _encoding_of(content: bytes) -> str:
         others = (_WESTERN,)
     else:
         others = (_WESTERN, *_EAST_ASIAN)
-    found = guess_encoding(content, [*_UNICODE, *others])
+    found = guess_encoding(content.translate(_PASTED_CONTROLS), [*_UNICODE, *others])
     if found is None or (name := codecs.lookup(found).name) in _OTHER_ALPHABETS:
         examples = "cp1251 or euc_kr" if found is None else f"{name}, which it resembles"
         raise InputError(

@@ -236,3 +236,8 @@ def test_an_alphabet_that_is_easily_mistaken_is_asked_about():
     with pytest.raises(InputError, match=r"\(--encoding\), such as cp1253"):
         read_table(content)
     assert read_table(content, ReadOptions("cp1253")).cells.columns[1] == "βάρος"
+
+
+def test_control_characters_that_were_pasted_into_text_do_not_make_it_binary():
+    content = "note,v\n" + "it\x19s a café\x1a,1\n" * 30
+    assert read_table(content.encode()).cells["note"][0] == "it\x19s a café\x1a"
