@@ -26,6 +26,7 @@ from rnf_core.features.inputs import Inputs, PictureOptions
 from rnf_core.features.pictures import network
 from rnf_core.features.pictures.damaged import damaged_note
 from rnf_core.io.arrays import flat_arrays
+from rnf_core.io.panels import holds_lists
 from rnf_core.io.source import Source
 from rnf_core.io.table import ReadOptions
 from rnf_core.schema.roles import Role
@@ -145,6 +146,8 @@ def prepare_audit(draft: Draft, reading: ReadingForm, table: Surveyed, data: str
         show_unused(source)
     with st.container():
         label = label or label_in_paths(source, inputs.plan.label)
+    if source.table.reading.raters:
+        label = source.likely_label
     earlier = continued_by(source.table.cells, Audit.all())
     form = ColumnForm(table, inputs.plan, "columns", label=label, audited=[a.origin.label for a in earlier])
     with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -155,6 +158,7 @@ def prepare_audit(draft: Draft, reading: ReadingForm, table: Surveyed, data: str
         is_asked = st.button(RUN, type="primary", icon=":material/play_arrow:", disabled=jobs.is_running())
     with st.container():
         form.mention_guess()
+        form.choose_order()
     with st.container():
         offer_later(inputs, table, earlier, form.plan.label, name)
     form.choose_main_roles()
@@ -188,17 +192,26 @@ def prepare_audit(draft: Draft, reading: ReadingForm, table: Surveyed, data: str
         offer_scan(inputs, settings, name, numbers, table.stamp)
 
 
+def with_a_whole_panel(inputs: Inputs) -> Inputs:
+    """Raters are picked one at a time, and the first alone is no panel unless its cells are lists."""
+    if not inputs.reading.raters or len(inputs.reading.raters) > 1:
+        return inputs
+    plain = replace(inputs, reading=replace(inputs.reading, raters=None))
+    cells = inspect(plain).source.table.cells.get(inputs.reading.raters[0])
+    return inputs if cells is not None and holds_lists(cells) else plain
+
+
 def read_file(draft: Draft) -> None:
     data = str(server_path(draft.typed_path)) if draft.typed_path else draft.inputs.data
     reading = ReadingForm(draft.inputs, data)
     draft = keep(replace(draft, inputs=reading.inputs))
     inputs = replace(draft.inputs, data=data)
     try:
-        table = inspect(inputs)
+        table = inspect(inputs := with_a_whole_panel(inputs))
     except InputError as error:
         explain_failure(error, reading, inputs)
     else:
-        prepare_audit(draft, reading, table, data)
+        prepare_audit(replace(draft, inputs=replace(inputs, data=draft.inputs.data)), reading, table, data)
 
 
 with st.container(key="narrow"):

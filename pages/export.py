@@ -15,7 +15,7 @@ from rnf_core.audits.audit import Audit
 from rnf_core.base.errors import InputError
 from rnf_core.base.files import file_stem
 from rnf_core.base.wording import counted
-from rnf_core.detect.subjects.panel import rater_column
+from rnf_core.detect.subjects.consensus import has_consensus
 from rnf_core.export.choices import Output, Unreviewed
 from rnf_core.export.cleaned import LOSSES, Cleaning, cleaned_name
 from rnf_core.io.changes import Caveat, Risk
@@ -108,8 +108,8 @@ def offer_tables(audit: Audit, stem: str) -> None:
     formats, tables = list(FORMATS), {"Ranked table": Output.RANKED, "Decision log": Output.DECISIONS}
     with suppress(InputError):  # the log needs none of this
         formats = [each for each in FORMATS if each != "xlsx" or fits_a_sheet(audit.cells)]
-        roles = {column.role for column in audit.encoding.columns}
-        if roles >= {Role.SOURCE, Role.SUBJECT} and rater_column(audit.dataset):
+        has_items = any(c.role is Role.SUBJECT or c.names_items for c in audit.encoding.columns)
+        if has_items and has_consensus(audit.dataset):
             tables["Raters' consensus"] = Output.CONSENSUS
     with st.container(horizontal=True):
         kind = st.selectbox("Format", formats, label_visibility="collapsed", width=120)

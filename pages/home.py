@@ -24,7 +24,7 @@ def portrait_strip() -> str:
 with st.container(key="narrow"):
     words, pictures = st.columns([6, 5], vertical_alignment="center", gap="large")
     with words:
-        st.title("Find the wrong numbers in your labels")
+        st.title("Find the wrong labels in your data")
         st.markdown(
             "Ages on photos, prices, measurements, ratings. RNF Audit ranks the labels that are most likely "
             "wrong, says why, and lets you fix each with one key."

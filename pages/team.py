@@ -1,5 +1,7 @@
 """How a team shares the queue, how far it agrees, its disputes and their rulings."""
 
+from dataclasses import replace
+
 import pandas as pd
 import streamlit as st
 
@@ -10,13 +12,23 @@ from pages.widgets.text import literal
 from rnf_core.audits.audit import Audit
 from rnf_core.base.errors import InputError
 from rnf_core.base.wording import counted
+from rnf_core.detect.subjects.consensus import has_consensus
 from rnf_core.detect.subjects.panel import rater_column, raters
+from rnf_core.export.tables import consensus_table
+from rnf_core.io.cells.style import NumberStyle
 from rnf_core.review.agreement import Team, agreement, reviewer_table
 from rnf_core.review.decisions import standing
 
+SHOWN_ITEMS = 10
+
+
+def gap_style(audit: Audit) -> NumberStyle:
+    """For a difference between labels, which between words is a number of steps."""
+    return replace(audit.style, words={}, grades=())
+
 
 def choose_rules(audit: Audit) -> None:
-    team, style = audit.team, audit.style
+    team, style = audit.team, gap_style(audit)
     with st.form(f"rules {audit.id}"):
         first, second, third = st.columns(3, gap="large")
         is_split = first.toggle(
@@ -52,7 +64,7 @@ def show_agreement(audit: Audit, log: pd.DataFrame) -> None:
     pairs, share = agreement(log, audit.labels, tolerance)
     st.write(
         f"**{share:.0%}** of {counted(pairs, 'pair')} of answers on the same row "
-        f"agree within {literal(audit.style.show(tolerance))}."
+        f"agree within {literal(gap_style(audit).show(tolerance))}."
         if pairs
         else "No row has two reviewers' answers yet."
     )
@@ -86,9 +98,24 @@ def show_raters(audit: Audit) -> None:
     st.dataframe(shown, hide_index=True, column_config=titles, placeholder="")
 
 
+@st.cache_data(max_entries=8, show_spinner="Finding the consensus")
+def least_sure_items(_audit: Audit, audit_id: str, encoding: str, decisions: int) -> pd.DataFrame:
+    return consensus_table(_audit).nsmallest(SHOWN_ITEMS, "rate_next").drop(columns="rate_next").round(2)
+
+
+def show_items(audit: Audit, log: pd.DataFrame) -> None:
+    if not has_consensus(audit.dataset):
+        return
+    st.subheader("Items that most need one more rating", anchor=False)
+    st.caption("Their consensus is the least sure. Export has the consensus of every item.")
+    table = least_sure_items(audit, audit.id, audit.run.encoding, len(log))
+    titles = {name: name.replace("_", " ").capitalize() for name in table}
+    st.dataframe(table, hide_index=True, column_config=titles, placeholder="")
+
+
 def in_style(audit: Audit, table: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
     def show(value: float) -> str:
-        return audit.style.show(float(f"{value:.3g}"))
+        return gap_style(audit).show(float(f"{value:.3g}"))
 
     return table.assign(**{name: table[name].map(show, na_action="ignore") for name in columns})
 
@@ -110,3 +137,4 @@ with st.container(key="narrow"):
     else:
         show_agreement(opened, lines)
     show_raters(opened)
+    show_items(opened, lines)

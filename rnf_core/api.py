@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.sparse import issparse
 from sklearn.base import BaseEstimator
@@ -20,7 +21,9 @@ from rnf_core.detect.settings import Settings
 from rnf_core.features.frames import Frames
 from rnf_core.pipeline import rank
 from rnf_core.results import AuditResult
+from rnf_core.schema.survey import Plan
 from rnf_core.store.scored import Scored
+from rnf_core.store.workspace import Workspace
 
 _WARNED_CHECKS = (CheckName.SIZE, CheckName.PREDICTABILITY, CheckName.LEAK, CheckName.PREDICTIONS)
 _WEIGHTS = (
@@ -45,6 +48,9 @@ def audit(
     threshold: float | None = None,
     grid: Mapping[str, Sequence[Any]] | None = None,
     roles: Mapping[Any, str] | None = None,
+    kind: str | None = None,
+    order: Sequence[Any] | None = None,
+    text_model: str | None = None,
 ) -> AuditResult:
     """Score every label against its row, and choose how many rows to remove.
 
@@ -53,7 +59,8 @@ def audit(
     X : data frame of any column types, array, or None with `predictions`
         The features. Rows pair up with `y` by position.
     y : array-like
-        The labels, as numbers or as people write them.
+        The labels, as numbers or as people write them. A data frame with a column for each rater is a
+        panel, and the result has a row for each rating.
     method : {"auto", "rnf", "cdf", "regenn", "discenn", "mi"}
     random_state : int or None
     gamma : float, optional
@@ -73,6 +80,12 @@ def audit(
     roles : dict, optional
         By column, a role in place of the proposed one, such as "category", "source" or "subject". A column
         that copies the label is left out unless it has one.
+    kind : {"number", "grade"}, optional
+        In place of the kind that is proposed from the labels.
+    order : sequence, optional
+        The grades, lowest first.
+    text_model : str, optional
+        For columns of free text: "best", "quick", "classical", a Hugging Face name or a folder.
 
     Raises
     ------
@@ -99,7 +112,12 @@ def audit(
     if parts == METHODS["rnf"].defaults["parts"]:  # the signature's default, so it was not asked for
         del options["parts"]
     settings, frames = Settings(method, _seed(random_state), options, grid), Frames.of(X, y)
-    dataset, plan = frames.dataset(roles, groups, predictions)
+    if isinstance(order, str):
+        raise InputError("Give the order as a list of grades, lowest first.")
+    choices = Plan(
+        "", kind=kind, order=tuple(map(str, () if order is None else order)), text_model=text_model
+    )
+    dataset, plan = frames.dataset(roles, groups, predictions, choices, Workspace().picture_cache)
     chosen = rank(dataset, settings)
     doubts = [c.message for c in chosen.checks if c.status == "warning" and c.name in _WARNED_CHECKS]
     for message in (*frames.warnings, *settings.unused_note(), *doubts):
@@ -158,6 +176,9 @@ class NoiseFilter(BaseEstimator):
         threshold: float | None = None,
         grid: Mapping[str, Sequence[Any]] | None = None,
         roles: Mapping[Any, str] | None = None,
+        kind: str | None = None,
+        order: Sequence[Any] | None = None,
+        text_model: str | None = None,
     ) -> None:
         self.method = method
         self.random_state = random_state
@@ -169,8 +190,13 @@ class NoiseFilter(BaseEstimator):
         self.threshold = threshold
         self.grid = grid
         self.roles = roles
+        self.kind = kind
+        self.order = order
+        self.text_model = text_model
 
     def fit(self, X: Any, y: Any, groups: Any = None, predictions: Any = None) -> "NoiseFilter":
+        if isinstance(y, pd.DataFrame) and y.shape[1] > 1:
+            raise InputError("A filter takes one label for each row. For a panel of raters, call `audit`.")
         self.result_ = audit(X, y, groups=groups, predictions=predictions, **self.get_params(deep=False))
         self.sample_indices_ = np.flatnonzero(~self.result_.removed & ~np.isnan(self.result_.scores))
         return self

@@ -12,7 +12,7 @@ from rnf_core.detect.causes.stage import Examination, examine
 from rnf_core.detect.contract import Problem, Scoring
 from rnf_core.detect.problem import refuse_unusable, scored_problem, with_context
 from rnf_core.detect.settings import Settings
-from rnf_core.detect.subjects.panel import unanimous
+from rnf_core.detect.subjects.panel import rater_summaries, unanimous
 from rnf_core.detect.tuning import score
 from rnf_core.explain.broken_rules import with_rules
 from rnf_core.explain.cause_rows import with_causes
@@ -65,6 +65,8 @@ def rank(
         notes=[*dataset.notes, *notes],
         error_interval=None if detectability is None else detectability.error_interval,
         causes=shared.causes,
+        label_type=given.label_type,
+        raters=rater_summaries(given),
     )
 
     # 4. Add the errors that need no model: contradictions, broken rules, shared causes and unreadable cells.

@@ -19,8 +19,8 @@ if TYPE_CHECKING:
 SHOWN_ROWS = 20
 
 
-class CauseSummary(dict[str, Any]):
-    """A shared cause as `--json` gives it. Its keys are attributes too, as a check's are."""
+class Summary(dict[str, Any]):
+    """A shared cause or a rater, as `--json` gives it. Its keys are attributes too, as a check's are."""
 
     def __getattr__(self, name: str) -> Any:
         if name not in self:
@@ -35,19 +35,21 @@ class AuditResult:
         self, ranking: Ranking, cells: pd.DataFrame, save: "Callable[..., Audit] | None" = None
     ) -> None:
         self._ranking, self._cells, self._save = ranking, cells, save
+        self.kind: str = ranking.label_type.kind
         self.method: str = ranking.method
+        self.raters: Sequence[Summary] = [Summary(each) for each in ranking.raters]
         self.gamma: float = ranking.gamma
         self.scores: np.ndarray = ranking.column("score")
         self.removed: np.ndarray = ranking.removed
-        self.suggested: np.ndarray = ranking.column("suggested")
-        self.low: np.ndarray = ranking.column("low")
-        self.high: np.ndarray = ranking.column("high")
+        self.suggested: np.ndarray = ranking.label_type.spelt(ranking.column("suggested"))
+        self.low: np.ndarray = ranking.label_type.spelt(ranking.column("low"))
+        self.high: np.ndarray = ranking.label_type.spelt(ranking.column("high"))
         self.probability: np.ndarray | None = ranking.probability
         self.likely_error: np.ndarray | None = ranking.likely_error
         self.estimated_errors: float | None = ranking.estimated_errors
         self.error_interval: Sequence[float] | None = ranking.error_interval
         self.count_scope: str = scope_sentence(ranking)
-        self.causes: Sequence[CauseSummary] = [CauseSummary(cause.summary()) for cause in ranking.causes]
+        self.causes: Sequence[Summary] = [Summary(cause.summary()) for cause in ranking.causes]
         self.checks: Sequence[Check] = ranking.checks
         self.warnings: Sequence[str] = ranking.warnings
 

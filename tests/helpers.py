@@ -15,6 +15,7 @@ from PIL import Image
 
 from rnf_core import Audit
 from rnf_core.cli import main
+from rnf_core.demos.reviews import GRADES, hotel_reviews
 from rnf_core.features.dataset import build_dataset
 from rnf_core.io.changes import Changes
 from rnf_core.io.patch import patched
@@ -153,3 +154,23 @@ def eventually(condition, seconds=90):
         assert time.monotonic() < deadline, "the condition never held"
         time.sleep(0.05)
     return result
+
+
+def graded_reviews(rows=300, wrong=6):
+    """The first few are graded from the wrong end of the scale. `right` is for the test alone."""
+    table = hotel_reviews(rows, np.random.default_rng(1))
+    # Copies of one review that were both given the wrong grade would bear each other out.
+    is_own = ~table["review"].map(lambda text: frozenset(text.split())).duplicated()
+    ends = table.index[is_own & table["rating"].isin([GRADES[0], GRADES[-1]])][:wrong]
+    table = table.loc[[*ends, *table.index.difference(ends)]].reset_index(drop=True)
+    right = table["rating"].copy()
+    table.loc[: wrong - 1, "rating"] = right[:wrong].map({GRADES[0]: GRADES[-1], GRADES[-1]: GRADES[0]})
+    return table, right
+
+
+def panel(items=120, raters="abcd", seed=0):
+    """A column of grades from 1 to 5 for each rater, and each item's true one."""
+    rng = np.random.default_rng(seed)
+    truth = rng.integers(1, 6, items)
+    grades = {name: (truth + rng.normal(0, 0.45, items)).round().clip(1, 5).astype(int) for name in raters}
+    return pd.DataFrame({"id": [f"i{n}" for n in range(items)], **grades}), truth

@@ -7,7 +7,7 @@ from sklearn.metrics import average_precision_score
 from rnf_core import audit
 from rnf_core.bench import corrected
 from rnf_core.detect.settings import Settings
-from rnf_core.detect.subjects.panel import consensus
+from rnf_core.detect.subjects.consensus import consensus
 from rnf_core.pipeline import rank
 
 

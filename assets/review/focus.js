@@ -1,5 +1,6 @@
 // The focus view: one row, and what is needed to judge it.
 
+import { gradeButtons } from "./grades.js";
 import { showNumber } from "./numbers.js";
 import {
   button,
@@ -12,6 +13,7 @@ import {
   picture,
   rangeBar,
   similarRows,
+  texts,
   verdictText,
 } from "./parts.js";
 import { historyChart } from "./subject.js";
@@ -57,7 +59,8 @@ export function subjectView(screen, card) {
       ),
     ),
     standing && el("p.banner.standing", {}, standing.text),
-    rangeBar(card),
+    texts(card),
+    !opened.style.grades.length && rangeBar(card),
     el("p.reason", {}, card.reason ?? "Blind review: type the value that you would give, then press Enter."),
   ];
 }
@@ -118,6 +121,7 @@ export function actionButtons(screen) {
         `The next decision is for the ${ticked === 1 ? "ticked card" : `${ticked} ticked cards`}. `,
         button("Clear", "Esc", () => queue.untick()),
       ),
+    gradeButtons(screen),
     action(
       titled("Keep", kept),
       "K",
@@ -160,10 +164,11 @@ export function lastDecision(screen, { verdicts, via, event }) {
 }
 
 export function contextView(screen, card, detail) {
+  const values = detail.values.filter(([name]) => !card.texts.some(([shown]) => shown === name));
   return [
     [...detail.others, ...detail.notes].map((line) => el("p.remark", {}, line)),
     detail.history && historyChart(card, detail.history),
     similarRows(card, detail, screen.settings.label),
-    detail.values.length > 0 && [el("h4", {}, "Its values"), pairs(detail.values)],
+    values.length > 0 && [el("h4", {}, "Its values"), pairs(values)],
   ];
 }

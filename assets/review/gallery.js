@@ -1,6 +1,6 @@
 // The gallery, its filters and its pages.
 
-import { button, count, direction, el, headline, otherCells, pairs, picture, verdictText } from "./parts.js";
+import { button, count, direction, el, headline, otherCells, pairs, picture, texts, verdictText } from "./parts.js";
 import { PAGE } from "./queue.js";
 
 const LISTS = {
@@ -111,6 +111,8 @@ export function galleryCards(screen) {
   );
 }
 
+const usualRange = ({ low, high }) => (low === high ? `usually ${low}` : `range ${low} to ${high}`);
+
 function galleryCard(screen, card, index) {
   const only = (handler) => (event) => {
     event.stopPropagation();
@@ -147,12 +149,9 @@ function galleryCard(screen, card, index) {
     picture(card),
     el("div.heading", {}, headline(card)),
     otherCells(card),
-    el(
-      "div.muted",
-      {},
-      card.text?.low ? `range ${card.text.low} to ${card.text.high}` : (card.reason ?? card.name),
-    ),
+    el("div.muted", {}, card.text?.low ? usualRange(card.text) : (card.reason ?? card.name)),
     card.error_kind ? el("span.cause", {}, card.error_kind) : null,
+    texts(card),
     !card.picture && pairs(card.values),
     el("div.aside"),
     el("div.verdict"),

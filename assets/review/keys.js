@@ -1,5 +1,6 @@
 // The keyboard, and the component's entry point.
 
+import { giveGrade, gradeKeys } from "./grades.js";
 import { keyList } from "./parts.js";
 import { PAGE } from "./queue.js";
 import { nameBox, Screen } from "./screen.js";
@@ -46,6 +47,8 @@ function keyAction(screen, event) {
     target.closest?.("input:not([type=checkbox]), textarea, select, [role=slider], [role=listbox]")
   )
     return undefined;
+  const gradeDigits = queue.opened ? gradeKeys(queue.opened.style) : [];
+  if (gradeDigits.includes(key)) return () => event.repeat || giveGrade(screen, Number(key));
   if (isDigit) return queue.finished && !queue.selected.size ? undefined : typeDigit;
   if (key === "Enter")
     return value.value && !target.closest?.("button:not(.decides), a, summary") ? commit : undefined;

@@ -28,6 +28,8 @@ export function readNumber(typed, style) {
   const text = typed.normalize("NFKC").replace(/[−–]/g, "-").replaceAll("’", "'").trim();
   const word = Object.keys(style.words).find((each) => each.toLowerCase() === text.toLowerCase());
   if (word) return { value: style.words[word] };
+  if (style.grades.length && Object.keys(style.words).length)
+    return { error: `That is not a grade. Give one of ${Object.keys(style.words).join(", ")}.` };
   const read = style.clock_parts ? readDuration(text, style) : readPlain(text, style);
   if (read?.error || Number.isFinite(read?.value)) return read;
   const example = showNumber([1234.5, null, 262, 3723][style.clock_parts], style);

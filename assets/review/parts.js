@@ -71,6 +71,12 @@ export function pairs(values) {
   );
 }
 
+export function texts(card) {
+  const named = ([name, text]) =>
+    el("blockquote.text", { dir: "auto" }, card.texts.length > 1 && el("span.name", {}, `${name}: `), text);
+  return card.texts.map(named);
+}
+
 export function picture(card, attributes = {}) {
   return card.picture && el("img", { src: card.picture, alt: card.name, ...attributes });
 }
@@ -112,6 +118,12 @@ export function similarRows(card, detail, labelName) {
     );
     return [el("h4", {}, "Look-alikes and their labels"), el("div.alikes", {}, figures)];
   }
+  if (card.texts.length) {
+    const written = (row) => row.values.filter(([name]) => card.texts.some(([own]) => own === name));
+    const alike = (row) =>
+      el("p.alike", {}, el("b", {}, marked(row)), " ", written(row).map(([, text]) => el("span", { dir: "auto" }, text)));
+    return [el("h4", {}, "Similar texts and their labels"), ...detail.similar.map(alike)];
+  }
   const line = (label, values, tag = "td") =>
     el(
       "tr",
@@ -142,6 +154,7 @@ export function keyList() {
     ["K", "Keep: the label is right"],
     ["A", "Accept the suggested value"],
     ["42 ⏎", "Correct to the number typed"],
+    ["1 2 3", "Give that grade, where the label is one"],
     ["X", "Remove the row"],
     ["S", "Unsure"],
     ["U", "Undo"],

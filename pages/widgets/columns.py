@@ -2,20 +2,24 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 import streamlit as st
 
-from pages.widgets.fields import showing
+from pages.widgets.fields import showing, starting_at
 from pages.widgets.text import literal, message
 from rnf_core.base.errors import InputError, listed
 from rnf_core.base.wording import counted
 from rnf_core.features.inputs import Inputs
+from rnf_core.features.texts.presets import BEST, CLASSICAL, QUICK
+from rnf_core.io.cells.numbers import NumberColumn
 from rnf_core.io.source import Source
 from rnf_core.io.table import folded
 from rnf_core.schema.column_titles import column_title
-from rnf_core.schema.label_types import NUMBER, recognised_type
+from rnf_core.schema.grades import MOST_GRADES, could_be_grades, is_whole_order, proposed_grades, spellings
+from rnf_core.schema.label_types import GRADE, KINDS, NUMBER, Grade, recognised_type, type_of_label
 from rnf_core.schema.plan_edits import applicable, chosen_roles, with_role
 from rnf_core.schema.roles import MEASURED_ROLES, SETTABLE_ROLES, TIME, Column, Role
 from rnf_core.schema.survey import Plan, Survey, assign_roles, date_notes, group_notes
@@ -29,6 +33,11 @@ _FIELDS = {
     TIME: ("Time", "When each label was measured. It shows drifts and stuck stretches."),
     Role.GROUP: ("Group", "For copies that would share one mistake. They never predict each other."),
     Role.PREDICTIONS: ("Your own predictions", "Made out of fold. They replace the built-in models."),
+}
+_TEXT_MODELS = {
+    BEST: "One download of 90 MB, or 480 MB for other languages",
+    QUICK: "Nearly as good in English, from 23 MB",
+    CLASSICAL: "Words and letters only, with no download",
 }
 _MAIN_WIDTHS = {Role.IGNORED: 3, Role.SOURCE: 3, Role.SUBJECT: 2, TIME: 2, Role.GROUP: 2}
 _FOR_SEVERAL = (Role.IGNORED, Role.SOURCE)
@@ -46,6 +55,7 @@ class Surveyed:
     notes: Sequence[str] = ()
 
     def numeric(self) -> list[str]:
+        """The columns that can be a label as they are."""
         numbers, image = self.survey.numbers, self.source.image_column
         return [
             name
@@ -53,15 +63,46 @@ class Surveyed:
             if name != image
             if not np.isnan(column.values).all()
             or recognised_type(name, self.survey.cells[name], column.values) is not NUMBER
+            or name in self._graded
+        ]
+
+    @cached_property
+    def labels(self) -> list[str]:
+        """After those come the columns whose words the user could put in order."""
+        ready = self.numeric()
+        return [*ready, *(name for name in self._worded if name not in ready)]
+
+    @cached_property
+    def _worded(self) -> list[str]:
+        return [
+            c.name
+            for c in self.survey.columns
+            if c.role is Role.CATEGORY and could_be_grades(self.survey.cells[c.name])
+        ]
+
+    @cached_property
+    def _graded(self) -> list[str]:
+        survey = self.survey
+        return [
+            name
+            for name in self._worded
+            if proposed_grades(
+                name, survey.cells[name], survey.numbers[name].values, survey.orders.get(name, ())
+            )
         ]
 
     def likely_label(self, audited: Sequence[str] = ()) -> str:
         """`audited` are the labels of saved audits that have these columns, newest first."""
-        if not (numeric := self.numeric()):
+        if not (numeric := self.numeric() or self.labels):
             raise InputError("No column holds numbers, so there is no label to audit. Check the separator.")
         by_name = {folded(name): name for name in numeric}
         proper = [c.name for c in self.survey.columns if c.role is Role.NUMBER and c.name in numeric]
-        proper += [name for name in numeric if np.isnan(self.survey.numbers[name].values).all()]  # a plugin's
+        worded = [name for name in numeric if np.isnan(self.survey.numbers[name].values).all()]
+        proper += [
+            name
+            for name in worded
+            if not proper or name not in self._worded or name == self.survey.columns[-1].name
+        ]
         usual = [by_name[name] for name in (*map(folded, audited), *_USUAL_LABELS) if name in by_name]
         likely = [self.source.likely_label, *usual, (proper or numeric)[-1]]
         return next(name for name in likely if name in numeric)
@@ -78,12 +119,14 @@ class ColumnForm:
         self, table: Surveyed, start: Plan, key: str, *, label: str | None = None, audited: Sequence[str] = ()
     ) -> None:
         self._table, self._key, self._numeric = table, key, table.numeric()
+        self._labels = table.labels
         wanted = st.session_state.setdefault(key, start)
         wanted, refusal = replace(wanted, label=label or wanted.label), None
         # A choice that cannot be met is taken back, since an error alone would leave no way to change it.
         for choices in (wanted, st.session_state.get(f"{key} met", wanted), bare := Plan(wanted.label)):
-            label = choices.label if choices.label in self._numeric else table.likely_label(audited)
-            self.plan: Plan = applicable(replace(choices, label=label), list(table.survey.cells))
+            label = choices.label if choices.label in self._labels else table.likely_label(audited)
+            own = choices if label == choices.label else replace(choices, kind=None, order=())
+            self.plan: Plan = applicable(replace(own, label=label), list(table.survey.cells))
             try:
                 self._columns, self._notes = _resolved(table.stamp, repr(self.plan), table, self.plan)
                 break
@@ -99,10 +142,12 @@ class ColumnForm:
         key = showing(f"{self._key} label", self.plan.label)
         st.selectbox(
             "Label to audit",
-            self._numeric,
+            self._labels,
             format_func=self._title,
             key=key,
-            on_change=lambda: self._keep(replace(self._held(), label=st.session_state[key])),
+            on_change=lambda: self._keep(
+                replace(self._held(), label=st.session_state[key], kind=None, order=())
+            ),
         )
 
     def mention_guess(self) -> None:
@@ -111,6 +156,28 @@ class ColumnForm:
             st.markdown(
                 f":orange-badge[:material/help: A guess] Is {label} the column whose mistakes you want "
                 "to find? If not, choose another label."
+            )
+
+    def choose_order(self) -> None:
+        """Only for a label in words. While the order lacks a word, the one that is proposed holds."""
+        label, survey = self._label(), self._table.survey
+        if not np.isnan(survey.numbers[label.name].values).all() or label.label_type not in KINDS:
+            return
+        key = starting_at(f"{self._key} order {self._table.stamp} {label.name}", list(label.grades))
+        words = list(dict.fromkeys([*label.grades, *spellings(survey.cells[label.name]).values()]))
+
+        def change() -> None:
+            is_whole = is_whole_order(survey.cells[label.name], st.session_state[key])
+            self._keep(replace(self._held(), label=label.name, order=tuple(st.session_state[key]) * is_whole))
+
+        order = st.multiselect(
+            "Its grades, lowest first", words, key=key, on_change=change, placeholder="Pick each in turn"
+        )
+        if list(label.grades) != order and label.grades:
+            st.caption(
+                literal(
+                    f"Until every grade is picked, the order is {listed(label.grades, len(label.grades))}."
+                )
             )
 
     def _title(self, name: str) -> str:
@@ -161,9 +228,10 @@ class ColumnForm:
             st.error(f"That choice was taken back. {message(self._refusal)}", icon=":material/error:")
         for note in self._notes:
             st.warning(message(note), icon=":material/warning:")
+        what = "grades" if type_of_label(self._columns).words else "numbers"
         if strays := self._strays(self._label()):
-            st.info(message(f"Labels that are not numbers, and so are not scored: {strays}"))
-        if blanks := int(self._table.survey.numbers[self.plan.label].blank.sum()):
+            st.info(message(f"Labels that are not {what}, and so are not scored: {strays}"))
+        if blanks := int(self._read(self._label()).blank.sum()):
             st.info(f"{counted(blanks, 'row has', 'rows have')} a blank label, and will not be scored.")
 
     def choose_roles(self) -> None:
@@ -194,9 +262,40 @@ class ColumnForm:
             with st.container(width=300):
                 self._choose(Role.PREDICTIONS)
             self._choose_angle()
+            self._choose_kind()
+        if any(column.role is Role.TEXT for column in self._columns):
+            self._choose_text_model()
+
+    def _choose_kind(self) -> None:
+        label, numbers = self._label(), self._table.survey.numbers[self.plan.label].values
+        if label.label_type not in KINDS or not 2 <= pd.Series(numbers).nunique() <= MOST_GRADES:
+            return
+        key = showing(f"{self._key} grade", bool(label.grades))
+
+        def change() -> None:
+            kind = GRADE if st.session_state[key] else NUMBER.name
+            self._keep(replace(self._held(), label=label.name, kind=kind, order=()))
+
+        st.checkbox(
+            "The label is a grade, so only its own few values are suggested", key=key, on_change=change
+        )
+
+    def _choose_text_model(self) -> None:
+        chosen = self.plan.text_model or BEST
+        key, names = showing(f"{self._key} text model", chosen), list(dict.fromkeys([*_TEXT_MODELS, chosen]))
+        st.radio(
+            "Text model",
+            names,
+            format_func=lambda name: name.capitalize() if name in _TEXT_MODELS else literal(name),
+            captions=[_TEXT_MODELS.get(name, "") for name in names],
+            key=key,
+            on_change=lambda: self._keep(replace(self._held(), text_model=st.session_state[key])),
+            horizontal=True,
+        )
 
     def _choose_angle(self) -> None:
-        label = self._label()
+        if (label := self._label()).grades:
+            return
         key = showing(f"{self._key} angle", label.label_type == Role.ANGLE)
         st.checkbox(
             "The label is an angle in degrees, so 359 is next to 1",
@@ -215,11 +314,18 @@ class ColumnForm:
             return None
         return next(column.role for column in self._table.survey.columns if column.name == name)
 
-    def _strays(self, column: Column) -> str:
+    def _read(self, column: Column) -> NumberColumn:
         survey = self._table.survey
-        if column.role not in (*MEASURED_ROLES, Role.LABEL):
+        is_spelt = column.grades and (scale := Grade(column.grades)).words
+        return scale.read(survey.cells[column.name], None) if is_spelt else survey.numbers[column.name]
+
+    def _strays(self, column: Column) -> str:
+        if (
+            column.role not in (*MEASURED_ROLES, Role.LABEL)
+            or np.isnan((read := self._read(column)).values).all()
+        ):
             return ""
-        cells = survey.cells[column.name][survey.numbers[column.name].unreadable]
+        cells = self._table.survey.cells[column.name][read.unreadable]
         return f"{len(cells):,}, such as {listed(cells.astype('str').unique()[:3])}" if len(cells) else ""
 
     def _give(self, roles: Iterable[tuple[str, str | None]]) -> None:

@@ -13,7 +13,7 @@ from rnf_core.features.inputs import Inputs
 from rnf_core.io.source import Source
 from rnf_core.io.table import SEPARATORS
 
-_OPTIONS = ("encoding", "separator", "header_row", "sheet")
+_OPTIONS = ("encoding", "separator", "header_row", "sheet", "raters")
 _MARKS = {".": "point", ",": "comma"}
 _NOTES_SHOWN = 2
 
@@ -24,7 +24,11 @@ class ReadingForm:
 
     def __init__(self, start: Inputs, key: str) -> None:
         kept = {name: getattr(start.reading, name) for name in _OPTIONS}
-        kept |= {"decimal": start.plan.decimal, "image_column": start.pictures.column}
+        kept |= {
+            "raters": list(start.reading.raters or ()),
+            "decimal": start.plan.decimal,
+            "image_column": start.pictures.column,
+        }
         self._keys = {name: starting_at(f"reading {name} {key}", value) for name, value in kept.items()}
         chosen = {name: None if (v := st.session_state[key]) == "" else v for name, key in self._keys.items()}
         self.inputs = replace(
@@ -62,6 +66,16 @@ class ReadingForm:
             if source and source.files:
                 names = source.table.cells.columns
                 st.selectbox("Picture column", names, None, key=keys["image_column"], placeholder="Detect")
+        if source:
+            names, raters = list(source.table.cells), source.table.reading.raters
+            own = names[: -3 if len(raters) > 1 else -2] if raters else names  # less what stacking added
+            st.multiselect(
+                "Raters' columns",
+                sorted({*own, *raters, *st.session_state[keys["raters"]]}, key=str.casefold),
+                key=keys["raters"],
+                placeholder="None",
+                help="For a sheet with a column for each rater, or with a list of ratings in each cell.",
+            )
 
 
 def describe_reading(table: Surveyed) -> None:
@@ -72,6 +86,7 @@ def describe_reading(table: Surveyed) -> None:
         f"{counted(rows, 'row')} and {counted(columns, 'column')}",
         source.files and f"{counted(len(source.files.images), 'picture')}, named in {source.image_column!r}",
         source.matrix is not None and f"{counted(source.matrix.shape[1], 'feature')} from {reading.matrix}",
+        reading.raters and f"a row for each rating in {listed(map(repr, reading.raters))}",
         reading.sheet and f"sheet {reading.sheet!r}",
         reading.encoding,
         reading.separator and f"{separators.get(reading.separator, reading.separator)}-separated",

@@ -244,7 +244,9 @@ class Audit(SavedAudit):
             inputs = replace(inputs, plan=replace(plan, label=inputs.plan.label, decimal=inputs.plan.decimal))
         # An earlier release only warned of a copy of the label, and encoded it with the features.
         if inputs is not run.inputs or any(find_copy(dataset.labels, v) for v in dataset.numbers.values()):
-            dataset = reencoded = replanned(dataset, self.origin.reading, inputs.plan)
+            dataset = reencoded = replanned(
+                dataset, self.origin.reading, inputs.plan, self.workspace.picture_cache
+            )
         answers, outcomes = real_by_cause(self), self.outcomes()
         ranking = rank_with_verdicts(
             dataset, settings, outcomes if learn else outcomes[:0], answers, progress

@@ -158,7 +158,9 @@ def _against(audit: SavedAudit, rows: np.ndarray, test: Dataset) -> _Split:
 
 
 def _model_rows(train: Dataset, test: Dataset) -> list[ModelRows]:
-    values = np.vstack([np.hstack([part.features.values, part.features.words]) for part in (train, test)])
+    values = np.vstack(
+        [np.hstack([part.features.values, part.features.leading_words]) for part in (train, test)]
+    )
     if values.shape[1] > _WIDEST:
         values = principal_components(values - values.mean(axis=0), _COMPONENTS)
     parts = zip(np.split(values, [len(train.labels)]), (train, test), strict=True)

@@ -92,6 +92,8 @@ def _fitted(audit: SavedAudit, with_predictions: bool, progress: Progress) -> "G
     from rnf_core.batch.gate import Gate  # it brings in the detector, which takes seconds
 
     (dataset, rows, trusted, usable), ranking = reviewed(audit), audit.chosen_ranking()
+    if encoder := audit.dataset.text_encoder:  # it encodes the batch, and the stored one's axes may differ
+        dataset = replace(dataset, features=replace(dataset.features, words=encoder.words))
     seed = audit.run.settings.seed
     if len(rows) > (most := max(_SAMPLE_ROWS, int(_SAMPLE_SHARE * len(rows)))):
         rows = np.sort(np.random.default_rng(seed).choice(rows, most, replace=False))

@@ -116,6 +116,7 @@ class Gate:
             count=int(scoring.removed.sum()),
             checks=[smallest, _whole_check(fault, len(rows)), _unlike_check(unlike, rows)],
             notes=[*batch.notes, *_unscored_note(batch)],
+            label_type=batch.label_type,
             causes=[] if fault is None else [self._cause(fault, rows)],
         )
         size = len(batch.labels)

@@ -14,7 +14,7 @@ from rnf_core.io.cells.numbers import read_numbers
 from rnf_core.io.table import Table, find_column
 from rnf_core.schema.censored import OTHER_MARK, read_with_mark
 from rnf_core.schema.label_types import NUMBER
-from rnf_core.schema.roles import MEASURED_ROLES, Role
+from rnf_core.schema.roles import FEATURE_ROLES, MEASURED_ROLES, Role
 
 _SAMPLE_ROWS = 2_000
 
@@ -35,6 +35,8 @@ def batch_dataset(
     if not len(table.cells):
         raise InputError("The batch has no rows.")
     cells = _renamed(reference, table.cells)
+    if table.reading.raters and (item := reference.subject_name):  # each file may number them from 1
+        cells = cells.assign(**{item: "new " + cells[item].astype("str")})
     columns = [column for column in reference.columns if column.name in cells]
     known = {name: _decimal_mark(reference, name) for name in reference.numbers}
     known |= {c.name: reference.decimal for c in columns if c.role in (Role.LABEL, Role.PREDICTIONS)}
@@ -51,7 +53,10 @@ def batch_dataset(
             read[name] = as_feature(column, cells[name], read[name], marks[name], measured)
     table, mark = replace(table, cells=cells), marks[reference.label_name]
     batch = assemble(table, columns, read, mark, notes, reference.encoder)
-    return replace(batch, features=_embedded(reference, batch.features, matrix, mirrored))
+    features = _embedded(reference, batch.features, matrix, mirrored)
+    if encoder := reference.text_encoder:
+        features = replace(features, words=encoder(cells))
+    return replace(batch, features=features)
 
 
 def _renamed(reference: Dataset, cells: pd.DataFrame) -> pd.DataFrame:
@@ -67,7 +72,7 @@ def _renamed(reference: Dataset, cells: pd.DataFrame) -> pd.DataFrame:
             names[found] = column.name
             spare.remove(found)
     cells = cells.rename(columns=names)
-    needed = [reference.label_name, *(part.name for part in reference.encoder.parts)]
+    needed = [reference.label_name, *(c.name for c in reference.columns if c.role in FEATURE_ROLES)]
     if missing := [repr(name) for name in needed if name not in cells]:
         raise InputError(
             f"The batch has no column {listed(missing)}, which the audit used. "

@@ -63,7 +63,7 @@ def _measure(case: Case) -> dict[str, Any]:
     with one_core():
         ranking = rank(dataset, Settings())
         peers = peer_scores(
-            np.hstack([dataset.features.values, dataset.features.words])[known], dataset.labels[known]
+            np.hstack([dataset.features.values, dataset.features.leading_words])[known], dataset.labels[known]
         )
     is_flagged, in_a_cause = (
         ranking.ranks <= ranking.suspects,

@@ -11,7 +11,7 @@ from rnf_core.export.choices import Output, Unreviewed
 
 def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
-        prog="rnf", description="Find wrong numeric labels, and get them fixed.", allow_abbrev=False
+        prog="rnf", description="Find wrong labels, and get them fixed.", allow_abbrev=False
     )
     parser.add_argument("--version", action="version", version=version("rnf-audit"))
     commands = parser.add_subparsers(dest="command", required=True)
@@ -127,6 +127,9 @@ def _audit_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("data", metavar="DATA", help="a table, or a zip or folder of pictures")
     add("--label", action="append", default=[], metavar="COLUMN", help="its name, or its position from 0")
+    add("--raters", metavar="A,B,C", help="in place of --label: a column of ratings for each rater")
+    add("--kind", choices=("number", "grade"), help="of the label (default: proposed from its values)")
+    add("--order", metavar="A,B,C", help="the grades, lowest first")
     add("--out", type=Path, metavar="FILE", help="the ranked table: .csv, .parquet or .xlsx")
     add("--save", metavar="NAME", help="keep the audit for review in the dashboard")
     add("--json", action="store_true", help="print the summary as one JSON object")
@@ -161,6 +164,11 @@ def _audit_options(parser: argparse.ArgumentParser) -> None:
     add("--group", metavar="COLUMN", help="rows that share its value never predict each other")
     add("--predictions", metavar="COLUMN", help="your own out-of-fold predictions (auto)")
     add("--features", metavar="FILE", help="a matrix with one row for each row of DATA")
+    add(
+        "--text-model",
+        metavar="MODEL",
+        help="best (the default), quick, classical, a Hugging Face name or a folder",
+    )
 
     _reading_options(parser)
 
@@ -210,7 +218,7 @@ def _role_options(add: Callable[..., object]) -> None:
         action="append",
         default=[],
         metavar="COLUMN=ROLE",
-        help="number, category, date, text, source, subject, time or angle",
+        help="number, category, date, text, molecule, source, subject, time or angle",
     )
 
 

@@ -1,7 +1,9 @@
 """`rnf audit`, and what it prints."""
 
+import csv
 import json
 from argparse import Namespace
+from dataclasses import replace
 from typing import Any
 
 from rnf_core.audits.audit import Audit
@@ -14,17 +16,18 @@ from rnf_core.cli.options import check_table_output, pairs, read_options
 from rnf_core.detect.methods import OPTIONS
 from rnf_core.detect.selection import check_gamma
 from rnf_core.detect.settings import Settings
-from rnf_core.explain.summary import headline
+from rnf_core.explain.summary import headline, rater_line
 from rnf_core.features.inputs import Inputs, PictureOptions
 from rnf_core.io.tables import table_bytes, table_format
 from rnf_core.schema.keys import propose_key
+from rnf_core.schema.label_types import KINDS
 from rnf_core.schema.roles import Column, Role
 from rnf_core.schema.row_names import RowNames
 from rnf_core.schema.survey import Plan
 from rnf_core.store.workspace import Workspace
 from rnf_core.versions.later import Version, first_version, later_file
 
-_SHOWN_SUSPECTS, _SHOWN_LEFT_BEHIND = 5, 20
+_SHOWN_SUSPECTS, _SHOWN_RATERS, _SHOWN_LEFT_BEHIND = 5, 10, 20
 
 
 def run_audit(arguments: Namespace) -> None:
@@ -81,6 +84,8 @@ def only_label(arguments: Namespace) -> str | None:
 
 
 def _inputs(arguments: Namespace) -> Inputs:
+    if arguments.raters and arguments.label:
+        raise InputError("The raters' columns hold the labels. Give --raters or --label, not both.")
     return Inputs(
         data=arguments.data,
         plan=Plan(
@@ -90,13 +95,21 @@ def _inputs(arguments: Namespace) -> Inputs:
             roles=pairs(arguments.role, "--role"),
             decimal=arguments.decimal,
             predictions=arguments.predictions,
+            kind=arguments.kind,
+            order=_items(arguments.order),
+            text_model=arguments.text_model,
         ),
-        reading=read_options(arguments),
+        reading=replace(read_options(arguments), raters=_items(arguments.raters) or None),
         pictures=PictureOptions(
             arguments.images, arguments.image_column, arguments.image_model, arguments.flips
         ),
         features=arguments.features,
     )
+
+
+def _items(text: str | None) -> tuple[str, ...]:
+    """An item that holds a comma is quoted, as in a CSV file."""
+    return tuple(item.strip() for line in csv.reader([text or ""], skipinitialspace=True) for item in line)
 
 
 def _settings(arguments: Namespace, earlier: Settings) -> Settings:
@@ -127,6 +140,7 @@ def summary(version: Version) -> dict[str, Any]:
     found = version.scored.ranking.summary() | {
         "roles": {column.name: role for column in dataset.columns if (role := _special_role(column))},
         "key": version.key or propose_key(dataset.cells, dataset.columns),
+        "text_model": dataset.text_model,
     }
     if version.lineage is not None:
         found["previous"] = version.lineage.summary()
@@ -146,6 +160,7 @@ def summary_lines(version: Version) -> list[str]:
         *headline(ranking),
         *_lineage_lines(version),
         *(f"Role {role}: {c.name!r}. {c.reason}." for c in columns if (role := _special_role(c))),
+        *(rater_line(rater) for rater in ranking.raters[:_SHOWN_RATERS]),
         *(
             f"{check.name} ({check.status}): {check.message}"
             for check in ranking.checks
@@ -166,8 +181,10 @@ def _lineage_lines(version: Version) -> list[str]:
 
 def _special_role(column: Column) -> str | None:
     """A role that changes what is looked for, so that the user should know if it was proposed."""
-    if column.label_type != "number":
+    if column.label_type not in KINDS:
         return column.label_type
     return (
-        column.used_as if column.is_time or column.role in (Role.SOURCE, Role.SUBJECT, Role.ANGLE) else None
+        column.used_as
+        if column.is_time or column.role in (Role.SOURCE, Role.SUBJECT, Role.ANGLE, Role.MOLECULE)
+        else None
     )

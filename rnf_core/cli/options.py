@@ -12,7 +12,13 @@ from rnf_core.io.tables import table_format
 
 
 def read_options(arguments: Namespace) -> ReadOptions:
-    return ReadOptions(**{field.name: getattr(arguments, field.name) for field in fields(ReadOptions)})
+    return ReadOptions(
+        **{
+            field.name: getattr(arguments, field.name)
+            for field in fields(ReadOptions)
+            if field.name != "raters"
+        }
+    )
 
 
 def check_table_output(out: Path | None, inputs: Iterable[str | Path | None]) -> None:

@@ -10,6 +10,7 @@ import pandas as pd
 
 from rnf_core.demos.clinics import clinics
 from rnf_core.demos.portraits import distinct_portraits
+from rnf_core.demos.reviews import reviews
 from rnf_core.features.inputs import Inputs, PictureOptions
 from rnf_core.features.pictures.presets import CLASSICAL
 from rnf_core.schema.survey import Plan
@@ -78,6 +79,12 @@ DEMOS = {
         "420 faces, some with the wrong age. The features come from the pixels.",
         "These portraits are synthetic: the project draws them in code.",
         _portraits,
+    ),
+    "reviews": Demo(
+        "Graded reviews",
+        "500 hotel reviews from Terrible to Excellent. Some guests read the scale backwards.",
+        "These reviews are synthetic: the project writes them in code.",
+        reviews,
     ),
     "clinics": Demo(
         "One site in pounds",

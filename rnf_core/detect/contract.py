@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 import pandas as pd
@@ -27,11 +27,13 @@ class Problem:
     trusted: np.ndarray | None = None  # rows whose label a reviewer has confirmed
     progress: Progress = silent
     of_pictures: bool = False
+    of_prose: bool = False  # the features hold sentences, so a label on a short scale is someone's opinion
     numbers: Mapping[str, np.ndarray] = field(default_factory=dict)  # number columns, NaN where unknown
     label_type: LabelType = NUMBER
     prior: np.ndarray | None = None  # the probability that each label is right, if an earlier fit gave it
     cells: pd.DataFrame | None = None  # the features as the user gave them, where they brought a model
     blanked: Sequence[int] = ()  # columns of an embedding that copied the label, and are 0 in `features`
+    panel: tuple[np.ndarray, np.ndarray] | None = None  # each label's item and rater, as codes from 0
 
     @cached_property
     def search(self) -> NeighbourSearch:
@@ -100,6 +102,14 @@ class Evidence:
     inlier_numbers: Mapping[str, np.ndarray]  # the number columns of the same rows
     repeat_surprise: np.ndarray  # where a label equals the one above it, one over the chance of that; else 0
     is_batch: bool = False  # the scored rows are new, and must not influence each other
+    grades: "GradeEvidence | None" = None
+
+
+class GradeEvidence(NamedTuple):
+    """Each has a line for every row."""
+
+    chances: np.ndarray  # of each grade, as the right label
+    kinds: np.ndarray  # of each kind of error, if the label is wrong
 
 
 LIKELY = 0.4

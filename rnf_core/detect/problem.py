@@ -15,8 +15,12 @@ from rnf_core.detect.contract import Problem
 from rnf_core.detect.methods import methods_that
 from rnf_core.detect.settings import Settings
 from rnf_core.detect.subjects.history import forecast
+from rnf_core.detect.subjects.panel import panel_codes
 from rnf_core.features.dataset import Dataset
+from rnf_core.features.pictures.copies import merged_groups
+from rnf_core.features.texts.presets import is_prose
 from rnf_core.schema.label_copies import copies_in
+from rnf_core.schema.roles import Role
 
 FEWEST_ROWS = 6
 # The share of the usual miss that is left once a subject's other rows are known.
@@ -75,6 +79,7 @@ def scored_problem(
         trusted=trusted,
         progress=progress,
         of_pictures=dataset.copies is not None,
+        of_prose=any(c.role is Role.TEXT and is_prose(dataset.cells[c.name]) for c in dataset.columns),
         numbers={
             name: values[rows] if len(rows) < len(values) else values
             for name, values in dataset.numbers.items()
@@ -88,6 +93,12 @@ def scored_problem(
 
 def with_context(problem: Problem, dataset: Dataset, rows: np.ndarray, examination: Examination) -> Problem:
     """With what each subject's other rows say, and a column for each difference that may be real."""
+    if problem.label_type.values and (panel := panel_codes(dataset, rows)) is not None:
+        # The ordinal model hears an item's other labels itself, so the features must not repeat them.
+        features = dataset.features_without([str(dataset.subject_name), *dataset.sources]).take(rows)
+        numbers = {name: problem.numbers[name] for name in dataset.measurements}
+        groups = merged_groups(panel[0], problem.groups)
+        return replace(problem, features=features, groups=groups, panel=panel, numbers=numbers)
     columns = [marks[rows] for marks in examination.differences()]
     own = None if problem.predictions is not None else forecast(dataset, rows)
     if own is not None and own.remaining < _HISTORY_HELPS:

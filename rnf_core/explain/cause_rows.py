@@ -1,6 +1,6 @@
 """The certain causes, laid over a ranking that was made as if they were corrected."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -8,7 +8,6 @@ import pandas as pd
 from scipy.special import expit, logit
 
 from rnf_core.base.labels import precision, round_to
-from rnf_core.base.wording import shown
 from rnf_core.detect.calibrated.totals import expected_noise
 from rnf_core.detect.causes.cause import Cause, CauseKind
 from rnf_core.detect.causes.finding import Finding
@@ -108,14 +107,16 @@ def _flags(cause: Cause, finding: Finding, dataset: Dataset, corrected: pd.DataF
     inliers = inliers if inliers.size else labels
     step = precision(inliers)
     low, guess, high = (
-        np.where(np.isnan(repaired), round_to(expected.at(widths), step), after[name])
+        np.where(
+            np.isnan(repaired), dataset.label_type.nearest(round_to(expected.at(widths), step)), after[name]
+        )
         for name, widths in (("low", -_RANGE), ("suggested", 0), ("high", _RANGE))
     )
     own = after["probability"].fillna(0).to_numpy()
     suggested = np.where((own >= LIKELY) | np.isnan(repaired), guess, repaired)
     probability, opening = np.maximum(expit(odds), own), reason(finding, dataset)
     remarks = [
-        f"{opening} {_outcome(*facts)}"
+        f"{opening} {_outcome(dataset.label_type.show, *facts)}"
         for facts in zip(repaired.tolist(), guess.tolist(), own.tolist(), strict=True)
     ]
     columns = {
@@ -135,11 +136,11 @@ def _flags(cause: Cause, finding: Finding, dataset: Dataset, corrected: pd.DataF
     return pd.DataFrame(columns, index=rows)
 
 
-def _outcome(repaired: float, guess: float, own_probability: float) -> str:
+def _outcome(show: Callable[[float], str], repaired: float, guess: float, own_probability: float) -> str:
     if np.isnan(repaired):
-        return f"Similar rows suggest about {shown(guess)}."
+        return f"Similar rows suggest about {show(guess)}."
     if own_probability < LIKELY:
-        return f"Corrected, it is {shown(repaired)}."
+        return f"Corrected, it is {show(repaired)}."
     return (
-        f"The repair would give {shown(repaired)}, which still looks wrong: about {shown(guess)} is expected."
+        f"The repair would give {show(repaired)}, which still looks wrong: about {show(guess)} is expected."
     )

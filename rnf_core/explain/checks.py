@@ -1,6 +1,6 @@
 """Can this data be audited? Each check passes, warns, or says that it did not run."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -36,13 +36,13 @@ def run_checks(
         _size(len(removed)),
         _predictability(problem, scoring, sample, detectability),
         _leak(problem.labels[sample], numbers, left_out),
-        label_bands(problem.labels, removed, scoring.probability),
+        label_bands(problem.labels, removed, scoring.probability, problem.label_type.show),
         sensitivity(problem.labels, scoring, removed, sample),
     ]
 
 
-def band_name(band: Mapping[str, float]) -> str:
-    return shown(band["from"]) + (f" to {shown(band['to'])}" if band["to"] > band["from"] else "")
+def band_name(band: Mapping[str, float], show: Callable[[float], str] = shown) -> str:
+    return show(band["from"]) + (f" to {show(band['to'])}" if band["to"] > band["from"] else "")
 
 
 def _size(rows: int) -> Check:
@@ -123,7 +123,12 @@ def _may_copy(labels: np.ndarray, values: np.ndarray) -> bool:
     return bool(in_order) or find_copy(labels, values, _DOUBTFUL_AGREEMENT) is not None
 
 
-def label_bands(labels: np.ndarray, removed: np.ndarray, probability: np.ndarray | None) -> Check:
+def label_bands(
+    labels: np.ndarray,
+    removed: np.ndarray,
+    probability: np.ndarray | None,
+    show: Callable[[float], str] = shown,
+) -> Check:
     name, distinct = CheckName.BANDS, np.unique(labels)
     if len(labels) < _TRUSTWORTHY_ROWS:
         return Check(name, Status.NOT_RUN, "There are too few rows to compare label bands.")
@@ -145,7 +150,7 @@ def label_bands(labels: np.ndarray, removed: np.ndarray, probability: np.ndarray
         return Check(
             name, Status.PASS, "No row is removed, so every label band stays whole.", {"bands": bands}
         )
-    span = band_name(worst)
+    span = band_name(worst, show)
     message = (
         f"Labels {span} lose the most rows: {percent(worst['removed'])}, "
         f"against {percent(removed.mean())} overall."

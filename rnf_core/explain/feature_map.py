@@ -18,7 +18,11 @@ def map_points(dataset: Dataset, ranking: Ranking) -> pd.DataFrame:
     rest = np.random.default_rng(0).permutation(ranking.order[top : ranking.scored])[: MAP_ROWS - top]
     rows = np.r_[ranking.order[:top], rest]
     values = np.hstack(
-        [dataset.features.values[rows], dataset.features.words[rows], np.zeros((len(rows), 2), np.float32)]
+        [
+            dataset.features.values[rows],
+            dataset.features.leading_words[rows],
+            np.zeros((len(rows), 2), np.float32),
+        ]
     )
     values = principal_components(values - values.mean(axis=0), 30)
     # A little jitter parts rows that are exactly alike.

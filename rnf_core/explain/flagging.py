@@ -11,6 +11,7 @@ from rnf_core.base.other_cells import cells_text, read_cells_text
 from rnf_core.detect.calibrated.totals import expected_noise, removal_count
 from rnf_core.explain.checks import label_bands
 from rnf_core.explain.ranking import Ranking
+from rnf_core.explain.typos import ErrorKind
 
 
 class Flag(NamedTuple):
@@ -45,8 +46,9 @@ def with_flags(ranking: Ranking, flags: Mapping[int, Flag], *, lead: bool = Fals
     if ranking.error_interval is None:  # a filter keeps its order, and the certain rows join its suspects
         return replace(ranking, rows=table)
     score = np.maximum(before["score"], -np.log1p(-chance.clip(max=1 - 1e-15)))
-    if lead:
+    if lead:  # but for placeholders, which are as surely wrong and further off
         score = max(table["score"].max(), score.max()) + np.linspace(1, 0, len(rows), endpoint=False)
+        table.loc[table["error_kind"] == ErrorKind.PLACEHOLDER, "score"] += score.max()
     chance = np.maximum(before["probability"], chance)
     miss = np.abs(before["label"] - suggested) / robust_spread(table["label"].dropna().to_numpy())
     table.loc[rows, "score"], table.loc[rows, "probability"] = score, chance
@@ -57,7 +59,9 @@ def with_flags(ranking: Ranking, flags: Mapping[int, Flag], *, lead: bool = Fals
     scored, added = table.dropna(subset="score"), float((chance - before["probability"]).sum())
     count = removal_count(scored["score"].to_numpy(), scored["noise"].to_numpy())
     removed = scored["place"].to_numpy() < count
-    bands = label_bands(scored["label"].to_numpy(), removed, scored["probability"].to_numpy())
+    bands = label_bands(
+        scored["label"].to_numpy(), removed, scored["probability"].to_numpy(), ranking.label_type.show
+    )
     return replace(
         ranking,
         rows=table,

@@ -1,8 +1,8 @@
 """Everything one scoring found, row by row. The dashboard, the exports and the Python result read it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,9 @@ from rnf_core.detect.contract import LIKELY
 from rnf_core.detect.selection import check_gamma, curve_frame, noise_levels
 from rnf_core.explain.reasons import WITHIN_RANGE, plain_reason
 from rnf_core.io.table import unique_names
+from rnf_core.schema.label_types import NUMBER, LabelType
 
+CHANCE = "chance of grade"  # with its place on the scale, it names a column of `Ranking.rows`
 RANKED_COLUMNS = (
     "rank",
     "row",
@@ -49,6 +51,8 @@ class Ranking:
     error_interval: Sequence[float] | None = None
     learnt_rows: Sequence[int] = ()  # rows whose verdict this scoring was told
     causes: Sequence[Cause] = ()  # largest first
+    label_type: LabelType = NUMBER
+    raters: Sequence[Mapping[str, Any]] = ()  # of a panel, the least reliable first
 
     def column(self, name: str) -> np.ndarray:
         return self.rows[name].to_numpy()
@@ -132,6 +136,10 @@ class Ranking:
         """For each row, the cells beside the label that its suggestion changes, as text, or nothing."""
         return self.rows["cells"].iloc[rows].tolist() if "cells" in self.rows else [""] * len(rows)
 
+    def grade_chances(self, row: int) -> list[float]:
+        """The chance of each grade as this row's right label, where the scoring gave them."""
+        return [float(self.rows.at[row, name]) for name in self.rows if name.startswith(CHANCE)]
+
     def _marks(self, name: str) -> np.ndarray:
         return self.column(name) if name in self.rows else np.zeros(len(self.rows), dtype=bool)
 
@@ -169,7 +177,8 @@ class Ranking:
     def reasons(self, rows: np.ndarray) -> list[str]:
         part = self.rows.iloc[rows]
         columns = (part[name].tolist() for name in ("remark", "label", "suggested", "low", "high"))
-        return [remark or plain_reason(*values) for remark, *values in zip(*columns, strict=True)]
+        reason = partial(plain_reason, show=self.label_type.show)
+        return [remark or reason(*values) for remark, *values in zip(*columns, strict=True)]
 
     def directions(self, rows: np.ndarray) -> list[str]:
         """What to say beside each reason: too high, too low, or nothing for a label inside its range."""
@@ -192,6 +201,9 @@ class Ranking:
             reason=self.reasons(order),
             shared_cause=pd.array(self.shared_causes(order), dtype="str"),
         )
+        if self.label_type.words:
+            for name in ("label", "suggested", "low", "high"):
+                rows[name] = pd.array(self.label_type.spelt(rows[name].to_numpy()), dtype="str")
         if self.likely_error is not None:
             rows["likely_error"] = self.likely_error[order]
         names = list(cells.columns)
@@ -205,6 +217,7 @@ class Ranking:
         summary = {
             "rows": len(self.rows),
             "scored": self.scored,
+            "kind": self.label_type.kind,
             "method": self.method,
             "gamma": self.gamma,
             "removed": self.count,
@@ -218,4 +231,9 @@ class Ranking:
             }
         checks = [{"name": c.name, "status": c.status, "message": c.message} for c in self.checks]
         causes = [cause.summary() for cause in self.causes]
-        return summary | {"causes": causes, "checks": checks, "warnings": self.warnings}
+        return summary | {
+            "causes": causes,
+            "raters": list(self.raters),
+            "checks": checks,
+            "warnings": self.warnings,
+        }

@@ -1,7 +1,7 @@
 """One plain sentence for each suspect, and a repair where the cause can be named."""
 
 import datetime
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 
 import numpy as np
 
@@ -19,17 +19,20 @@ _ROUNDS_TO_ZERO = 50  # steps of the precision: less than this, divided by 100, 
 _HABITUAL = 0.02  # a value on this share of the rows is no typo
 FITTING_REPEAT = "It fits this row, but equals the label above, which happens here more often than by chance."
 WITHIN_RANGE = "Within the range expected for this row."
+Show = Callable[[float], str]
 Explained = Iterator[tuple[int, Explanation]]
 
 
-def plain_reason(label: float, suggested: float, low: float, high: float) -> str:
+def plain_reason(label: float, suggested: float, low: float, high: float, show: Show = shown) -> str:
     if low <= label <= high:
         return WITHIN_RANGE
-    return missed_reason(label, "too high" if label > high else "too low", suggested, low, high)
+    return missed_reason(label, "too high" if label > high else "too low", suggested, low, high, show)
 
 
-def missed_reason(label: float, miss: str, suggested: float, low: float, high: float) -> str:
-    return f"{shown(label)} is {miss}: {_usual(suggested, low, high)}."
+def missed_reason(
+    label: float, miss: str, suggested: float, low: float, high: float, show: Show = shown
+) -> str:
+    return f"{show(label)} is {miss}: {_usual(suggested, low, high, show)}."
 
 
 def unlikely_reason(label: float, suggested: float, low: float, high: float) -> str:
@@ -37,9 +40,9 @@ def unlikely_reason(label: float, suggested: float, low: float, high: float) -> 
     return f"{shown(label)} is possible here, but unlikely: {_usual(suggested, low, high)}."
 
 
-def _usual(suggested: float, low: float, high: float) -> str:
-    span = f" ({shown(low)} to {shown(high)})" if low != high else ""
-    return f"rows like this one have about {shown(suggested)}{span}"
+def _usual(suggested: float, low: float, high: float, show: Show = shown) -> str:
+    span = f" ({show(low)} to {show(high)})" if low != high else ""
+    return f"rows like this one have about {show(suggested)}{span}"
 
 
 def explain(
@@ -63,8 +66,10 @@ def explain(
     if rest.size:
         typical = float(np.median(suspects.evidence.inliers))
         found |= name_typos(plausible_typos(suspects.label_name, typical, suspects.step), rest, suspects)
-    finding = "lies between the steps that the other labels use"
+    least, most = suspects.evidence.bounds
     for row in suspects.rows[suspects.evidence.off_scale[suspects.rows]].tolist():
+        is_between = least < suspects.labels[row] < most
+        finding = "lies between the steps that the other labels use" if is_between else "lies off the scale"
         found.setdefault(row, suspects.explained(row, ErrorKind.OFF_SCALE, finding))
     return found
 

@@ -1,5 +1,7 @@
 """A scoring as a line for each row of the input: its place, its suggestion and its reason."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -7,8 +9,10 @@ from rnf_core.base.labels import precision, robust_spread, round_to
 from rnf_core.base.mentions import mentioned
 from rnf_core.base.other_cells import cells_text
 from rnf_core.detect.contract import LIKELY, Problem, Scoring
+from rnf_core.explain.grades import grade_reasons
 from rnf_core.explain.misplaced import misplaced_cells
 from rnf_core.explain.odd_cells import odd_cells
+from rnf_core.explain.ranking import CHANCE
 from rnf_core.explain.reasons import (
     FITTING_REPEAT,
     WITHIN_RANGE,
@@ -55,10 +59,12 @@ def _scored_rows(dataset: Dataset, problem: Problem, scoring: Scoring, rows: np.
     inliers = scoring.inliers(labels)
     step = precision(inliers) or precision(inliers if evidence else labels, share=0.55)
     suggested, low, high = (
-        round_to(values, step).copy() for values in (scoring.suggested, scoring.low, scoring.high)
+        (problem.label_type.nearest(values) if problem.label_type.values else round_to(values, step)).copy()
+        for values in (scoring.suggested, scoring.low, scoring.high)
     )
     typos, remarks = np.full(len(labels), "", dtype=object), np.full(len(labels), "", dtype=object)
     label_type, is_safe = problem.label_type if evidence else NUMBER, np.zeros(len(labels), dtype=bool)
+    chances: dict[str, np.ndarray] = {}
     period, cells, own_evidence = label_type.period, remarks.copy(), np.zeros(len(labels))
     if evidence is not None and probability is not None:
         flagged = scoring.order[: int((probability >= LIKELY).sum())]
@@ -71,6 +77,10 @@ def _scored_rows(dataset: Dataset, problem: Problem, scoring: Scoring, rows: np.
             dict(placeholders(suspects)) if period else _explanations(dataset, problem, suspects, rows)
         )
         is_safe = _safe_to_apply(suspects, explanations, label_type)
+        if evidence.grades is not None:
+            chances = {
+                f"{CHANCE} {at}": each.astype(np.float32) for at, each in enumerate(evidence.grades.chances.T)
+            }
         if period:
             remarks = _circular_remarks(suspects, label_type, period)
         else:
@@ -81,7 +91,7 @@ def _scored_rows(dataset: Dataset, problem: Problem, scoring: Scoring, rows: np.
                 elif labels[row] != suggested[row]:
                     remarks[row] = unlikely_reason(labels[row], suggested[row], low[row], high[row])
         for row, explanation in explanations.items():
-            typos[row], remarks[row] = explanation.kind, explanation.sentence
+            typos[row], remarks[row] = explanation.kind or "", explanation.sentence
             cells[row], own_evidence[row] = cells_text(explanation.cells), explanation.evidence
             if explanation.repair is not None:
                 suggested[row] = explanation.repair
@@ -100,12 +110,15 @@ def _scored_rows(dataset: Dataset, problem: Problem, scoring: Scoring, rows: np.
         "cells": pd.array(cells, dtype="str"),
         "own_evidence": own_evidence,
     }
-    return pd.DataFrame(columns | ({} if probability is None else {"probability": probability}))
+    return pd.DataFrame(columns | chances | ({} if probability is None else {"probability": probability}))
 
 
 def _explanations(
     dataset: Dataset, problem: Problem, suspects: Suspects, rows: np.ndarray
 ) -> dict[int, Explanation]:
+    if (grades := suspects.evidence.grades) is not None:  # only a label that is off the scale can be a typo
+        typed = replace(suspects, rows=suspects.rows[suspects.evidence.off_scale[suspects.rows]])
+        return grade_reasons(suspects, grades, problem.label_type) | explain(typed, {}, {})
     twins = {}
     if suspects.rows.size and not suspects.evidence.is_batch:
         copies = None if dataset.copies is None else dataset.copies[rows]

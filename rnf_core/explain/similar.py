@@ -4,11 +4,12 @@ import numpy as np
 import pandas as pd
 
 from rnf_core.features.dataset import Dataset
+from rnf_core.features.texts.presets import CLASSICAL
 from rnf_core.models.neighbours import nearest
-from rnf_core.schema.roles import Role
+from rnf_core.schema.roles import TEXT_ROLES, Role
 
 _SAMPLE_ROWS = 3_000
-_MOST_COLUMNS = 30
+_MOST_COLUMNS, _COMPARED_WORDS = 30, 256
 _MOST_SEARCHED = 100_000
 
 
@@ -19,7 +20,7 @@ def context_columns(dataset: Dataset) -> list[str]:
     ranks = pd.Series(dataset.labels[rows]).rank()
 
     def strength(name: str, role: Role) -> float:
-        if role is Role.TEXT:
+        if role in TEXT_ROLES:
             return 2.0
         if name in dataset.numbers:
             levels = pd.Series(dataset.numbers[name][rows]).rank(pct=True).mul(10).round().to_numpy()
@@ -39,7 +40,9 @@ def context_columns(dataset: Dataset) -> list[str]:
 
 def look_alikes(dataset: Dataset, rows: list[int], count: int = 5) -> list[list[int]]:
     """For each row, the most similar other rows that have a label; in a huge table, from an even sample."""
-    values = dataset.features.values if dataset.features.values.size else dataset.features.words
+    features = dataset.features
+    by_words = not features.values.size or dataset.text_model not in (None, CLASSICAL)
+    values = features.words[:, :_COMPARED_WORDS] if by_words else features.values
     if not values.size or not rows:
         return [[] for _ in rows]
     stride = -(-len(values) // _MOST_SEARCHED)

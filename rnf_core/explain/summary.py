@@ -1,6 +1,8 @@
 """A ranking's count of errors and what it covers, in the sentences that every front end uses."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -59,6 +61,7 @@ def scope_sentence(ranking: Ranking) -> str:
         return ""
     reach = float(np.nanmedian(ranking.column("high") - ranking.column("low"))) / 2
     unseen = f"errors under about {shown(float(f'{reach:.2g}'))}" if reach else "small errors"
+    unseen = "slips to a nearby grade" if ranking.label_type.values else unseen
     return (
         "That is what the features can see, and the 90% interval allows for errors that happen to fit their "
         f"row. Only a spot check can count {unseen}, or errors that the features share."
@@ -68,6 +71,8 @@ def scope_sentence(ranking: Ranking) -> str:
 def headline(ranking: Ranking) -> list[str]:
     """For the command line and a notebook."""
     scored = f"Scored {ranking.scored:,} of {counted(len(ranking.rows), 'row')} with {ranking.method}."
+    if (scale := ranking.label_type).values:
+        scored += f" The label is {scale.description}."
     flagged = f"{counted(ranking.suspects, 'label is', 'labels are')} flagged."
     gamma = (
         f"γ = {percent(ranking.gamma)}: drop {counted(ranking.count, 'row')} for training. "
@@ -78,3 +83,12 @@ def headline(ranking: Ranking) -> list[str]:
     if ranking.error_interval is None:
         return [count_sentence(ranking), f"{scored} {flagged}", gamma]
     return [f"{scored} {flagged}", f"{count_sentence(ranking)} {scope_sentence(ranking)}", gamma]
+
+
+def rater_line(rater: Mapping[str, Any]) -> str:
+    figures = [
+        f"{name} {rater[name]:{form}}"
+        for name, form in (("bias", "+.3g"), ("reliability", ".2f"))
+        if rater[name] is not None
+    ]
+    return f"Rater {rater['name']!r}: {', '.join([counted(rater['labels'], 'label'), *figures])}."

@@ -12,7 +12,7 @@ from rnf_core.explain.typos import ErrorKind
 
 @dataclass(frozen=True)
 class Explanation:
-    kind: ErrorKind
+    kind: ErrorKind | None
     sentence: str
     repair: float | None = None
     certainty: float = 0.0  # the probability that the repair is the very value that was meant

@@ -14,7 +14,7 @@ def find_twins(
     features: Features, copies: np.ndarray | None, labels: np.ndarray, suspects: np.ndarray
 ) -> dict[int, int]:
     """For each suspect that has one, a twin that is no suspect. `copies` marks the same picture."""
-    blocks = (features.values[:, :_MOST_COLUMNS], features.words, features.categories)
+    blocks = (features.values[:, :_MOST_COLUMNS], features.leading_words, features.categories)
     columns = [column for block in blocks for column in block.T]
     codes = _fingerprints(columns, len(labels)) if copies is None else copies
     sizes = np.bincount(codes)[codes]

@@ -15,7 +15,7 @@ from rnf_core.io.cells.spelling import NumberCells
 from rnf_core.io.changes import Changes, Edits, category_order
 from rnf_core.io.table import FRAME, unique_names
 from rnf_core.io.tables import table_bytes
-from rnf_core.schema.roles import Role
+from rnf_core.schema.roles import TEXT_ROLES, Role
 from rnf_core.store.frames import read_frame
 from rnf_core.store.saved import SavedAudit
 
@@ -49,7 +49,7 @@ def _typed_cells(audit: SavedAudit) -> pd.DataFrame:
     frame, encoding = audit.cells.copy(deep=False), audit.encoding
     for column in encoding.columns:
         cells = frame[column.name]
-        if pd.api.types.is_numeric_dtype(cells) or column.role in (Role.VECTOR, Role.TEXT, Role.IMAGE):
+        if pd.api.types.is_numeric_dtype(cells) or column.role in (Role.VECTOR, *TEXT_ROLES, Role.IMAGE):
             continue
         numbers = read_numbers(cells, audit.run.inputs.plan.decimal, fallback=encoding.decimal)
         is_identifier = column.role not in (Role.LABEL, Role.NUMBER, Role.ANGLE, Role.PREDICTIONS)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from rnf_core.base.errors import InputError
-from rnf_core.detect.subjects.panel import consensus
+from rnf_core.detect.subjects.consensus import consensus
 from rnf_core.export.cleaned import plan_cleaning
 from rnf_core.store.damage import DamageError
 from rnf_core.store.row_names import key_of
@@ -40,6 +40,14 @@ def decision_table(audit: SavedAudit) -> pd.DataFrame:
     with suppress(DamageError):
         if len(log) and (name := key_of(audit)) is not None:
             log = log.assign(key=audit.cells[name].astype("str").to_numpy()[log["row"]], key_column=name)
+    with suppress(DamageError):
+        if (scale := audit.label_type).words:
+            log = log.assign(
+                **{
+                    name: pd.array(scale.spelt(log[name].to_numpy(float)), dtype="str")
+                    for name in ("value", "label")
+                }
+            )
     return log[_COLUMNS].astype(dict.fromkeys(("cause", "key", "key_column", "cells"), "str"))
 
 
@@ -50,7 +58,7 @@ def consensus_table(audit: SavedAudit) -> pd.DataFrame:
     labels[list(changes.dropped)] = np.nan
     if (table := consensus(replace(audit.dataset, labels=labels))) is None:
         raise InputError(
-            "A consensus needs several raters of each item. "
-            "Give the rater's column the role source, and the item's the role subject (--role)."
+            "A consensus needs several raters of each item. Give the item's column the role subject, and the "
+            "rater's the role source (--role); or name the raters' own columns (--raters)."
         )
     return table

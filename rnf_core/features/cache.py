@@ -7,13 +7,14 @@ from pathlib import Path
 from rnf_core.base.database import transaction
 from rnf_core.base.errors import InputError
 
+CACHE_FILE = "pictures.sqlite"
 _MIGRATIONS = [
     ["CREATE TABLE items (kind TEXT, picture TEXT, content BLOB NOT NULL, PRIMARY KEY (kind, picture))"]
 ]
 
 
 class ContentCache:
-    """`picture` is the SHA-256 of an image file; `kind` says what was made from it, and by which model."""
+    """`picture` is the SHA-256 of an image file or a text; `kind` is what was made of it, and how."""
 
     def __init__(self, path: Path) -> None:
         self.path = path

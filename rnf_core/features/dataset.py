@@ -9,12 +9,15 @@ import pandas as pd
 
 from rnf_core.base.errors import InputError, listed
 from rnf_core.features.encode import Encoder, Features
+from rnf_core.features.texts.presets import CLASSICAL, FINGERPRINTS, with_text_models
+from rnf_core.features.texts.words import NO_MODEL, TextEncoder, TextOptions
 from rnf_core.io.cells.numbers import NumberColumn
 from rnf_core.io.table import Table
 from rnf_core.schema.censored import with_limits
-from rnf_core.schema.label_types import NUMBER, LabelType, type_of_label
+from rnf_core.schema.grades import could_be_grades
+from rnf_core.schema.label_types import LabelType, type_of_label
 from rnf_core.schema.levels import Levels, category_codes, read_levels
-from rnf_core.schema.roles import FEATURE_ROLES, MEASURED_ROLES, Column, Role
+from rnf_core.schema.roles import FEATURE_ROLES, MEASURED_ROLES, TEXT_ROLES, Column, Role
 from rnf_core.schema.survey import (
     Plan,
     assign_roles,
@@ -22,6 +25,7 @@ from rnf_core.schema.survey import (
     date_notes,
     group_notes,
     survey_columns,
+    with_label_read,
 )
 from rnf_core.schema.timeline import read_time
 
@@ -47,11 +51,32 @@ class Dataset:
     decimal: str = "."  # the label's decimal mark
     notes: Sequence[str] = ()
     fitted: Encoder | None = field(default=None, repr=False, compare=False)  # None when read from storage
+    texts: TextEncoder | TextOptions = field(default=NO_MODEL, repr=False, compare=False)
+    """What made the features' `words`; or, when read from storage, how to fit that again."""
 
     @cached_property
     def encoder(self) -> Encoder:
         """The encoder that made `features`."""
         return self.fitted or Encoder.fit(self.cells, self.columns, self.numbers)[0]
+
+    @cached_property
+    def text_encoder(self) -> TextEncoder | None:
+        if isinstance(self.texts, TextEncoder):
+            return self.texts
+        has_texts = any(column.role in TEXT_ROLES for column in self.columns)
+        return TextEncoder(self.cells, self.columns, self.texts) if has_texts else None
+
+    def with_words(self) -> "Dataset":
+        """With its texts' features made afresh."""
+        if (encoder := self.text_encoder) is None:
+            return self
+        return replace(self, features=replace(self.features, words=encoder.words), texts=encoder)
+
+    @property
+    def text_model(self) -> str | None:
+        """The pretrained one, if any text has one."""
+        models = [column.text_model or CLASSICAL for column in self.columns if column.role in TEXT_ROLES]
+        return max(models, key=lambda model: (model not in (CLASSICAL, FINGERPRINTS), model), default=None)
 
     @property
     def unreadable(self) -> np.ndarray:
@@ -71,7 +96,10 @@ class Dataset:
 
     @property
     def subject_name(self) -> str | None:
-        return next((column.name for column in self.columns if column.role is Role.SUBJECT), None)
+        return next(
+            (column.name for column in self.columns if column.role is Role.SUBJECT or column.names_items),
+            None,
+        )
 
     @property
     def subjects(self) -> np.ndarray | None:
@@ -119,10 +147,17 @@ class Dataset:
     @cached_property
     def _levels(self) -> Mapping[str, tuple[Levels, np.ndarray]]:
         roles = (Role.SOURCE, Role.SUBJECT)
-        return {c.name: read_levels(self.cells[c.name]) for c in self.columns if c.role in roles}
+        return {
+            c.name: read_levels(self.cells[c.name]) for c in self.columns if c.role in roles or c.names_items
+        }
 
     def features_without(self, names: Collection[str]) -> Features:
-        return self.encoder.without(self.features, names) if names else self.features
+        features = self.encoder.without(self.features, names) if names else self.features
+        # The texts share their features, so those go only when all of them do.
+        keeps_words = any(
+            c.names_items or (c.role in TEXT_ROLES and c.name not in names) for c in self.columns
+        )
+        return features if keeps_words else replace(features, words=features.words[:, :0])
 
     def take(self, rows: np.ndarray) -> "Dataset":
         """These rows, given as positions or a mask, numbered from 0 and encoded as they were."""
@@ -152,16 +187,22 @@ class Dataset:
         return replace(self, predictions=predictions).without(dict.fromkeys(gaps, "It has no prediction."))
 
 
-def build_dataset(table: Table, plan: Plan, *, has_matrix: bool = False) -> Dataset:
+def build_dataset(
+    table: Table, plan: Plan, *, has_matrix: bool = False, texts: TextOptions = NO_MODEL
+) -> Dataset:
     survey = survey_columns(table, plan.decimal)
     columns = assign_roles(survey, plan, has_matrix=has_matrix)
     label = next(column.name for column in columns if column.role is Role.LABEL)
-    if (label_type := type_of_label(columns)) is not NUMBER:
-        mark = plan.decimal or survey.numbers[label].decimal or survey.decimal
-        survey = replace(survey, numbers={**survey.numbers, label: label_type.read(table.cells[label], mark)})
+    survey = with_label_read(survey, columns, plan.decimal)
+    columns, text_notes = with_text_models(
+        table.cells, columns, plan.text_model if texts.cache else CLASSICAL, has_matrix
+    )
     if np.isnan(survey.numbers[label].values).all():
         usable = [repr(column.name) for column in survey.columns if column.role is Role.NUMBER]
         fix = f"Choose one of {listed(usable)}." if usable else "No column does: check the separator."
+        if could_be_grades(table.cells[label]):
+            grades = "If its words are grades, give their order, lowest first (--order)."
+            fix = f"{fix} {grades}" if usable else grades
         raise InputError(f"The label {label!r} holds no numbers. {fix}")
     if not (np.abs(survey.numbers[label].values) <= _LARGEST_LABEL).any():
         raise InputError(f"Every value of {label!r} is {_PAST_THE_CAP}. Give the labels in a larger unit.")
@@ -182,8 +223,9 @@ def build_dataset(table: Table, plan: Plan, *, has_matrix: bool = False) -> Data
         *code_notes(columns),
         *date_notes(survey, columns, plan),
         *group_notes(survey, plan),
+        *text_notes,
     ]
-    return assemble(table, columns, read, decimal, notes)
+    return replace(assemble(table, columns, read, decimal, notes), texts=texts).with_words()
 
 
 def as_feature(
@@ -211,7 +253,7 @@ def assemble(
     `read` holds the columns that are used as numbers, and no others.
     """
     label = next(column.name for column in columns if column.role is Role.LABEL)
-    labels, unscored = _usable_labels(table.cells[label], read[label])
+    labels, unscored = _usable_labels(table.cells[label], read[label], type_of_label(columns))
     numbers = {c.name: read[c.name].values for c in columns if c.name in read and c.role in FEATURE_ROLES}
     if encoder is None:
         encoder, features = Encoder.fit(table.cells, columns, numbers)
@@ -237,13 +279,19 @@ def assemble(
     return dataset.without(dict.fromkeys(table.misaligned.tolist(), "The line has more cells than columns."))
 
 
-def _usable_labels(cells: pd.Series, numbers: NumberColumn) -> tuple[np.ndarray, dict[int, str]]:
+def _usable_labels(
+    cells: pd.Series, numbers: NumberColumn, kind: LabelType
+) -> tuple[np.ndarray, dict[int, str]]:
     """The labels, and why each NaN among them cannot be scored."""
     labels = np.where(np.abs(numbers.values) <= _LARGEST_LABEL, numbers.values, np.nan)
     unscored = dict.fromkeys(np.flatnonzero(numbers.blank).tolist(), _BLANK)
     rows = np.flatnonzero(np.isnan(labels) & ~numbers.blank)
     for row, text in zip(rows.tolist(), cells.iloc[rows], strict=True):
-        why = "not a usable number" if np.isnan(numbers.values[row]) else _PAST_THE_CAP
+        why = (
+            ("not one of the grades" if kind.words else "not a usable number")
+            if np.isnan(numbers.values[row])
+            else _PAST_THE_CAP
+        )
         unscored[row] = _UNREADABLE.format(text=str(text)[:60], why=why)
     return labels, unscored
 

@@ -9,7 +9,7 @@ from rnf_core.base.parallel import cluster, run_tasks
 from rnf_core.base.progress import Progress
 from rnf_core.features.cache import ContentCache
 
-_BATCH, _CLUSTER_BATCHES = 32, 16
+_CLUSTER_BATCHES = 16
 
 
 class Embedder(Protocol):
@@ -32,17 +32,18 @@ def embed_all(
     read: Callable[[str], bytes],
     cache: ContentCache,
     progress: Progress,
+    at_once: int = 32,
 ) -> tuple[np.ndarray, int]:
     """A vector for each hash, NaN where it is empty; and how many were not in the cache.
 
     `read` gives the content that has a hash.
     """
     missing = sorted(set(hashes) - {""} - cache.known(embedder.key))
-    batches = [missing[start : start + _BATCH] for start in range(0, len(missing), _BATCH)]
+    batches = [missing[start : start + at_once] for start in range(0, len(missing), at_once)]
     # Here, a model spreads one batch over the cores; a cluster takes many at once.
     stride = _CLUSTER_BATCHES if cluster() else 1
     for start in range(0, len(batches), stride):
-        progress(start / len(batches), embedder.step(start * _BATCH, len(missing)))
+        progress(start / len(batches), embedder.step(start * at_once, len(missing)))
         wave = batches[start : start + stride]
         tasks = [(list(map(read, batch)),) for batch in wave]
         results = run_tasks(embedder.embed, tasks) if cluster() else [embedder.embed(*tasks[0])]
@@ -51,5 +52,5 @@ def embed_all(
     stored = {
         h: np.frombuffer(v, np.float32) for h, v in cache.require(embedder.key, filter(None, hashes)).items()
     }
-    blank = np.full_like(next(iter(stored.values())), np.nan)
+    blank = np.full_like(next(iter(stored.values()), np.empty(0, np.float32)), np.nan)
     return np.array([stored.get(each, blank) for each in hashes]), len(missing)

@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from rnf_core.features.texts.words import LEADING
 from rnf_core.features.transformers import (
     AngleTransformer,
     CategoryTransformer,
     Centring,
     DateTransformer,
     NumberTransformer,
-    TextTransformer,
     VectorTransformer,
 )
 from rnf_core.schema.roles import Column, Role
@@ -23,7 +23,6 @@ _TRANSFORMERS: dict[Role, Any] = {
     Role.ANGLE: AngleTransformer,
     Role.CATEGORY: CategoryTransformer,
     Role.DATE: DateTransformer,
-    Role.TEXT: TextTransformer,
     Role.VECTOR: VectorTransformer,
 }
 
@@ -44,6 +43,11 @@ class Features:
     @classmethod
     def of(cls, values: np.ndarray) -> "Features":
         return cls(values, np.empty((len(values), 0), np.float32), np.empty((len(values), 0), np.int32))
+
+    @property
+    def leading_words(self) -> np.ndarray:
+        """The few that say most. Only a ridge regression can use them all."""
+        return self.words[:, :LEADING]
 
     def take(self, rows: np.ndarray) -> "Features":
         if len(rows) == len(self.values) and (rows == np.arange(len(rows))).all():
@@ -74,7 +78,7 @@ class _Part(NamedTuple):
 
 @dataclass(frozen=True)
 class Encoder:
-    """What was learnt of each feature column. It is never stored: the same cells fit it again."""
+    """What was learnt of each column but the texts. It is never stored: the same cells fit it again."""
 
     parts: Sequence[_Part]  # vectors last, as in `Features.values`
 
@@ -100,7 +104,7 @@ class Encoder:
     @property
     def width(self) -> int:
         """How many of the first columns of `Features.values` come from the table."""
-        return sum(part.width for part in self.parts if part.role is not Role.TEXT)
+        return sum(part.width for part in self.parts)
 
     def transformer(self, name: str) -> Any:
         return next(part.transformer for part in self.parts if part.name == name)
@@ -116,14 +120,13 @@ class Encoder:
         return self._assemble(len(cells), blocks)
 
     def without(self, features: Features, names: Collection[str]) -> Features:
-        """Features that this encoder made, less those of some columns. A matrix beside them stays."""
+        """Features that this encoder made, less those of some columns. A matrix and the texts stay."""
         values: list[bool] = []
-        words: list[bool] = []
         categories = []
         embedded = features.embedded
         for part in self.parts:
             kept = part.name not in names
-            (words if part.role is Role.TEXT else values).extend([kept] * part.width)
+            values.extend([kept] * part.width)
             if part.role is Role.CATEGORY:
                 categories.append(kept)
             if part.role is Role.VECTOR and not kept:
@@ -132,7 +135,6 @@ class Encoder:
         return replace(
             features,
             values=_columns(features.values, values),
-            words=_columns(features.words, words),
             categories=_columns(features.categories, categories),
             embedded=embedded,
             mirrored=None if features.mirrored is None else _columns(features.mirrored, values),
@@ -141,14 +143,14 @@ class Encoder:
     def _assemble(self, rows: int, blocks: Iterable[np.ndarray]) -> Features:
         """A category's block is its codes."""
         empty = Features.of(np.empty((rows, 0), np.float32))
-        values, words, categories = [empty.values], [empty.words], [empty.categories]
+        values, categories = [empty.values], [empty.categories]
         for part, block in zip(self.parts, blocks, strict=True):
             if part.role is Role.CATEGORY:
                 categories.append(block[:, None].astype(np.int32))
                 block = part.transformer(block)
-            (words if part.role is Role.TEXT else values).append(block)
+            values.append(block)
         embedded = sum(part.width for part in self.parts if part.role is Role.VECTOR)
-        return Features(np.hstack(values), np.hstack(words), np.hstack(categories), embedded)
+        return Features(np.hstack(values), empty.words, np.hstack(categories), embedded)
 
 
 def with_matrix(

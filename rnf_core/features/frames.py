@@ -1,7 +1,8 @@
 """From arrays and data frames to a dataset."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,8 +14,10 @@ from rnf_core.base.errors import InputError
 from rnf_core.base.limits import Limit
 from rnf_core.features.dataset import Dataset, build_dataset, group_codes
 from rnf_core.features.encode import with_matrix
+from rnf_core.features.texts.words import TextOptions
 from rnf_core.io.arrays import WIDEST_AS_COLUMNS
-from rnf_core.io.table import FRAME, Reading, Table, unique_names
+from rnf_core.io.panels import panel_roles, stacked
+from rnf_core.io.table import FRAME, Reading, Table, frame_table, unique_names
 from rnf_core.schema.roles import holds_vectors
 from rnf_core.schema.survey import Plan
 
@@ -31,9 +34,12 @@ class Frames:
     features: pd.DataFrame
     labels: pd.Series
     matrix: np.ndarray | None = None
+    roles: Mapping[str, str] = field(default_factory=dict)  # of the columns that stacking a panel adds
 
     @classmethod
     def of(cls, features: Any, labels: ArrayLike) -> "Frames":
+        if isinstance(labels, pd.DataFrame) and labels.shape[1] > 1:
+            return cls._of_panel(features, labels)
         series, matrix = as_series(labels, "y"), None
         if features is None:
             cells = pd.DataFrame(index=series.index)
@@ -51,6 +57,15 @@ class Frames:
             )
         has_own_index = isinstance(labels, pd.Series | pd.DataFrame)
         return cls(cells, series.copy(deep=False) if has_own_index else series.set_axis(cells.index), matrix)
+
+    @classmethod
+    def _of_panel(cls, features: Any, labels: pd.DataFrame) -> "Frames":
+        """With a column of labels for each rater, there is a row for each rating."""
+        own = cls.of(features, labels.iloc[:, 0]).features
+        wide = frame_table(pd.concat([own.reset_index(drop=True), labels.reset_index(drop=True)], axis=1))
+        long, places = stacked(wide, list(wide.cells.columns[own.shape[1] :]))
+        cells = long.cells.set_axis(own.index[places.rows])
+        return cls(cells.iloc[:, :-1], cells.iloc[:, -1], None, panel_roles(long))
 
     @property
     def warnings(self) -> list[str]:
@@ -79,10 +94,21 @@ class Frames:
         roles: Mapping[Any, str] | None = None,
         groups: ArrayLike | None = None,
         predictions: ArrayLike | None = None,
+        choices: Plan | None = None,
+        cache: Path | None = None,
     ) -> tuple[Dataset, Plan]:
-        table = self.table()
-        plan = Plan(table.cells.columns[-1], roles={str(name): role for name, role in (roles or {}).items()})
-        dataset, rows = build_dataset(table, plan, has_matrix=self.matrix is not None), len(self.labels)
+        """Of the `choices`, those about the label's kind and the text model apply."""
+        table, choices = self.table(), choices or Plan("")
+        roles = {**self.roles, **{str(name): role for name, role in (roles or {}).items()}}
+        plan = Plan(
+            table.cells.columns[-1],
+            roles=roles,
+            kind=choices.kind,
+            order=choices.order,
+            text_model=choices.text_model,
+        )
+        dataset = build_dataset(table, plan, has_matrix=self.matrix is not None, texts=TextOptions(cache))
+        rows = len(self.labels)
         dataset = replace(dataset, notes=[*dataset.notes, *self.warnings])
         if self.matrix is not None:
             dataset = replace(dataset, features=with_matrix(dataset.features, self.matrix))

@@ -1,5 +1,6 @@
 """The files that the user pointed at and how to read them, and the steps from there to a dataset."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -13,8 +14,10 @@ from rnf_core.features.encode import with_matrix
 from rnf_core.features.pictures.album import Album, embed_album, open_album
 from rnf_core.features.pictures.copies import merged_groups
 from rnf_core.features.pictures.presets import Recipe
+from rnf_core.features.texts.words import TextOptions
+from rnf_core.io.panels import holds_lists, panel_roles, stacked
 from rnf_core.io.source import Source, open_source
-from rnf_core.io.table import Reading, ReadOptions, Table, find_columns
+from rnf_core.io.table import Reading, ReadOptions, Table, find_column, find_columns, has_column
 from rnf_core.schema.roles import Role
 from rnf_core.schema.survey import Plan
 
@@ -46,7 +49,7 @@ class Inputs:
 
     def open(self) -> Source:
         images = None if self.pictures.place is None else Path(self.pictures.place)
-        return open_source(
+        source = open_source(
             Path(self.data),
             self.reading,
             images=images,
@@ -54,9 +57,15 @@ class Inputs:
             label=self.plan.label or None,
             features=None if self.features is None else Path(self.features),
         )
+        raters, label, table = self.reading.raters, self.plan.label, source.table
+        if not raters and label and has_column(table, label):
+            name = find_column(table.cells.columns, label)
+            raters = (name,) if holds_lists(table.cells[name]) else None
+        return _stacked(source, raters) if raters else source
 
     def plan_for(self, source: Source) -> Plan:
-        label = source.label(self.plan.label or None)
+        is_panel = bool(source.table.reading.raters)
+        label = source.label(None if is_panel else self.plan.label or None)
         return _completed(replace(self.plan, label=label), source.table, source.image_column)
 
 
@@ -82,7 +91,8 @@ def prepare(inputs: Inputs, picture_cache: Path, progress: Progress = silent) ->
     progress(0, "Reading the data")
     source = inputs.open()
     has_matrix = inputs.features is not None or source.files is not None
-    dataset = build_dataset(source.table, inputs.plan_for(source), has_matrix=has_matrix)
+    texts = TextOptions(picture_cache, progress)
+    dataset = build_dataset(source.table, inputs.plan_for(source), has_matrix=has_matrix, texts=texts)
     if source.matrix is not None:
         dataset = replace(dataset, features=with_matrix(dataset.features, source.matrix))
     if source.files is None:
@@ -110,13 +120,15 @@ def prepare(inputs: Inputs, picture_cache: Path, progress: Progress = silent) ->
     return Prepared(inputs, source, dataset, album, embedding.model, embedding.computed, embedding.recipe)
 
 
-def replanned(dataset: Dataset, reading: Reading, plan: Plan) -> Dataset:
+def replanned(dataset: Dataset, reading: Reading, plan: Plan, cache: Path) -> Dataset:
     """The same rows and label with other roles. What came from outside the table is carried over."""
     roles = {column.role: column.name for column in dataset.columns}
     table, features, width = Table(dataset.cells, reading), dataset.features, dataset.encoder.width
     has_matrix = features.values.shape[1] > width
     plan = _completed(replace(plan, label=dataset.label_name), table, roles.get(Role.IMAGE))
-    fresh = build_dataset(table, plan, has_matrix=has_matrix)
+    if dataset.label_type.words:  # the labels are stored as their places in this order
+        plan = replace(plan, kind=None, order=dataset.label_type.words)
+    fresh = build_dataset(table, plan, has_matrix=has_matrix, texts=TextOptions(cache))
     if has_matrix:
 
         def beside(values: np.ndarray) -> np.ndarray:
@@ -140,10 +152,27 @@ def replanned(dataset: Dataset, reading: Reading, plan: Plan) -> Dataset:
     return replace(fresh, copies=dataset.copies, notes=notes).without(dataset.unscored)
 
 
+def _stacked(source: Source, raters: Sequence[str]) -> Source:
+    table, (rows, _) = stacked(source.table, raters)
+    lacking = {
+        at: source.without_picture[row]
+        for at, row in enumerate(rows.tolist())
+        if row in source.without_picture
+    }
+    return replace(
+        source,
+        table=table,
+        likely_label=table.cells.columns[-1],
+        pictures=[source.pictures[row] for row in rows] if source.pictures else (),
+        without_picture=lacking,
+        matrix=None if source.matrix is None else source.matrix[rows],
+    )
+
+
 def _completed(plan: Plan, table: Table, image_column: str | None) -> Plan:
     """The plan, with the roles that follow from how the table was found."""
     names = list(table.cells.columns)
-    roles: dict[str, str] = {}
+    roles = panel_roles(table) if table.reading.raters else {}
     if table.reading.format == "names":  # the other numbers in a name are ids and time stamps
         roles = dict.fromkeys(names, Role.IGNORED)
     roles |= {each: role for name, role in plan.roles.items() for each in find_columns(names, name)}

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,6 @@ from rnf_core.schema.dates import parse_dates, read_dates
 from rnf_core.schema.levels import Levels, read_levels
 
 _MOST_LEVELS = 24
-_TEXT_DIMENSIONS = 24
 _BLOCK_CELLS = 250_000
 _GAPS_MARKED_FROM = 0.02
 _CYCLE_DAYS = (365.25, 7.0, 1.0)
@@ -139,34 +138,6 @@ class DateTransformer:
         angles = [np.nan_to_num(days) * 2 * np.pi / period for period in self.periods]
         cycles = [0.5 * wave(angle) for angle in angles for wave in (np.sin, np.cos)]
         return np.column_stack([self.passed(days), *cycles]).astype(np.float32)
-
-
-@dataclass(frozen=True)
-class TextTransformer:
-    vocabulary: Any = None
-    reduction: Any = None
-    centring: Centring | None = None  # None where no word occurs twice
-
-    @classmethod
-    def fit(cls, cells: pd.Series) -> tuple[Self, np.ndarray]:
-        from sklearn.decomposition import TruncatedSVD
-        from sklearn.feature_extraction.text import TfidfVectorizer
-
-        vocabulary = TfidfVectorizer(min_df=2, max_features=20_000, sublinear_tf=True, dtype=np.float32)
-        try:
-            counts = vocabulary.fit_transform(cells.astype("str").fillna(""))
-        except ValueError:
-            return cls(), _no_columns(cells)
-        small = min(counts.shape) <= _TEXT_DIMENSIONS
-        reduction = None if small else TruncatedSVD(_TEXT_DIMENSIONS, random_state=0)
-        centring, block = Centring.fit(reduction.fit_transform(counts) if reduction else counts.toarray())
-        return cls(vocabulary, reduction, centring), block / 2
-
-    def __call__(self, cells: pd.Series) -> np.ndarray:
-        if self.centring is None:
-            return _no_columns(cells)
-        counts = self.vocabulary.transform(cells.astype("str").fillna(""))
-        return self.centring(self.reduction.transform(counts) if self.reduction else counts.toarray()) / 2
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from rnf_core.base.errors import InputError
-from rnf_core.io.cells.numbers import is_missing, is_plain, plain_number, read_numbers
+from rnf_core.io.cells.numbers import is_plain, plain_number, read_numbers
 from rnf_core.io.cells.style import NumberStyle
 from rnf_core.io.table import Table, folded
 from rnf_core.review.decisions import Action
@@ -108,7 +108,7 @@ class FilledIn:
             ]
 
         def read(cell: object, text: str) -> set[float]:
-            if is_missing(text):
+            if self.style.is_blank(text):
                 return set()
             if self._is_stored_number(cell, text):
                 return {float(text), *[round(100 * float(text), 10)] * self.hides_percents}

@@ -15,7 +15,7 @@ from rnf_core.explain.ranking import RANKED_COLUMNS, Ranking
 from rnf_core.importing.filled_in import ACTIONS, HOW_TO_FILL_IN, FilledIn
 from rnf_core.importing.locating import locate
 from rnf_core.importing.typed_over import typed_over
-from rnf_core.io.cells.numbers import is_missing, read_numbers
+from rnf_core.io.cells.numbers import read_numbers
 from rnf_core.io.source import open_source
 from rnf_core.io.table import ReadOptions, folded, frame_table
 from rnf_core.io.workbook.reader import with_percent_signs
@@ -76,7 +76,9 @@ class _Reader:
         file, places = self.file, self._places
         columns = {part: file.column(part) for part in ("action", "value", "note")}
         said, typed, notes = (file.texts(name) for name in columns.values())
-        speaks = (said != "") | ~typed.map(is_missing).astype(bool) | (notes != "") | self._edited
+        speaks = (
+            (said != "") | ~typed.map(self.audit.style.is_blank).astype(bool) | (notes != "") | self._edited
+        )
         if not (columns["action"] or columns["value"] or speaks.any()):
             raise InputError(f"The file holds no decisions. {HOW_TO_FILL_IN}")
 
@@ -128,7 +130,7 @@ class _Reader:
         if (row := self._rows[line]) < 0:
             raise InputError(self._places.at[line, "why"])
         values = [self._number(row, said, said_as_number)] if said and not action else []
-        values += [] if is_missing(typed) else [self._number(row, typed, typed_as_number)]
+        values += [] if self.audit.style.is_blank(typed) else [self._number(row, typed, typed_as_number)]
         label, show = self._labels[[line]], self.audit.style.show
         # The label may have been corrected since, to this very value.
         if not (values and same_labels(np.array(values[:1]), label).all()):
@@ -165,13 +167,13 @@ class _Reader:
             return []
         # Where no column still has the label, only our own ranks show that the file is of this version.
         is_edit = len(changed) < len(self._label_edits) or self._exported is not None
-        if not is_edit and all(is_missing(cell["text"]) for cell in changed):
+        if not is_edit and all(self.audit.style.is_blank(cell["text"]) for cell in changed):
             return []
         if not is_edit:
             here = "blank" if np.isnan(self._labels[line]) else self.audit.style.show(self._labels[line])
             raise InputError(f"Its label is {here} here, not {changed[-1]['text']}.")
         for cell in changed:
-            if is_missing(cell["text"]):
+            if self.audit.style.is_blank(cell["text"]):
                 raise InputError(
                     "Its label was cleared. To remove the row, write remove in a column 'action'."
                 )

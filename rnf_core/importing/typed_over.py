@@ -64,7 +64,7 @@ def _close(first: float, second: float) -> bool:
 
 def _is_same(text: str, value: float, readings: set[float]) -> bool:
     if math.isnan(value):
-        return is_missing(text)
+        return is_missing(text) and not readings
     return bool(readings) and all(
         _close(each, value) or (_is_rounding(each, value) and _digits(each) >= _SHOWN_DIGITS)
         for each in readings

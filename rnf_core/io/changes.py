@@ -56,7 +56,7 @@ class Editor(Protocol):
 
 @dataclass(frozen=True)
 class Correction:
-    """New values for one column, by row."""
+    """New values for one column, by row. NaN empties the cell."""
 
     name: str
     values: Mapping[int, float]
@@ -90,7 +90,8 @@ class Correction:
         return np.flatnonzero(~np.isnan(self.as_read.values))
 
     def spelt(self, row: int) -> str:
-        return self.speller.write(self.values[row], self.texts.iloc[row])
+        value = self.values[row]
+        return "" if np.isnan(value) else self.speller.write(value, self.texts.iloc[row])
 
     def neighbour(self, row: int) -> int:
         """The row itself if it holds a number, or else the next that does."""

@@ -13,7 +13,9 @@ from rnf_core.io.archive import gunzip, is_gzip
 from rnf_core.io.changes import Caveat, Changes, Edits, Risk
 from rnf_core.io.formats import FORMATS, format_of
 from rnf_core.io.joined import JOINED, packed, parts_of
-from rnf_core.io.table import FRAME, Table
+from rnf_core.io.panels import unstacked
+from rnf_core.io.reading import read_table
+from rnf_core.io.table import FRAME, ReadOptions, Table
 
 MARK_INSTEAD = "Choose to mark the rows instead (--mark), which moves nothing and adds a column."
 # Excel refuses a workbook whose name belies its kind.
@@ -30,6 +32,7 @@ def check_patchable(table: Table, changes: Changes) -> None:
     if (changes.weights is not None or (changes.mark and changes.dropped)) and not takes_columns(table):
         column = "weight column" if changes.weights is not None else "column that marks rows"
         kind = "this JSON" if table.reading.format == "json" else table.reading.format.upper()
+        kind = "a file with several ratings in a row" if table.reading.raters else kind
         fix = (
             "Choose another way to treat unreviewed suspects"
             if changes.weights is not None
@@ -44,6 +47,7 @@ def caveats(content: bytes, table: Table, changes: Changes) -> list[Caveat]:
     `patched` refuses those that are unsafe. Whether the user agrees to a loss is for its caller to ask.
     """
     check_patchable(table, changes)
+    table, changes = _as_in_the_file(content, table, changes)
     reading, edits = table.reading, Edits.of(table, changes)
     found: list[Caveat] = []
     if reading.format == JOINED:
@@ -60,6 +64,7 @@ def caveats(content: bytes, table: Table, changes: Changes) -> list[Caveat]:
 
 def patched(content: bytes, table: Table, changes: Changes) -> bytes:
     check_patchable(table, changes)
+    table, changes = _as_in_the_file(content, table, changes)
     edits = Edits.of(table, changes)
     if table.reading.format == JOINED:
         parts = _parts(content, table, changes) if edits else {}
@@ -77,7 +82,17 @@ def patched(content: bytes, table: Table, changes: Changes) -> bytes:
 
 def takes_columns(table: Table) -> bool:
     """Whether a column can be added to the file, such as one that marks rows."""
+    if table.reading.raters:
+        return False
     return table.reading.format in (JOINED, FRAME) or format_of(table).takes_columns(table)
+
+
+def _as_in_the_file(content: bytes, table: Table, changes: Changes) -> tuple[Table, Changes]:
+    """A panel's ratings go back to their raters' columns."""
+    if not (read := table.reading).raters:
+        return table, changes
+    wide = read_table(content, ReadOptions(read.encoding, read.separator, read.header_row, read.sheet))
+    return wide, unstacked(wide, read.raters, changes)
 
 
 @contextmanager

@@ -23,6 +23,10 @@ class ReadOptions:
     separator: str | None = None
     header_row: int | None = None
     sheet: str | None = None
+    raters: tuple[str, ...] | None = None  # columns of ratings, to be stacked
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "raters", tuple(self.raters or ()) or None)  # a list, from JSON or a form
 
 
 @dataclass(frozen=True)
@@ -43,6 +47,8 @@ class Reading:
     uncalculated: Sequence[str] = ()  # columns of formulas whose results the workbook does not hold
     parts: Sequence[Mapping[str, Any]] = ()  # the files that were joined into this table
     matrix: str | None = None  # the file of features that goes with it, row for row
+    orders: Mapping[str, Sequence[str]] = field(default_factory=dict)  # of columns whose values have one
+    raters: Sequence[str] = ()  # the columns whose ratings were stacked, a row for each
 
 
 @dataclass(frozen=True)

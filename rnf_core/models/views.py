@@ -42,7 +42,7 @@ class Projection:
     def views(self, features: Features) -> Views:
         table, embedding = np.hsplit(features.values, [self._table_width])
         if features.words.size:
-            table = np.hstack([table, features.words])
+            table = np.hstack([table, features.leading_words])
         leading = embedding @ self._directions
         embedding = leading if self._is_reduced else embedding
         return Views(

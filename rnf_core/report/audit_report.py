@@ -13,6 +13,7 @@ from rnf_core.detect.causes.cause import Cause
 from rnf_core.detect.methods import METHODS
 from rnf_core.detect.settings import Settings
 from rnf_core.explain.ranking import Ranking
+from rnf_core.explain.summary import rater_line
 from rnf_core.export.cleaned import Cleaning
 from rnf_core.report import figures
 from rnf_core.report.cause_figures import cause_figure
@@ -26,7 +27,7 @@ from rnf_core.schema.roles import Role
 from rnf_core.store.row_names import in_file_terms, row_names
 from rnf_core.store.saved import SavedAudit
 
-_MOST_SUSPECTS, _MOST_CORRECTIONS, _MOST_NOTES, _EXAMPLES = 24, 200, 100, 5
+_MOST_SUSPECTS, _MOST_CORRECTIONS, _MOST_NOTES, _MOST_RATERS, _EXAMPLES = 24, 200, 100, 50, 5
 
 
 def report_bytes(audit: SavedAudit, cleaning: Cleaning) -> bytes:
@@ -63,6 +64,7 @@ def report_bytes(audit: SavedAudit, cleaning: Cleaning) -> bytes:
         notes=noted[:_MOST_NOTES]
         .assign(name=row_names(audit, noted["row"][:_MOST_NOTES]))
         .to_dict("records"),
+        raters=[rater_line(rater) for rater in chosen.raters[:_MOST_RATERS]],
         gain=gain,
         gains=figures.gains(gain) if gain and len(gain.table) > 1 else None,
         as_good=np.array(overview.as_good) / overview.rows,
@@ -113,6 +115,8 @@ def _settings(audit: SavedAudit) -> dict[str, str | None]:
         "Seed": str(run.settings.seed),
         "γ": f"{audit.ranking.gamma:.4f}, {how}",
         "Image model": audit.origin.image_model,
+        "Text model": audit.dataset.text_model,
+        "Label": audit.label_type.description if audit.label_type.values else None,
         "Mirror images": "added" if run.inputs.pictures.flips else None,
         **roles,
         "Data hash (SHA-256)": audit.origin.hash,

@@ -88,7 +88,9 @@ def current_checks(ranking: Ranking, chosen: int) -> list[Check]:
         return list(ranking.checks)
     order = ranking.order[: ranking.scored]
     probability = None if ranking.probability is None else ranking.probability[order]
-    bands = label_bands(ranking.column("label")[order], ranking.removed[order], probability)
+    bands = label_bands(
+        ranking.column("label")[order], ranking.removed[order], probability, ranking.label_type.show
+    )
     return [bands if check.name == CheckName.BANDS else check for check in ranking.checks]
 
 

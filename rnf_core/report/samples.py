@@ -61,7 +61,10 @@ def shown_reason(audit: SavedAudit, reason: str, own: Iterable[float]) -> str:
         return found[0] if is_in_a_name else style.show(float(found[0].replace(",", "")))
 
     # The reason for a cell that is no label quotes that cell.
-    return in_file_terms(audit, reason if np.isnan(values[0]) else _NUMBER.sub(restyle, reason))
+    return in_file_terms(
+        audit,
+        reason if np.isnan(values[0]) or (style.grades and style.words) else _NUMBER.sub(restyle, reason),
+    )
 
 
 def samples(audit: SavedAudit, rows: Sequence[int] | np.ndarray) -> list[Sample]:

@@ -24,6 +24,10 @@ _ID_NAME = re.compile(
 _SPREADSHEET_DAYS = (15_000, 70_000)  # 1941 to 2091
 _SPREADSHEET_NEVER = 2_958_465  # 9999-12-31
 _NEVER = re.compile(r"\b(9999|0001)\b")
+_SMILES_NAME = re.compile(r"(?i)(^|[\W_])smiles$")
+_SMILES = re.compile(r"(?=.*[Cc])(\[[^\]\s]+\]|Cl|Br|[BCNOPSFIbcnops()=#/\\.%\d-])+")
+_UNSPACED = re.compile("[\u0e00-\u0eff\u2e80-\u9fff]")  # scripts in which about two signs make a word
+_FEWEST_SENTENCES = 20  # fewer that recur are the answers to a closed question
 _DATE_LIKE = re.compile(r"\d+\D{1,2}\d+\D{1,2}\d+|\d+\W*[^\W\d]{3,}\W*\d+|[^\W\d]{3,}\W+\d+\w*\W+\d+")
 
 
@@ -41,6 +45,7 @@ class Role(StrEnum):
     SOURCE = "source"
     SUBJECT = "subject"
     ANGLE = "angle"
+    MOLECULE = "molecule"
 
 
 FEATURE_ROLES = (
@@ -48,12 +53,14 @@ FEATURE_ROLES = (
     Role.CATEGORY,
     Role.DATE,
     Role.TEXT,
+    Role.MOLECULE,
     Role.VECTOR,
     Role.ANGLE,
     Role.SOURCE,
     Role.SUBJECT,
 )
 MEASURED_ROLES = (Role.NUMBER, Role.ANGLE)
+TEXT_ROLES = (Role.TEXT, Role.MOLECULE)
 TIME = "time"  # set like a role, though the column stays a date or a number as well
 DATE_ORDERS = {"day-first": True, "month-first": False}  # a date, and the answer to how 01/02/2024 is read
 SETTABLE_ROLES = (*map(str, FEATURE_ROLES), TIME, *DATE_ORDERS, str(Role.IGNORED))
@@ -70,6 +77,9 @@ class Column:
     codes: Sequence[float] = ()  # values of a number column that stand for "unknown"
     copies_label: bool = False  # it was left out for that
     day_first: bool | None = None  # of a date. None, in older audits, is whatever a cell proves
+    grades: Sequence[str] = ()  # of a label that is a grade, lowest first
+    text_model: str | None = None  # of a text or a molecule. None, in older audits, is the classical one
+    names_items: bool = False  # of a text that recurs because several people rated it
 
     @property
     def used_as(self) -> str:
@@ -119,11 +129,21 @@ def infer_role(name: str, cells: pd.Series, numbers: NumberColumn) -> Column:
     date_like = sample.map(lambda text: len(text) < 40 and bool(_DATE_LIKE.search(text))).mean() > 0.8
     if date_like and (np.isfinite(read_dates(sample)) | sample.map(_NEVER.search).notna()).mean() > 0.8:
         return Column(name, Role.DATE, "Used as time passed, season, weekday and hour")
-    if levels > present / 2 and sample.str.count(r"\s+\S").mean() >= 1.5:
-        return Column(name, Role.TEXT, "Free text: the calibrated detector reads its words")
+    if _SMILES_NAME.search(name) or (levels > 10 and sample.map(_is_smiles).mean() > 0.8):
+        return Column(name, Role.MOLECULE, "Molecules, as SMILES")
+    gaps = (
+        sample.str.count(r"\s+\S").mean() + sample.map(lambda text: len(_UNSPACED.findall(text))).mean() / 2
+    )
+    if (levels > present / 2 and gaps >= 1.5) or (levels > _FEWEST_SENTENCES and gaps >= 4):
+        return Column(name, Role.TEXT, "Free text: the calibrated detector reads it")
     if levels > 0.9 * present and present > 10:
         return Column(name, Role.IGNORED, "Nearly every row has its own value, so it identifies rows")
     return Column(name, Role.CATEGORY, f"{levels:,} different values")
+
+
+def _is_smiles(text: str) -> bool:
+    """By its letters. It must have a branch, a ring or a bond, or a word such as NO would be one."""
+    return bool(_SMILES.fullmatch(text.strip()) and re.search(r"[(=#]|([1-9]).+\1", text))
 
 
 def counts_rows(name: str, values: np.ndarray) -> bool:

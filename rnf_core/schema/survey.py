@@ -11,8 +11,17 @@ from rnf_core.io.cells.numbers import NumberColumn, read_numbers
 from rnf_core.io.table import Table, find_column, find_columns
 from rnf_core.schema.angles import is_angle
 from rnf_core.schema.dates import date_order
+from rnf_core.schema.grades import chosen_grades, proposed_grades
 from rnf_core.schema.label_copies import find_copy
-from rnf_core.schema.label_types import LABEL_TYPES, recognised_type
+from rnf_core.schema.label_types import (
+    GRADE,
+    KINDS,
+    LABEL_TYPES,
+    NUMBER,
+    Grade,
+    recognised_type,
+    type_of_label,
+)
 from rnf_core.schema.roles import (
     DATE_ORDERS,
     FEATURE_ROLES,
@@ -49,6 +58,9 @@ class Plan:
     roles: Mapping[str, str] = field(default_factory=dict)
     decimal: str | None = None
     predictions: str | None = None
+    kind: str | None = None  # of the label. None leaves it to be proposed
+    order: Sequence[str] = ()  # its grades, lowest first
+    text_model: str | None = None
 
 
 @dataclass(frozen=True)
@@ -60,6 +72,7 @@ class Survey:
     decimal: str
     notes: Sequence[str]
     cells: pd.DataFrame
+    orders: Mapping[str, Sequence[str]] = field(default_factory=dict)  # by column, as the file declares them
 
 
 def survey_columns(table: Table, decimal: str | None = None) -> Survey:
@@ -89,7 +102,7 @@ def survey_columns(table: Table, decimal: str | None = None) -> Survey:
                 f"{column.ambiguous!r} in {name!r} can be read two ways. A decimal {used} was assumed; "
                 "if that is wrong, set the decimal mark (--decimal)."
             )
-    return Survey(columns, numbers, mark, notes, cells)
+    return Survey(columns, numbers, mark, notes, cells, table.reading.orders)
 
 
 def assign_roles(survey: Survey, plan: Plan, *, has_matrix: bool = False) -> list[Column]:
@@ -99,6 +112,10 @@ def assign_roles(survey: Survey, plan: Plan, *, has_matrix: bool = False) -> lis
     columns = [
         _with_type(_as_chosen(c, chosen.get(c.name)), c, survey, typed.get(c.name)) for c in survey.columns
     ]
+    columns = [
+        _with_grades(c, survey, plan, typed.get(c.name)) if c.role is Role.LABEL else c for c in columns
+    ]
+    survey = with_label_read(survey, columns, plan.decimal)
     columns = [_with_date_order(column, survey, typed.get(column.name)) for column in columns]
     counters = {
         c.name
@@ -113,6 +130,15 @@ def assign_roles(survey: Survey, plan: Plan, *, has_matrix: bool = False) -> lis
             for c in columns
         ]
     return _with_proposals(survey, _without_copies(survey, columns, chosen, has_matrix), chosen)
+
+
+def with_label_read(survey: Survey, columns: Sequence[Column], decimal: str | None) -> Survey:
+    """With the label's cells read as its type reads them."""
+    if (label_type := type_of_label(columns)) is NUMBER:
+        return survey
+    label = next(column.name for column in columns if column.role is Role.LABEL)
+    mark = decimal or survey.numbers[label].decimal or survey.decimal
+    return replace(survey, numbers={**survey.numbers, label: label_type.read(survey.cells[label], mark)})
 
 
 def group_notes(survey: Survey, plan: Plan) -> list[str]:
@@ -203,6 +229,28 @@ def _with_type(column: Column, surveyed: Column, survey: Survey, choice: str | N
     )
 
 
+def _with_grades(label: Column, survey: Survey, plan: Plan, role: str | None) -> Column:
+    """A label is proposed as a grade only if nothing else was asked for or recognised."""
+    if plan.kind not in (None, *KINDS):
+        raise InputError(f"{plan.kind!r} is not a kind of label. Choose {' or '.join(KINDS)}.")
+    if plan.order and plan.kind == NUMBER.name:
+        raise InputError("Only a grade has an order. Leave it out, or choose the kind grade (--kind).")
+    name = label.name
+    cells, numbers, declared = survey.cells[name], survey.numbers[name].values, survey.orders.get(name, ())
+    if plan.kind == GRADE or plan.order:
+        grades = chosen_grades(name, cells, numbers, plan.order, declared)
+    elif (
+        plan.kind
+        or role
+        or label.label_type != NUMBER.name
+        or not (grades := proposed_grades(name, cells, numbers, declared))
+    ):
+        return label
+    return replace(
+        label, label_type=GRADE, grades=grades, reason=f"{_CHOSEN[Role.LABEL]}: {Grade(grades).description}"
+    )
+
+
 def _with_date_order(column: Column, survey: Survey, choice: str | None) -> Column:
     if column.role is not Role.DATE:
         return column
@@ -251,4 +299,9 @@ def _with_proposals(survey: Survey, columns: Sequence[Column], chosen: Mapping[s
     if proposal.time and not time:
         name, reason = proposal.time
         named[name] = replace(named[name], is_time=True).because(reason)
+    texts = [column for column in named.values() if column.role is Role.TEXT]
+    # A text that recurs as a whole was rated several times.
+    is_alone = len(texts) == 1 and not any(column.role is Role.SUBJECT for column in named.values())
+    if is_alone and survey.cells[texts[0].name].dropna().duplicated(keep=False).mean() > 0.8:
+        named[texts[0].name] = replace(texts[0], names_items=True)
     return list(named.values())

@@ -11,6 +11,7 @@ from rnf_core.base.other_cells import read_cells_text
 from rnf_core.detect.subjects.history import history
 from rnf_core.explain.ranking import Ranking
 from rnf_core.explain.similar import look_alikes
+from rnf_core.features.texts.presets import is_prose
 from rnf_core.io.cells.style import NumberStyle
 from rnf_core.report.html import data_uri
 from rnf_core.report.samples import shown_reason
@@ -21,7 +22,7 @@ from rnf_core.schema.roles import Role
 from rnf_core.store.row_names import row_names, row_places
 from rnf_core.store.saved import SavedAudit
 
-_ON_A_CARD, _LONGEST_CELL = 4, 400
+_ON_A_CARD, _LONGEST_CELL, _LONGEST_TEXT, _TEXTS_SAMPLED = 4, 400, 20_000, 200
 _HISTORY_REACH = 40  # points drawn on either side of a row
 
 _NUMBERS = ("label", "suggested", "low", "high")
@@ -38,6 +39,11 @@ Card = dict[str, Any]
 def cards(audit: SavedAudit, ranking: Ranking, rows: list[int], hidden: Collection[int] = ()) -> list[Card]:
     """A card in `hidden` leaves out the label and all that hints at it, so the browser never has them."""
     copies, style, result = audit.dataset.copies, audit.style, []
+    prose = [
+        c.name
+        for c in audit.encoding.columns
+        if c.role is Role.TEXT and is_prose(audit.cells[c.name].iloc[:_TEXTS_SAMPLED])
+    ]
     for row, fact, name, place, cells, written, picture, reason, direction in zip(
         rows,
         ranking.rows.iloc[rows].to_dict("records"),
@@ -55,7 +61,8 @@ def cards(audit: SavedAudit, ranking: Ranking, rows: list[int], hidden: Collecti
             "rank": int(ranking.ranks[row]),
             "name": name,
             "place": place,
-            "values": cells,
+            "values": [pair for pair in cells if pair[0] not in prose],
+            "texts": [[each, _text(audit.cells[each].iloc[row], style, _LONGEST_TEXT)] for each in prose],
             "picture": data_uri(picture),
             "copyOf": None if copies is None else int(copies[row]),
         }
@@ -68,6 +75,9 @@ def cards(audit: SavedAudit, ranking: Ranking, rows: list[int], hidden: Collecti
                 "direction": direction,
                 "error_kind": fact["error_kind"],
                 "cells": _other_cells(audit, row, fact.get("cells")),
+                "chances": [None if np.isnan(p) else round(p, 3) for p in ranking.grade_chances(row)]
+                if style.grades
+                else [],
             }
             if "label" in numbers:
                 card["probability"] = fact.get("probability")
@@ -216,7 +226,7 @@ def _cells(audit: SavedAudit, rows: list[int], most: int | None, *, blind: bool)
     return [[[name, _text(cell, style)] for name, cell in zip(names, line, strict=True)] for line in part]
 
 
-def _text(cell: Any, style: NumberStyle) -> str:
+def _text(cell: Any, style: NumberStyle, longest: int = _LONGEST_CELL) -> str:
     if isinstance(cell, float | np.floating):
         return "" if np.isnan(cell) else style.show(float(cell))
-    return "" if cell is None or cell is pd.NA else str(cell)[:_LONGEST_CELL]
+    return "" if cell is None or cell is pd.NA else str(cell)[:longest]

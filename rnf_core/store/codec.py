@@ -95,7 +95,13 @@ def decode_encoding(encoding: str, entries: Stored) -> Encoding:
 def _decode_column(stored: Stored) -> Column:
     if stored.get("is_angle"):  # as it was stored before there were label types
         stored = {"label_type": "angle", **stored}
-    return _decode(Column, stored, role=Role(stored["role"]), codes=tuple(stored.get("codes", ())))
+    return _decode(
+        Column,
+        stored,
+        role=Role(stored["role"]),
+        codes=tuple(stored.get("codes", ())),
+        grades=tuple(stored.get("grades", ())),
+    )
 
 
 def run_key(run: str) -> str:
@@ -161,7 +167,13 @@ def decode_inputs(stored: Stored) -> Inputs:
     return _decode(
         Inputs,
         stored,
-        plan=_decode(Plan, stored, label=stored["label"] or "", ignore=tuple(stored["ignore"])),
+        plan=_decode(
+            Plan,
+            stored,
+            label=stored["label"] or "",
+            ignore=tuple(stored["ignore"]),
+            order=tuple(stored.get("order", ())),
+        ),
         reading=_decode(ReadOptions, stored),
         pictures=_decode(PictureOptions, stored),
     )

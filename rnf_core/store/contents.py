@@ -135,6 +135,7 @@ def read_ranking(run: Run, read: Reader) -> Ranking:
         notes=run.notes,
         error_interval=run.error_interval,
         learnt_rows=run.learnt_rows,
+        raters=run.raters,
         causes=[codec.decode_cause(cause) for cause in causes],
     )
 

@@ -11,6 +11,7 @@ from rnf_core.base.errors import InputError
 from rnf_core.base.files import writing
 from rnf_core.base.processes import find_process, kill_with_children
 from rnf_core.features.cache import ContentCache
+from rnf_core.features.texts.words import text_hash, texts_of
 from rnf_core.store.saved import SavedAudit
 
 _SCRATCH_PATH = re.compile(r"uploads[\\/]+([0-9a-f]{32})")
@@ -48,12 +49,13 @@ def erase_work(root: Path, db: sqlite3.Connection, folder: Path, others: Sequenc
 
 
 def erase_pictures(cache_path: Path, folder: Path, others: Sequence[Path]) -> None:
-    """If the audit is too damaged to name its pictures, all go that no other audit uses."""
+    """If the audit is too damaged to name its pictures and texts, all go that no other audit uses."""
     if not cache_path.exists() or (own := _pictures(folder)) == set():
         return
     cache = ContentCache(cache_path)
-    needed = {picture for other in others for picture in _pictures(other) or ()}
-    if unused := (own or cache.pictures()) - needed:
+    if not (cached := cache.pictures() if own is None else cache.pictures() & own):
+        return
+    if unused := cached - {picture for other in others for picture in _pictures(other) or ()}:
         cache.forget(unused)
         scrub(cache_path)
 
@@ -86,6 +88,15 @@ def _inputs(folder: Path) -> Sequence[str]:
 
 def _pictures(folder: Path) -> set[str] | None:
     with suppress(InputError):
-        hashes = SavedAudit("", folder).picture_hashes
-        return set() if hashes is None else set(hashes.tolist())
+        audit = SavedAudit("", folder)
+        # Any column of words may have been embedded under an earlier choice of roles.
+        texts = {
+            text
+            for name in audit.cells.select_dtypes(exclude="number")
+            for text in texts_of(audit.cells[name].drop_duplicates())
+        }
+        return {
+            *map(text_hash, texts),
+            *(() if audit.picture_hashes is None else audit.picture_hashes.tolist()),
+        }
     return None

@@ -47,6 +47,10 @@ def record(
             or not 0 <= line.row < rows
         ):
             raise RefusedError(f"There is no row {line.row!r}. Give positions from 0 to {rows - 1:,}.")
+        if line.value is not None and (scale := audit.label_type).words and line.value not in scale.values:
+            raise RefusedError(
+                f"{line.value!r} is not a grade. Give one of {listed(scale.words, len(scale.words))}."
+            )
         if line.cells and (problem := cells_problem(audit, line.action, line.cells)):
             raise RefusedError(problem)
     names = reviewer_names(audit, [line.reviewer for line in lines])

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from rnf_core.base.checks import Check
 from rnf_core.detect.settings import Settings
@@ -64,6 +65,7 @@ class Run:
     encoding: str = ""
     causes: int = 0
     answers: Mapping[str, bool] = field(default_factory=dict)  # by cause, whether it had been called real
+    raters: Sequence[Mapping[str, Any]] = ()
 
 
 @dataclass(frozen=True)

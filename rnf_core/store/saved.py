@@ -16,16 +16,17 @@ import pandas as pd
 
 from rnf_core.base.errors import InputError
 from rnf_core.explain.ranking import Ranking
-from rnf_core.features.cache import ContentCache
+from rnf_core.features.cache import CACHE_FILE, ContentCache
 from rnf_core.features.dataset import Dataset
 from rnf_core.features.pictures.album import LARGE, SMALL
+from rnf_core.features.texts.words import TextOptions
 from rnf_core.io.cells.style import NumberStyle
 from rnf_core.io.table import Table
 from rnf_core.review.agreement import Team, as_it_counts, outcomes
 from rnf_core.review.causes import CauseState, after_decisions, cause_states
 from rnf_core.review.decisions import Action, other_cells
 from rnf_core.review.tally import Tally, tally
-from rnf_core.schema.label_types import LabelType, type_of_label
+from rnf_core.schema.label_types import NUMBER, Grade, LabelType, type_of_label
 from rnf_core.store import codec, contents
 from rnf_core.store.audit_database import AuditDatabase
 from rnf_core.store.damage import DamageError, reading
@@ -91,6 +92,11 @@ class SavedAudit:
     @property
     def table(self) -> Table:
         return Table(self.cells, self.origin.reading, self._arrays["spans"], self.origin.fields)
+
+    @property
+    def cache(self) -> Path:
+        """Its workspace's, for the vectors of pictures and texts."""
+        return self.folder.parents[1] / CACHE_FILE
 
     @property
     def dataset(self) -> Dataset:
@@ -251,7 +257,10 @@ def _read_once(path: Path, read: Callable[[Path], Any], stamp: object) -> Any:
 @lru_cache(maxsize=4)
 def _dataset(folder: Path, encoding: str, stamps: object) -> Dataset:
     audit = SavedAudit("", folder)
-    return contents.read_dataset(audit.cells, audit.origin.label, audit._encoding(encoding), audit._read_now)
+    dataset = contents.read_dataset(
+        audit.cells, audit.origin.label, audit._encoding(encoding), audit._read_now
+    )
+    return replace(dataset, texts=TextOptions(audit.cache))
 
 
 @lru_cache(maxsize=8)
@@ -263,7 +272,14 @@ def _style(folder: Path, stamp: object) -> NumberStyle:
 @lru_cache(maxsize=8)
 def _ranking(folder: Path, run: str, stamp: object) -> Ranking:
     audit = SavedAudit("", folder)
-    return contents.read_ranking(audit._run(run), audit._read_now)
+    stored = audit._run(run)
+    # Only a grade changes how a ranking reads, so a plugin's audit is listed without the plugin.
+    grades = next(
+        (column.grades for column in audit._encoding(stored.encoding).columns if column.grades), None
+    )
+    return replace(
+        contents.read_ranking(stored, audit._read_now), label_type=Grade(grades) if grades else NUMBER
+    )
 
 
 class Reviewed(NamedTuple):

@@ -18,6 +18,7 @@ from rnf_core.base.database import transaction
 from rnf_core.base.errors import InputError, listed
 from rnf_core.base.files import writing
 from rnf_core.base.permissions import require_owner
+from rnf_core.features.cache import CACHE_FILE
 
 _LONGEST_NAME, _ROOM_FOR_A_NUMBER = 120, 6
 KEPT_DAYS = 2  # how long uploads stay, and deletions can be undone
@@ -50,7 +51,7 @@ class Workspace:
         given = root.root if isinstance(root, Workspace) else root
         chosen = given or os.environ.get("RNF_WORKSPACE") or user_data_path("rnf-audit", appauthor=False)
         self.root: Path = Path(chosen).expanduser().resolve()
-        self.picture_cache = self.root / "pictures.sqlite"
+        self.picture_cache = self.root / CACHE_FILE
 
     def folder(self, *parts: str) -> Path:
         path = self.root.joinpath(*parts)

@@ -82,6 +82,7 @@ def new_run(
         error_interval=ranking.error_interval,
         learnt_rows=ranking.learnt_rows,
         answers=answers,
+        raters=ranking.raters,
     )
 
 

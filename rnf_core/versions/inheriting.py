@@ -1,13 +1,15 @@
 """The choices about columns that a later version takes over."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from rnf_core.base.errors import InputError
+from rnf_core.base.errors import InputError, listed
 from rnf_core.io.cells.numbers import read_numbers
 from rnf_core.io.table import find_column
+from rnf_core.schema.grades import word_key
 from rnf_core.schema.survey import Plan
 from rnf_core.store.row_names import chosen_key
 from rnf_core.store.saved import SavedAudit
@@ -43,9 +45,24 @@ def inherited_plan(
         roles | chosen,
         given.decimal or before.decimal,
         given.predictions or later(before.predictions),
+        *_scale(previous, given),
+        given.text_model or before.text_model,
     )
     key = key or later(chosen_key(previous))
     return plan, None if key is None else checked_key(cells, key, label)
+
+
+def _scale(previous: SavedAudit, given: Plan) -> tuple[str | None, Sequence[str]]:
+    """The label's kind and order. Decisions hold a word as its place, so the earlier order stays."""
+    if words := previous.label_type.words:
+        if given.order and list(map(word_key, given.order)) != list(map(word_key, words)):
+            raise InputError(
+                f"{previous.name!r} has the grades {listed(words, len(words))}. "
+                "Keep that order, or leave the previous audit out."
+            )
+        return None, words
+    before = previous.run.inputs.plan
+    return (given.kind, given.order) if given.kind or given.order else (before.kind, before.order)
 
 
 def _runs_from_0_to_1(cells: pd.Series) -> bool:

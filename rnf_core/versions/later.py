@@ -127,6 +127,8 @@ def later_frame(previous: SavedAudit, X: Any, y: ArrayLike | None, key: str | No
         },
         None if plan.group is None else table.cells[plan.group],
         None if plan.predictions is None else table.cells[plan.predictions],
+        plan,
+        previous.cache,
     )
     prepared = prepared_frames(frames, dataset, plan)
     return _scored(previous, prepared, key, None, None, silent)

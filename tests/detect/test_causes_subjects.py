@@ -5,8 +5,9 @@ from detect.test_causes import dataset_of
 from sklearn.metrics import average_precision_score
 
 from rnf_core.detect.settings import Settings
+from rnf_core.detect.subjects.consensus import consensus
 from rnf_core.detect.subjects.history import forecast, history
-from rnf_core.detect.subjects.panel import consensus, raters
+from rnf_core.detect.subjects.panel import raters
 from rnf_core.pipeline import rank
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")

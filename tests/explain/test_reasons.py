@@ -240,7 +240,7 @@ def test_only_a_sure_suggestion_is_earned():
 def test_no_label_is_both_too_high_and_within_its_range():
     rng = np.random.default_rng(0)
     signal = rng.normal(size=300)
-    ranking = audit(signal, (3 + signal + rng.normal(0, 1, 300)).round().clip(1, 5))._ranking
+    ranking = audit(signal, (3 + signal + rng.normal(0, 1, 300)).round().clip(1, 5), kind="number")._ranking
     said = set(zip(ranking.directions(ranking.listing), ranking.reasons(ranking.listing), strict=True))
     assert {direction for direction, _ in said} == {"", "too high", "too low"}
     for direction, reason in said:

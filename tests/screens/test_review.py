@@ -78,6 +78,7 @@ def test_blind_cards_hold_no_label_until_answered(audit, workspace):
     decide(audit, 0, "correct", 33, reviewer="bob", note="looks 33")
     opened = ask(workspace, "ann", open={}, details=[0])
     assert {key for card in opened["pages"][0][1] for key in card} == {
+        "texts",
         "row",
         "rank",
         "name",

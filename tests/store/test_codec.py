@@ -39,12 +39,12 @@ def test_no_field_is_lost():
     )
     assert codec.decode_origin(as_json(codec.encode_origin(origin))) == origin
 
-    column = filled(Column, role=Role.ANGLE, codes=(99.0,))
+    column = filled(Column, role=Role.ANGLE, codes=(99.0,), grades=("low", "high"))
     encoding = filled(Encoding, columns=[column], shown_columns=["a"], notes=["b"])
     assert codec.decode_encoding(encoding.id, as_json(codec.encode_encoding(encoding))) == encoding
 
-    plan = filled(Plan, ignore=("a",), roles={"b": "text"})
-    reading = ReadOptions("utf-8", ";", 2, "sheet")
+    plan = filled(Plan, ignore=("a",), order=("low", "high"), roles={"b": "text"})
+    reading = ReadOptions("utf-8", ";", 2, "sheet", ("ann", "bob"))
     inputs = filled(Inputs, plan=plan, reading=reading, pictures=filled(PictureOptions))
     assert codec.decode_inputs(as_json(codec.encode_inputs(inputs))) == inputs
 

@@ -93,3 +93,19 @@ def test_a_version_2_workspace_opens_whole(tmp_path):
     assert audits["clinics"].run.inputs.plan.ignore == ("arm",)
     assert "carried" in set(audits["later"].decisions()["via"])
     assert audits["staff"].cleaned().dtypes.equals(rich_frame().dtypes)
+
+
+def test_a_version_3_workspace_opens_whole(tmp_path):
+    """Nor this one. It holds a decision on two cells, texts graded in words, and a wide panel."""
+    fixture = ROOT / "tests" / "fixtures" / "version-3"
+    audits = Audit.all(workspace=shutil.copytree(fixture / "workspace", tmp_path / "old"))
+    assert sorted(audit.name for audit in audits) == ["hotel", "panel", "stations"]
+    for audit in audits:
+        assert audit.damage() == []
+        assert audit.export("cleaned") == (fixture / f"{audit.name}-cleaned.csv").read_bytes()
+        for what in ("ranked", "decisions"):
+            expected = pd.read_csv(fixture / f"{audit.name}-{what}.csv")
+            pd.testing.assert_frame_equal(
+                pd.read_csv(io.BytesIO(audit.export(what)))[list(expected)], expected
+            )
+        audit.rescore(learn=True)

@@ -1,5 +1,6 @@
 """The calibrated detector: fit it to some rows, then score those or any others."""
 
+from functools import cached_property
 from pkgutil import resolve_name
 from typing import Any
 
@@ -7,6 +8,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from rnf_core.base.errors import InputError
+from rnf_core.detect.calibrated.opinions import Opinions
 from rnf_core.detect.contract import Problem, Scoring
 
 
@@ -23,10 +25,21 @@ class Detector:
         with threadpool_limits(None if is_heavy else 1, "blas"):
             problem.progress(0, "Preparing the models")
             self._fitted = resolve_name(problem.label_type.model)(problem, model)
+        self._problem = problem
 
     def scoring(self) -> Scoring:
+        return self._with_opinions(self._own, self._problem)
+
+    def score_new(self, batch: Problem) -> Scoring:
+        return self._with_opinions(self._fitted.scoring(batch), batch)
+
+    @cached_property
+    def _own(self) -> Scoring:
         with threadpool_limits(1, "blas"):
             return self._fitted.scoring()
 
-    def score_new(self, batch: Problem) -> Scoring:
-        return self._fitted.scoring(batch)
+    def _with_opinions(self, scoring: Scoring, problem: Problem) -> Scoring:
+        if not (self._problem.of_prose and scoring.evidence and self._problem.panel is None):
+            return scoring
+        opinions = Opinions(self._problem, self._own)
+        return opinions.added_to(scoring, problem) if opinions.apply else scoring

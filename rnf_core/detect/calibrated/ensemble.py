@@ -13,10 +13,12 @@ from rnf_core.detect.calibrated.prediction import Prediction
 from rnf_core.detect.calibrated.repeats import find_consensus, random_effect
 from rnf_core.detect.calibrated.uncertainty import Predictions, Uncertainty
 from rnf_core.detect.contract import Problem
+from rnf_core.features.texts.words import LEADING
 from rnf_core.models.boosting import boosted
 from rnf_core.models.folds import assign_folds
 from rnf_core.models.forest import Forest
 from rnf_core.models.kernel import KernelModel
+from rnf_core.models.text_ridge import TextRidge
 from rnf_core.models.user_model import ModelRows, fitted_copy
 from rnf_core.models.views import Projection, Views, joined
 
@@ -61,7 +63,12 @@ class Ensemble:
         self.effort = Effort.for_rows(len(problem.labels))
         basis = self.effort.embedding_basis if self.views.shared else self.effort.basis
         self._kernel = KernelModel(self.views.kernel, self.views.shared, problem.groups, basis, rng)
-        self.consensus = find_consensus(problem, self.views.trees)
+        self.consensus = None if problem.label_type.values else find_consensus(problem, self.views.trees)
+        words, is_used = problem.features.words, model is None and problem.predictions is None
+        self._text = TextRidge(words, problem.groups) if is_used and words.shape[1] > LEADING else None
+
+    def views_of(self, batch: Problem) -> Views:
+        return self._projection.views(batch.features)
 
     def fit(
         self, scale: LabelScale, target: np.ndarray, weights: np.ndarray, *, tune: bool, final: bool
@@ -86,6 +93,9 @@ class Ensemble:
             members, deviation = [self._user_model(scale, target, weights)], None
         else:
             members, deviation = self._own_models(forest, target, weights, tune=tune, final=final)
+            if self._text is not None:
+                by_text, ridge = self._text.fit(target, weights)
+                members.append(Learner(by_text, lambda rows, _: ridge(rows.features.words)))
         stack = members[0] if len(members) == 1 else self._stack(members, target, weights)
 
         def bounded(mean: np.ndarray, agreed: np.ndarray | None) -> np.ndarray:
@@ -100,7 +110,7 @@ class Ensemble:
 
         def predict(batch: Problem) -> Prediction:
             views, agreed = (
-                self._projection.views(batch.features),
+                self.views_of(batch),
                 self.consensus.at(batch) if self.consensus else None,
             )
             mean, each = stack.predict(batch, views), [member.predict(batch, views) for member in members]

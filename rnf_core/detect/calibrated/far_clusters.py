@@ -18,7 +18,7 @@ def supported(is_far: np.ndarray, problem: Problem) -> np.ndarray:
     features, labels = problem.features, problem.labels
     found = np.zeros(len(labels), dtype=bool)
     if is_far.any() and (features.categories.size or features.words.size):
-        found = foreseen(is_far, joined(features.categories, features.words), problem.groups)
+        found = foreseen(is_far, joined(features.categories, features.leading_words), problem.groups)
     rest = np.flatnonzero(~is_far)[:: 1 + len(labels) // _SAMPLE_ROWS]
     if is_far.any() and 0 < len(problem.numbers) < len(rest) / 10:
         rows = np.r_[rest, np.flatnonzero(is_far)]

@@ -74,17 +74,21 @@ class Comparison:
             distinct = pd.unique(units[self._rows].astype(np.int64) * len(self._sizes) + self._codes)
             self._counts = np.bincount(distinct % len(self._sizes), minlength=len(self._sizes))
 
-    def suspects(self) -> list[Level]:
+    def suspects(self, *, is_panel: bool) -> list[Level]:
         """The levels worth a closer look, the furthest out first."""
         if len(self._peers) < 2:
             return []
-        rough = np.maximum(np.abs(self._shifts.rough_strengths()), self._misfits.rough_strengths())
+        others = [self._misfits, *([self._strays] if is_panel else [])]
+        rough = np.max(
+            [np.abs(self._shifts.rough_strengths()), *(each.rough_strengths() for each in others)], axis=0
+        )
         if len(self._peers) == 2:  # each is as far from the other, so the smaller is suspected
             codes = self._peers[1:]
         else:
             codes = self._peers[np.argsort(-rough)[: min(_MOST_SUSPECTS, (rough > _SUSPICIOUS / 2).sum())]]
         strengths = {
-            code: max(abs(self._shifts.strength(code)), self._misfits.strength(code)) for code in codes
+            code: max(abs(self._shifts.strength(code)), *(each.strength(code) for each in others))
+            for code in codes
         }
         worst = sorted(strengths, key=strengths.__getitem__, reverse=True)
         return [Level(self._grouping, int(code)) for code in worst if strengths[code] >= _SUSPICIOUS]
@@ -98,7 +102,11 @@ class Comparison:
         repair = best_repair(labels, expected, self._fit.inliers, leeway)
         misfit = self._misfits.strength(code)
         strength = abs(gap) / float(np.hypot(leeway, self._shifts.errors[code]))
-        if repair.kind is CauseKind.SCATTER:
+        strays = self._strays.strength(code) if is_panel else 0.0
+        misfit = max(misfit, strays)
+        if repair.kind is CauseKind.SCATTER or (
+            strays >= _SIGNIFICANT and repair.kind is not CauseKind.REVERSED
+        ):
             return self._scatter(level, labels, expected, misfit, is_panel=is_panel)
         if repair.kind is CauseKind.REVERSED:
             strength = max(strength, misfit)
@@ -150,6 +158,14 @@ class Comparison:
             expected.log_density_of_any_row(labels), expected.log_density(labels, 2) - 1.5
         )
         return self._table((careless - expected.log_density(labels)).clip(*_MISFIT_RANGE), _LEAST_MISFIT)
+
+    @cached_property
+    def _strays(self) -> _Table:
+        """How little a rater follows the others. Where most labels are alike, a careless one's still fit."""
+        values = np.zeros(len(self._sizes))
+        for code, at in pd.Series(self._codes).groupby(self._codes).indices.items():
+            values[code] = -_follows(self._labels[self._rows[at]], self._expected[self._rows[at]])
+        return _Table(values, np.maximum(self._sizes, 1) ** -0.5, self._peers, _LEAST_MISFIT)
 
     def _table(self, values: np.ndarray, least: float) -> _Table:
         def by_level(terms: np.ndarray) -> np.ndarray:

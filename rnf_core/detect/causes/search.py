@@ -99,7 +99,11 @@ class _Survey:
             each: Comparison(each, labels, self.fit, layout.units) for each in layout.groupings
         }
         done = {(f.place.grouping, f.place.code) for f in found if isinstance(f.place, Level)}
-        suspects = (level for comparison in self.comparisons.values() for level in comparison.suspects())
+        suspects = (
+            level
+            for each, compared in self.comparisons.items()
+            for level in compared.suspects(is_panel=each is layout.panel)
+        )
         self.levels = [level for level in suspects if (level.grouping, level.code) not in done]
         self.along = self.fit.held_out(layout.blocks)
         residuals = self.along.residuals(labels)

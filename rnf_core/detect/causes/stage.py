@@ -87,12 +87,15 @@ def examine(
     for finding in findings:
         sound[finding.rows] = False
     grid = Resolution.of(labels[sound] if sound.any() else known)
-    together = _corrected(dataset.labels, list(open_ones.values()), grid, exempt)
+
+    def repaired(values: np.ndarray, findings: list[Finding]) -> np.ndarray:
+        changed = _corrected(values, findings, grid, exempt)
+        return np.where(changed == values, values, dataset.label_type.nearest(changed))
+
+    together = repaired(dataset.labels, list(open_ones.values()))
     for finding in open_ones.values():
         exempt[finding.right_already(dataset.labels, together)] = True
-    corrected = _corrected(
-        dataset.labels, [each for each in open_ones.values() if each.is_certain], grid, exempt
-    )
+    corrected = repaired(dataset.labels, [each for each in open_ones.values() if each.is_certain])
     if (
         len(np.unique(corrected[~np.isnan(corrected)])) < 2
     ):  # a repair that leaves one value explains too much
@@ -100,7 +103,7 @@ def examine(
         corrected = dataset.labels
     found = []
     for name, finding in open_ones.items():
-        after = corrected if finding.is_certain else _corrected(corrected, [finding], grid, exempt)
+        after = corrected if finding.is_certain else repaired(corrected, [finding])
         found.append((_cause(name, finding, dataset, after, exempt), finding))
     found = sorted((pair for pair in found if pair[0].rows.size), key=lambda pair: -len(pair[0].rows))
     return Examination(found, real, corrected, cause_checks(dataset, layout, [cause for cause, _ in found]))

@@ -66,7 +66,7 @@ def _opening(finding: Finding, dataset: Dataset) -> str:
 def _symptom(finding: Finding, dataset: Dataset) -> str:
     repair = finding.repair
     if finding.kind is CauseKind.STUCK:
-        return f"stays at {shown(dataset.labels[finding.rows[-1]])}"
+        return f"stays at {dataset.label_type.show(dataset.labels[finding.rows[-1]])}"
     if finding.sources:
         label = dataset.label_name
         holder = finding.sources.get(label)
@@ -87,6 +87,8 @@ def _symptom(finding: Finding, dataset: Dataset) -> str:
     if finding.kind is CauseKind.DRIFT:
         return f"drifts away from similar rows, until it is {_higher(float(np.ravel(repair.shift)[-1]), 2)}"
     if finding.kind is CauseKind.REVERSED:
+        if dataset.label_type.words:
+            return "runs backwards"
         pivot = float(repair.shift)
         return f"runs backwards ({shown(pivot)} minus the right value)" if pivot else "has the wrong sign"
     if repair.is_rough:

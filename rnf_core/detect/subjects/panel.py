@@ -1,5 +1,7 @@
 """Several raters of each item: every rater's bias and reliability, and a consensus label."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -25,6 +27,23 @@ def rater_column(dataset: Dataset) -> str | None:
     return None
 
 
+def panel_codes(dataset: Dataset, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
+    """These labelled rows' items and raters, from 0, if items were rated several times.
+
+    With no column of raters, all the labels count as one rater's. Subjects that are followed in time change
+    between their labels, so they make no panel.
+    """
+    name, subjects = rater_column(dataset), dataset.subjects
+    if subjects is None or (name is None and dataset.time is not None):
+        return None
+    items = pd.factorize(np.where(subjects[rows] >= 0, subjects[rows], -1 - rows))[0]
+    if np.mean(np.bincount(items)[items] > 1) < 0.5:
+        return None
+    return items, np.zeros(len(rows), dtype=int) if name is None else pd.factorize(
+        dataset.sources[name][rows]
+    )[0]
+
+
 def unanimous(dataset: Dataset) -> np.ndarray:
     """Whether each label is one that all of its item's raters gave, where there are several."""
     if rater_column(dataset) is None or dataset.subjects is None:
@@ -42,28 +61,28 @@ def raters(dataset: Dataset) -> pd.DataFrame | None:
     """
     if (name := rater_column(dataset)) is None:
         return None
-    panel = _Panel(dataset, name)
+    panel = Panel(dataset, name)
     table = panel.raters.assign(rater=[dataset.level_names(name)[code] for code in panel.raters.index])
     columns = ["rater", "labels", "bias", "scatter", "reliability", "reversed", "weight"]
     return table[columns].sort_values("reliability", kind="stable", ignore_index=True)
 
 
-def consensus(dataset: Dataset) -> pd.DataFrame | None:
-    """A line for each item, in the file's order: `item`, `consensus`, its `standard_error`, and `labels`."""
-    if (name := rater_column(dataset)) is None or dataset.subject_name is None:
-        return None
-    items = _Panel(dataset, name).items()
-    names = dataset.level_names(dataset.subject_name)
-    return items.reset_index(drop=True).assign(item=[names[code] for code in items.index])[["item", *items]]
+def rater_summaries(dataset: Dataset) -> list[dict[str, Any]]:
+    """The raters as `--json` gives them. A figure that cannot be measured is None."""
+    if (table := raters(dataset)) is None:
+        return []
+    table = table.rename(columns={"rater": "name"})[["name", "labels", "bias", "reliability"]].round(4)
+    return table.astype(object).where(table.notna(), None).to_dict("records")
 
 
-class _Panel:
+class Panel:
     """Judges the raters by the others' consensus and the consensus by the raters, in turn."""
 
-    def __init__(self, dataset: Dataset, name: str) -> None:
+    def __init__(self, dataset: Dataset, name: str | None) -> None:
         assert dataset.subjects is not None
         rows = np.flatnonzero((dataset.subjects >= 0) & ~np.isnan(dataset.labels))
-        self._item, self._rater = dataset.subjects[rows], dataset.sources[name][rows]
+        self._item = dataset.subjects[rows]
+        self._rater = np.zeros(len(rows), dtype=int) if name is None else dataset.sources[name][rows]
         self._labels = self._fair = dataset.labels[rows]
         self._floor = max(0.02 * robust_spread(self._labels), 0.3 * precision(self._labels))
         middle = pd.Series(self._labels).groupby(self._item).transform("median").to_numpy()

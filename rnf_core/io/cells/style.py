@@ -2,17 +2,17 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
-from rnf_core.base.errors import InputError
+from rnf_core.base.errors import InputError, listed
 from rnf_core.base.wording import shown
 from rnf_core.io.cells.durations import clock_parts, read_duration, write_duration
 from rnf_core.io.cells.notation import MAGNITUDES, normalised, read_cell, shape_of, shifted
-from rnf_core.io.cells.numbers import read_numbers
+from rnf_core.io.cells.numbers import is_missing, read_numbers
 from rnf_core.io.cells.spelling import grouped, grouping_of
 
 _GROUPED_FROM = 10_000  # so that years look like years
@@ -29,6 +29,7 @@ class NumberStyle:
     unit: str = ""  # may be typed after a number
     multiplies: bool = False  # 1.2M may be typed
     words: Mapping[str, float] = field(default_factory=dict)  # shown and typed in place of their values
+    grades: Sequence[float] = ()  # all that a label can be, where those are few
 
     @classmethod
     def of(cls, cells: pd.Series, decimal: str = ".") -> "NumberStyle":
@@ -58,10 +59,16 @@ class NumberStyle:
         whole = whole if "e" in whole else grouped(whole, self.grouping, self.in_lakhs)
         return whole + (self.decimal if point else "") + fraction
 
+    def is_blank(self, text: str) -> bool:
+        """A word such as "none" may be a grade."""
+        return is_missing(text) and text.strip().casefold() not in map(str.casefold, self.words)
+
     def read(self, text: str) -> float:
         text = normalised(text)
         if word := next((word for word in self.words if word.casefold() == text.casefold()), None):
             return self.words[word]
+        if self.words and self.grades:
+            raise InputError(f"{text!r} is not a grade. Give one of {listed(self.words, len(self.words))}.")
         value = self._duration(text) if self.clock_parts else self._number(text)
         if value is None or not math.isfinite(value):
             kind = "a duration" if self.clock_parts else "a number"

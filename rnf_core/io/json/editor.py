@@ -1,6 +1,7 @@
 """Edits to the text of JSON records, which respell nothing else."""
 
 import json
+import math
 from collections.abc import Sequence
 
 from rnf_core.base.errors import InputError
@@ -112,6 +113,8 @@ def _follow(piece: str, path: Path) -> list[Member]:
 
 def _new_value(old: str, like: str, column: Correction, row: int) -> str:
     """Text stays text. A null takes after the neighbour's value, `like`."""
+    if math.isnan(column.values[row]):
+        return "null"
     model = like if old in ("null", "[]", "{}") and column.table.reading.paths else old
     if model.startswith('"'):
         return json.dumps(column.spelt(row), ensure_ascii=False)

@@ -4,6 +4,7 @@ import io
 import json
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from decimal import Decimal
 from typing import Any
 
@@ -83,6 +84,10 @@ class ParquetEditor:
             with suppress(pa.ArrowException):  # one more value may not fit its narrow codes
                 codes = codes.cast(kind.index_type)
             return pa.DictionaryArray.from_arrays(codes, categories, ordered=kind.ordered)
+        if emptied := [row for row, value in column.values.items() if np.isnan(value)]:
+            rest = replace(column, values={row: v for row, v in column.values.items() if not np.isnan(v)})
+            array = pc.if_else(np.isin(np.arange(len(array)), emptied), None, array)
+            return self._corrected(array, (), rest) if rest.values else array
         if kind in _TEXT:
             return _with_values(array, {row: column.spelt(row) for row in column.values})
         with suppress(pa.ArrowException, OverflowError):

@@ -53,7 +53,14 @@ def read_parquet(content: bytes) -> Table:
     unused = [repr(name) for name, column in zip(names, columns, strict=True) if column is None]
     notes = [f"Binary columns are not used, and are kept as they are: {listed(unused)}."] * bool(unused)
     notes += [FAR_DATES.format(listed(far))] * bool(far)
-    reading = Reading("parquet", notes=notes, paths=[leaves[n][0] for n in kept])
+    orders = {
+        name: pa.chunked_array(stored).combine_chunks().dictionary.cast(pa.string()).to_pylist()
+        for name, (*_, stored) in zip(names, leaves, strict=True)
+        if pa.types.is_dictionary(stored.type)
+        and stored.type.ordered
+        and pa.types.is_large_string(stored.type.value_type) | pa.types.is_string(stored.type.value_type)
+    }
+    reading = Reading("parquet", notes=notes, paths=[leaves[n][0] for n in kept], orders=orders)
     return Table(cells, reading, fields=range(cells.shape[1]))
 
 

@@ -85,13 +85,18 @@ def read_statistical(content: bytes, kind: str, encoding: str | None) -> Table:
     frame, facts = load(content, kind, encoding, row_limit=0 if rows else min(most_rows, len(content)))
     Limit.RNF_MAX_CELLS.check(frame.size, "The table")
 
-    cells, declared, far = {}, [], []
+    cells, declared, far, orders = {}, [], [], {}
     for name, title in zip(frame, unique_names(frame.columns), strict=True):
         missing = is_code(frame[name], facts, name)
         if missing.any():
             codes = (c if isinstance(c, str) else plain_number(c) for c in frame[name][missing].unique())
             declared.append(f"{title!r} ({listed(codes, 4)})")
         cells[title] = frame[name].mask(missing).infer_objects()
+        if facts.readstat_variable_types[name] != "string" and name in facts.variable_value_labels:
+            orders[title] = [
+                plain_number(code)
+                for code in sorted(c for c in facts.variable_value_labels[name] if not isinstance(c, str))
+            ]
         if (meaning := _time_meaning(facts, name, kind)) is not None:
             numbers, cells[title] = cells[title], _as_times(cells[title].astype(float), meaning, kind)
             far += [repr(title)] * int(cells[title].isna().sum() > numbers.isna().sum())
@@ -102,7 +107,9 @@ def read_statistical(content: bytes, kind: str, encoding: str | None) -> Table:
         declared
     )
     notes += [FAR_DATES.format(listed(far))] * bool(far)
-    return Table(pd.DataFrame(cells), Reading(kind, encoding, notes=notes), fields=range(len(cells)))
+    return Table(
+        pd.DataFrame(cells), Reading(kind, encoding, notes=notes, orders=orders), fields=range(len(cells))
+    )
 
 
 def _time_meaning(facts: Any, name: str, kind: str) -> str | None:

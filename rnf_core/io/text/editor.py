@@ -48,13 +48,14 @@ def _edited_text(text: str, table: Table, edits: Edits) -> str:
         start, end = table.spans[row]
         lines[start:end] = [new] + [""] * (end - start - 1)
 
+    blank = "?" if kind == "arff" else "NA" if separator == " " else ""
     for column in edits.corrections:
         place = column.place
         for row, value in column.values.items():
             if kind == "libsvm":
                 put(row, _with_feature(record(row), column.name, value))
             else:
-                put(row, _with_field(record(row), place, column.spelt(row), separator, kind))
+                put(row, _with_field(record(row), place, column.spelt(row) or blank, separator, kind))
     for place, (name, values) in enumerate(edits.added.items(), max(table.fields) + 1):
         for row, value in enumerate(values.tolist()):
             put(row, _with_last_field(record(row), place, write_like(value, "", edits.decimal), separator))

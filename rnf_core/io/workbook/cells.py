@@ -48,6 +48,8 @@ class Sheet:
         address, style = cell.get("r"), (cell if like is None else like).get("s")
         cell.clear()
         cell.attrib.update({"r": address} | ({"s": style} if style else {}))
+        if value == "":
+            return
         if isinstance(value, str):
             cell.set("t", "inlineStr")
             new_child(new_child(cell, "is"), "t").text = value

@@ -1,5 +1,6 @@
 """Carries out the edits in an xlsx file, and says what else they bring about."""
 
+import math
 import re
 from collections.abc import Mapping
 from copy import copy
@@ -128,7 +129,7 @@ class WorkbookEditor:
         for line, row in lines.items():
             like = sheet.find(self._lines[column.neighbour(row)], place)
             value: float | str = column.values[row]
-            if is_text(like) and sum(are_text) > len(are_text) / 2:
+            if math.isnan(column.values[row]) or (is_text(like) and sum(are_text) > len(are_text) / 2):
                 value = column.spelt(row)
             elif column.as_read.is_duration:
                 value = column.spelt(row) if is_text(like) else column.values[row] / DAY

@@ -50,7 +50,7 @@ def _table_and_embedding(features: Features, extra: np.ndarray, most: int) -> tu
     else:
         embedding = principal_components(embedding, most) if embedding.shape[1] > most else embedding
         embedding = embedding * (_KERNEL_WEIGHT / (np.linalg.norm(embedding[:_SAMPLE_ROWS].std(axis=0)) or 1))
-    return np.hstack([table, features.words, extra], dtype=np.float32), embedding.astype(np.float32)
+    return np.hstack([table, features.leading_words, extra], dtype=np.float32), embedding.astype(np.float32)
 
 
 def _hinges(values: np.ndarray, knots: np.ndarray) -> np.ndarray:
