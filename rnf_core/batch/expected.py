@@ -24,7 +24,10 @@ class Expected:
     def excused(self, labels: np.ndarray) -> np.ndarray:
         """The labels, each moved towards its suggestion by its leeway."""
         gaps = self.gaps(labels)
-        return np.where(self.leeway > 0, labels - gaps.clip(-self.leeway, self.leeway), labels)
+        moved = labels - gaps.clip(-self.leeway, self.leeway)
+        if self.label_type.values:  # a grade moves by whole steps, and what is no grade has no excuse
+            moved = np.where(np.isin(labels, self.label_type.values), self.label_type.nearest(moved), labels)
+        return np.where(self.leeway > 0, moved, labels)
 
     def misses(self, labels: np.ndarray) -> np.ndarray:
         """Signed, and 1 at either end of the range."""

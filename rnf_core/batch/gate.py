@@ -74,7 +74,7 @@ class Gate:
         self._inliers = labels[judged <= max(logit(LIKELY), np.median(judged))]
         self._spread, self._step = robust_spread(labels[inliers]), precision(labels[inliers])
         self._finest = max(self._step / 2, 1e-3 * self._spread)
-        ends = (own.suggested[inliers], own.low[inliers], own.high[inliers])
+        ends = (own.centres(problem.label_type)[inliers], own.low[inliers], own.high[inliers])
         usual = Expected(*ends, np.zeros(inliers.sum()), self._finest, problem.label_type)
         self._reference = ReferenceDistribution(labels[inliers], usual)
         self._formula, self._rows = kept_formula(reference), reference
@@ -89,7 +89,7 @@ class Gate:
         scored = batch.take(rows)
         problem, unlike = new_problem(self._problem, scored), self._domain.unlike(scored)
         scoring = self._detector.score_new(problem)
-        ends = (scoring.suggested, scoring.low, scoring.high)
+        ends = (scoring.centres(problem.label_type), scoring.low, scoring.high)
         expected = Expected(*ends, self._leeway(unlike, scoring), self._finest, problem.label_type)
         log_odds, excused = log_odds_of(scoring), expected.excused(problem.labels)
         log_odds = np.where(

@@ -66,6 +66,11 @@ class Scoring:
     """(rows, values): the score each row would have had with that label."""
     notes: Sequence[str] = ()  # what the scorer wants the user to know
 
+    def centres(self, label_type: LabelType) -> np.ndarray:
+        """Misses are measured from these, since a suggestion jumps between grades that are as likely."""
+        grades = self.evidence and self.evidence.grades
+        return grades.chances @ np.array(label_type.values) if grades else self.suggested
+
     def inliers(self, labels: np.ndarray) -> np.ndarray:
         """Those of the scored labels that are probably right."""
         return self.evidence.inliers if self.evidence else labels[~self.removed]

@@ -130,9 +130,12 @@ class Ensemble:
             own = forest.smooth(target, weights)[0]
             return Learner(own, lambda _, views: forest.smooth_at(views.trees, target, weights)[0])
 
-        if not (final or self.effort.early_kernel or self.views.shared):
+        is_large = len(target) >= _BOOSTING_FROM and not self.views.shared
+        # With many texts and nothing else, their ridge regression does most of the work.
+        is_all_text = is_large and self._text is not None and not self._problem.features.values.size
+        if not (final or self.views.shared) and (is_all_text or not self.effort.early_kernel):
             return [by_forest()], None
-        is_boosted = final and len(target) >= _BOOSTING_FROM and not self.views.shared
+        is_boosted = final and is_large and not is_all_text
         with meanwhile() as start:
             if is_boosted:
                 # On a large table, half the trees cost the ranking under 0.005 of average precision.

@@ -17,14 +17,14 @@ class Opinions:
 
     def __init__(self, problem: Problem, own: Scoring) -> None:
         inliers = own.inliers(problem.labels)
-        misses = (problem.labels - _centres(problem, own))[np.isin(problem.labels, inliers)]
+        misses = (problem.labels - own.centres(problem.label_type))[np.isin(problem.labels, inliers)]
         self._spread, self._scatter = inliers.std() or 1.0, float(np.sqrt(np.mean(misses**2))) + 1e-12
         self.apply = bool(np.ptp(inliers) <= _WIDEST_SCALE * self._spread)
 
     def added_to(self, scoring: Scoring, problem: Problem) -> Scoring:
         """A score is −log of the chance that the label is right, so the two ways to be wrong add up."""
         assert scoring.evidence and scoring.probability is not None and scoring.rescore
-        centres, labels, rescore = _centres(problem, scoring), problem.labels, scoring.rescore
+        centres, labels, rescore = scoring.centres(problem.label_type), problem.labels, scoring.rescore
 
         def far(rows: np.ndarray | slice, values: np.ndarray) -> np.ndarray:
             reach = (2 * _FAR * self._spread - np.abs(values - centres[rows])) / self._scatter
@@ -48,8 +48,3 @@ class Opinions:
             evidence=replace(scoring.evidence, error_interval=interval),
             rescore=lambda rows, values: rescore(rows, values) + far(rows, values),
         )
-
-
-def _centres(problem: Problem, scoring: Scoring) -> np.ndarray:
-    grades = scoring.evidence and scoring.evidence.grades
-    return grades.chances @ np.array(problem.label_type.values) if grades else scoring.suggested
