@@ -97,7 +97,7 @@ def load(name: str, source: Source, folder: Path) -> Dataset:
             pd.DataFrame(values).add_prefix("x").assign(target=source.origin(signal, rng)), Reading("frame")
         )
     answers = [column for column in _ANSWERS if column in table.cells and column != source.label]
-    plan = Plan(source.label, [*source.ignore, *answers])
+    plan = Plan(source.label, [*source.ignore, *answers], kind="number")  # clean grades would give typos away
     rows = rng.permutation(np.flatnonzero(~np.isnan(build_dataset(table, plan).labels)))[: source.rows]
     sample = table.cells.iloc[rows].reset_index(drop=True)
     return build_dataset(replace(table, cells=sample, misaligned=rows[:0]), plan)

@@ -6,6 +6,9 @@ import { below, brief, clamp, make, set } from "./dom.js";
 const LAYERS = 5; // points in one path do not darken each other, so density needs several
 const REACH_PIXELS = 12;
 
+// A grade in words is drawn at its place on the scale, from 1.
+const labelText = ({ words }, value) => (words.length ? (words[value - 1] ?? "") : brief(value));
+
 export class Histogram {
   constructor(screen) {
     this.screen = screen;
@@ -22,7 +25,7 @@ export class Histogram {
     this.plot.still.replaceChildren(
       ...leftAxis(this.y, size, brief, 1),
       make("path.bars.size", { d: bars }),
-      ...bottomAxis(this.x, size, brief),
+      ...bottomAxis(this.x, size, (value) => labelText(this.screen.cuts, value)),
     );
     this.plot.moving.replaceChildren(this.removed);
   }
@@ -65,7 +68,7 @@ export class Scatter {
     this.ring = make("circle.ring");
     this.plot.still.replaceChildren(
       ...leftAxis(y, size, brief),
-      ...bottomAxis(x, size, brief),
+      ...bottomAxis(x, size, (value) => labelText(this.screen.cuts, value)),
       make("line.axis", { x1: x(least), y1: y(least), x2: x(most), y2: y(most) }),
       marks("planted", (i) => revealed.has(points.place[i])),
       ...Array.from({ length: LAYERS }, (_, layer) => marks("size", (i) => i % LAYERS === layer)),
@@ -91,7 +94,8 @@ export class Scatter {
     const { place, label, suggested } = this.screen.cuts.points;
     const [cx, cy] = this.spots[index];
     set(this.ring, { cx, cy, r: 6 });
-    this.tip.textContent = `#${place[index] + 1}: ${brief(label[index])} → ${brief(suggested[index])}`;
+    const [given, likely] = [label, suggested].map((values) => labelText(this.screen.cuts, values[index]));
+    this.tip.textContent = `#${place[index] + 1}: ${given} → ${likely}`;
     this.tip.style.top = `${cy - 34}px`;
     this.tip.style.right = `${Math.max(0, this.plot.size.width - cx - 60)}px`;
   }

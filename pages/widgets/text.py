@@ -18,6 +18,9 @@ _READING, _BESIDE = "under “How the file is read”", "under “Add pictures o
 _WHERE_ON_A_PAGE = {
     **dict.fromkeys(("encoding", "separator", "decimal", "header-row", "sheet"), _READING),
     "image-column": _READING,
+    "raters": _READING,
+    "order": "in “Its grades, lowest first”",
+    "text-model": "under “How each column is used”",
     "mark": "with the box on Export",
     "images": _BESIDE,
     "features": _BESIDE,

@@ -26,7 +26,6 @@ from rnf_core.review.decisions import FIRM, edits
 from rnf_core.review.stopping import called_real
 from rnf_core.store import writing
 from rnf_core.store.saved import SavedAudit
-from rnf_core.store.workspace import Workspace
 
 MOST_ROWS, _MOST_WITH_A_TEST, _FEWEST_ROWS = 6_000, 30_000, 30
 _FOLDS, _WIDEST, _COMPONENTS = 3, 100, 40
@@ -58,6 +57,8 @@ def measure_gain(
     reviewed, rng = _with_edits(dataset.labels, edits(outcomes)), np.random.default_rng(run.settings.seed)
     most = MOST_ROWS if test is None else _MOST_WITH_A_TEST
     rows = np.sort(rng.permutation(np.flatnonzero(~np.isnan(dataset.labels)))[:most])
+    if test is not None:  # its texts are encoded afresh, so the training rows' must be too
+        dataset = dataset.with_words()
     if not dataset.features.values.size and not dataset.features.words.size:
         raise InputError("A model needs features to train on, and this audit has only predictions.")
     trainings: list[Training] = [(Arm.RAW, 0.0)]
@@ -111,8 +112,7 @@ def _trusted(audit: SavedAudit, test: pd.DataFrame | str | Path) -> Dataset:
     """A frame, a file or a zip of pictures like the audit's own, whose labels are taken to be right."""
     if not isinstance(test, str | Path):
         return frame_batch(audit.dataset, test, None, None)[0]
-    cache = Workspace(audit.folder.parents[1]).picture_cache
-    return file_batch(audit, Inputs(str(test), audit.run.inputs.plan), None, cache, silent)[0]
+    return file_batch(audit, Inputs(str(test), audit.run.inputs.plan), None, audit.cache, silent)[0]
 
 
 def _with_edits(labels: np.ndarray, changes: pd.DataFrame) -> np.ndarray:

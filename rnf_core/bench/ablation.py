@@ -39,7 +39,7 @@ class Case(NamedTuple):
 def cases(table: Table, label: str, most_rows: int) -> list[Case]:
     """A table with a column `is_error` brings its own errors. Any other is sampled, and gets planted ones."""
     rng, cells = np.random.default_rng(0), table.cells
-    plan = Plan(label, [name for name in (IS_ERROR, _TRUTH) if name in cells])
+    plan = Plan(label, [name for name in (IS_ERROR, _TRUTH) if name in cells], kind="number")
 
     def of_rows(rows: np.ndarray) -> Dataset:
         return build_dataset(Table(cells.iloc[rows].reset_index(drop=True), table.reading), plan)

@@ -27,7 +27,7 @@ class Problem:
     trusted: np.ndarray | None = None  # rows whose label a reviewer has confirmed
     progress: Progress = silent
     of_pictures: bool = False
-    of_prose: bool = False  # the features hold sentences, so a label on a short scale is someone's opinion
+    of_prose: bool = False  # the labels may be people's opinions of sentences
     numbers: Mapping[str, np.ndarray] = field(default_factory=dict)  # number columns, NaN where unknown
     label_type: LabelType = NUMBER
     prior: np.ndarray | None = None  # the probability that each label is right, if an earlier fit gave it

@@ -79,7 +79,7 @@ def scored_problem(
         trusted=trusted,
         progress=progress,
         of_pictures=dataset.copies is not None,
-        of_prose=any(c.role is Role.TEXT and is_prose(dataset.cells[c.name]) for c in dataset.columns),
+        of_prose=_rates_prose(dataset),
         numbers={
             name: values[rows] if len(rows) < len(values) else values
             for name, values in dataset.numbers.items()
@@ -89,6 +89,14 @@ def scored_problem(
         blanked=blanked,
     )
     return problem, rows
+
+
+def _rates_prose(dataset: Dataset) -> bool:
+    """A number among other numbers is a measurement, though its row has a remark."""
+    may_be_rating = bool(dataset.label_type.values) or not dataset.measurements
+    return may_be_rating and any(
+        c.role is Role.TEXT and is_prose(dataset.cells[c.name]) for c in dataset.columns
+    )
 
 
 def with_context(problem: Problem, dataset: Dataset, rows: np.ndarray, examination: Examination) -> Problem:

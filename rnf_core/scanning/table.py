@@ -98,6 +98,8 @@ def scan_file(inputs: Inputs, columns: Sequence[str] = (), progress: Progress = 
 def scan_table(table: Table, plan: Plan, columns: Sequence[str] = (), progress: Progress = silent) -> Scan:
     asked = list(dict.fromkeys(find_column(table.cells.columns, name) for name in columns))
     dataset = _unlabelled(table, plan, asked)
+    # A regression on all of the texts' components would be too slow to repeat for every column.
+    dataset = replace(dataset, features=replace(dataset.features, words=dataset.features.leading_words))
     usable = [c.name for c in dataset.columns if c.role in MEASURED_ROLES and _varies(dataset, c.name)]
     if lacking := [repr(name) for name in asked if name not in usable]:
         raise InputError(f"There are too few different numbers to scan in {listed(lacking)}. Leave it out.")
@@ -126,7 +128,7 @@ def _unlabelled(table: Table, plan: Plan, asked: Sequence[str]) -> Dataset:
     """Every column is a feature, so the label is a stand-in."""
     label = unique_names(["label"], table.cells.columns)[0]
     table = replace(table, cells=table.cells.assign(**{label: 0.0}))
-    dataset = build_dataset(table, plan := replace(plan, label=label))
+    dataset = build_dataset(table, plan := replace(plan, label=label, kind=None, order=()))
     if others := [c.name for c in dataset.columns if c.name in asked and c.role not in MEASURED_ROLES]:
         return build_dataset(table, replace(plan, roles={**plan.roles, **dict.fromkeys(others, Role.NUMBER)}))
     return dataset

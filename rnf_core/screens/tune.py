@@ -42,6 +42,7 @@ class Digest:
         points = overview.points
         return {
             "label": self._audit.origin.label,
+            "words": list(self._audit.label_type.words),
             "rows": overview.rows,
             "chosen": overview.chosen,
             "asGood": overview.as_good,

@@ -131,3 +131,25 @@ def test_wrong_raters_are_explained(options, message, tmp_path):
     panel()[0].to_csv(path := tmp_path / "in.csv", index=False)
     code, _, said = rnf("audit", path, *options)
     assert (code, message in said) == (2, True)
+
+
+def test_a_reversed_rater_of_words_is_mirrored_in_their_own_column(tmp_path):
+    wide, words = panel(raters="abcde")[0], np.array(["", "never", "rarely", "sometimes", "often", "always"])
+    right = wide.assign(**{name: words[wide[name]] for name in "abcde"})
+    right.assign(e=words[6 - wide["e"]]).to_csv(path := tmp_path / "in.csv", index=False)
+    (cause,) = (opened := saved(path, "--raters", "a,b,c,d,e")).ranking.causes
+    opened.decide_cause(cause.id, "repair")
+    cleaned = pd.read_csv(io.BytesIO(opened.export("cleaned")))
+    assert cleaned.drop(columns="e").equals(right.drop(columns="e"))
+    assert np.mean(cleaned["e"] == right["e"]) > 0.9
+    assert set(consensus(opened)["consensus"]) == set(words[1:])
+
+
+def test_a_lenient_raters_repair_stays_on_the_scale(tmp_path):
+    wide, truth = panel(200, raters="abcde")
+    wide.assign(e=(wide["e"] + 1).clip(1, 5)).to_csv(path := tmp_path / "in.csv", index=False)
+    (cause,) = (opened := saved(path, "--raters", "a,b,c,d,e")).ranking.causes
+    opened.decide_cause(cause.id, "repair")
+    repaired = pd.read_csv(io.BytesIO(opened.export("cleaned")))["e"]
+    assert set(repaired) <= {1, 2, 3, 4, 5}
+    assert abs(np.mean(repaired - truth)) < 0.3

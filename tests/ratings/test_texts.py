@@ -103,3 +103,10 @@ def test_molecules_are_judged_by_their_structure(real_data):
     table, rng = pd.read_csv(real_data / "rated" / "solubility.csv.gz"), np.random.default_rng(7)
     labels = np.where(rng.random(len(table)) < 0.05, rng.permutation(table["target"]), table["target"])
     assert average_precision_score(labels != table["target"], audit(table[["smiles"]], labels).scores) > 0.6
+
+
+def test_a_trusted_file_of_texts_tests_what_cleaning_gained():
+    table, right = graded_reviews(400, wrong=20)
+    opened = audit(table[["review"]][:300], table["rating"][:300], text_model="classical").save("hotel")
+    opened.decide(range(20), "correct", right[:20].tolist())
+    assert opened.measure_gain(test=table[300:]).helped
