@@ -128,6 +128,9 @@ def graded_trial(data: Path, name: str, label: str, order: Any, errors: str, see
     with one_core():
         result = ours(table, grades, kind="grade")
         line = {"ours": average_precision_score(is_wrong, -result.ranks)}
+        line["ours, as numbers"] = average_precision_score(
+            is_wrong, -ours(table, grades, kind="number").ranks
+        )
         for peer, model in models.items():
             folds = StratifiedKFold(5, shuffle=True, random_state=0)
             chances = cross_val_predict(model, features, classes, cv=folds, method="predict_proba")

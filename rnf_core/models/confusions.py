@@ -34,7 +34,6 @@ class Confusions:
             counts = np.zeros((raters.max() + 1, size, size))
             np.add.at(counts.swapaxes(1, 2), (raters, grades), self.truth[items])
             pooled = counts.sum(axis=0) + _LIKE_THE_SCALE * near
-            self.usual = _shares(pooled)
             # Each label is left out of both tables, or it would be borne out by itself.
             itself = self.truth[items][..., None] * np.eye(size)[grades][:, None]
             self._own = _shares(
@@ -44,6 +43,8 @@ class Confusions:
             self._evidence = self._by_item(self._said) + np.log(self.truth.sum(axis=0) + 1)
             self._evidence += 0 if hints is None else self._hinted(hints)
             self.truth = softmax(self._evidence, axis=1)
+        # The median, so that a careless or a reversed rater has no part in it.
+        self.usual = _shares(np.median(_shares(counts + _LIKE_THE_SCALE * _shares(pooled)), axis=0))
 
     def by_the_others(self) -> np.ndarray:
         """For each label, the chance of each grade from its rater, given only the item's other labels."""

@@ -81,7 +81,7 @@ def test_signing_out_ends_every_tab_on_the_server_and_back_does_not_do_it_again(
         leaving.go_back()
         expect(leaving).to_have_url(server.url())
         sign_in(leaving, "open sesame")
-        expect(leaving.get_by_role("heading", name="Find the wrong numbers")).to_be_visible()
+        expect(leaving.get_by_role("heading", name="Find the wrong labels")).to_be_visible()
 
 
 def test_a_second_tab_and_a_colleague_each_have_a_draft_of_their_own(page, new_page, server, tmp_path):

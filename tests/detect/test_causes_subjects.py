@@ -79,7 +79,10 @@ def test_each_rater_gets_a_bias_and_a_reliability():
 def test_the_consensus_is_nearer_the_truth_than_the_median():
     table, truth = panel()
     found = consensus(dataset_of(table))
-    misses = (found["consensus"] - truth).abs()
+    misses = (found["mean"] - truth).abs()
+    assert (found["consensus"] - found["mean"]).abs().max() <= 0.5 and set(found["consensus"]) <= set(
+        table["y"]
+    )
     assert found["item"].tolist() == [str(item) for item in range(80)]
     assert misses.mean() < 0.7 * (table.groupby("item")["y"].median() - truth).abs().mean()
     assert (misses < 2 * found["standard_error"]).mean() > 0.85

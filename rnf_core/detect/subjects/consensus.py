@@ -10,6 +10,7 @@ from rnf_core.models.ridge.basis import basis
 from rnf_core.models.ridge.fit import RidgeFit
 from rnf_core.models.text_ridge import TextRidge
 
+_LABELS_PER_CELL = 2  # of a rater's table of confusions. With fewer, only their bias and scatter are learnt
 _FEWEST_ITEMS = 30  # to learn from their features
 
 
@@ -30,10 +31,13 @@ def consensus(dataset: Dataset) -> pd.DataFrame | None:
     rows = np.flatnonzero(is_usable & (subjects >= 0))
     if not rows.size or (codes := panel_codes(dataset, rows)) is None:
         return None
-    if scale.values:
+    if scale.values and len(rows) >= _LABELS_PER_CELL * len(scale.values) ** 2 * (codes[1].max() + 1):
         items = _of_grades(dataset, rows, *codes).set_axis(pd.unique(subjects[rows]))
     else:
         items = Panel(dataset, rater_column(dataset)).items()
+        if scale.values:
+            means = items["consensus"].to_numpy()
+            items = items.assign(consensus=scale.spelt(scale.nearest(means)), mean=means)
     names = dataset.level_names(dataset.subject_name)
     items.insert(0, "item", [names[code] for code in items.index])
     need = items["standard_error"].round(9).rank(method="min", ascending=False).astype(int)
