@@ -10,6 +10,7 @@ from pages.widgets.text import literal, message
 from rnf_core.base.errors import listed
 from rnf_core.base.wording import counted
 from rnf_core.features.inputs import Inputs
+from rnf_core.io.panels import added_columns
 from rnf_core.io.source import Source
 from rnf_core.io.table import SEPARATORS
 
@@ -67,8 +68,10 @@ class ReadingForm:
                 names = source.table.cells.columns
                 st.selectbox("Picture column", names, None, key=keys["image_column"], placeholder="Detect")
         if source:
-            names, raters = list(source.table.cells), source.table.reading.raters
-            own = names[: -3 if len(raters) > 1 else -2] if raters else names  # less what stacking added
+            own, raters = (
+                source.table.cells.columns.drop(added_columns(source.table)),
+                source.table.reading.raters,
+            )
             st.multiselect(
                 "Raters' columns",
                 sorted({*own, *raters, *st.session_state[keys["raters"]]}, key=str.casefold),

@@ -58,3 +58,9 @@ def bounds(labels: np.ndarray) -> tuple[float, float]:
     crowd = max(3, _CROWD * len(labels))
     lower = least if np.sum(labels <= least + near) >= crowd else 0.0 if least >= 0 else -np.inf
     return lower, most if np.sum(labels >= most - near) >= crowd else np.inf
+
+
+def rank_agreement(labels: np.ndarray, predicted: np.ndarray) -> float:
+    """Spearman's correlation, or 0 if either is constant."""
+    ranks = [ranked(each) - (len(labels) + 1) / 2 for each in (labels, predicted)]
+    return float(ranks[0] @ ranks[1] / (np.linalg.norm(ranks[0]) * np.linalg.norm(ranks[1]) + 1e-12))

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 
 import numpy as np
-from scipy.stats import norm, spearmanr, t
+from scipy.stats import norm, t
 
-from rnf_core.base.labels import robust_spread
+from rnf_core.base.labels import rank_agreement, robust_spread
 from rnf_core.base.wording import shown
 from rnf_core.batch.expected import Expected
 from rnf_core.detect.causes.units import UNITS
@@ -66,10 +66,6 @@ def likeliest_repair(labels: np.ndarray, expected: Expected) -> BatchRepair:
         if repair.is_plain or np.median(np.abs(repair.labels - shift.labels) / residual_scale) >= _TOLD_APART
     ]
     return max([shift, *candidates], key=lambda repair: repair.gain)
-
-
-def rank_agreement(labels: np.ndarray, suggested: np.ndarray) -> float:
-    return float(spearmanr(labels, suggested).statistic) if np.ptp(labels) and np.ptp(suggested) else 0.0
 
 
 def _repairs(labels: np.ndarray, expected: Expected) -> Iterator[BatchRepair]:

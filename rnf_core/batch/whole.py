@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtri
 
-from rnf_core.base.labels import robust_spread
+from rnf_core.base.labels import rank_agreement, robust_spread
 from rnf_core.base.wording import shown
 from rnf_core.batch.expected import Expected
-from rnf_core.batch.repairs import FEWEST_FOR_ORDER, Off, likeliest_repair, rank_agreement
+from rnf_core.batch.repairs import FEWEST_FOR_ORDER, Off, likeliest_repair
 
 FEWEST_ROWS = 3
 _CLIPPED = 2.5  # no row counts for more standard deviations, so a few typos cannot speak for the batch

@@ -83,12 +83,19 @@ def stacked(table: Table, raters: Sequence[str]) -> tuple[Table, Places]:
     return Table(cells, reading, spans, range(cells.shape[1]), misaligned), Places(rows, places)
 
 
+def added_columns(table: Table) -> list[str]:
+    """Those that stacking added: the item, the rater unless the ratings were lists, and the rating."""
+    if not (raters := table.reading.raters):
+        return []
+    return list(table.cells.columns[-3 if len(raters) > 1 else -2 :])
+
+
 def panel_roles(long: Table) -> dict[str, str]:
     """Of the columns that stacking added. A column that names the items only repeats one of them."""
-    added = long.cells.columns[-3:-1] if len(long.reading.raters) > 1 else long.cells.columns[-2:-1]
-    items = long.cells.drop_duplicates(added[0]).iloc[:, : -len(added) - 1]
+    added = added_columns(long)
+    items = long.cells.drop_duplicates(added[0]).drop(columns=added)
     return dict.fromkeys(_identifiers(items), "ignored") | dict(
-        zip(added, ("subject", "source"), strict=False)
+        zip(added[:-1], ("subject", "source"), strict=False)
     )
 
 
@@ -102,7 +109,7 @@ def _identifiers(items: pd.DataFrame) -> list[str]:
 
 def unstacked(wide: Table, raters: Sequence[str], changes: Changes) -> Changes:
     """The changes to a stacked table, as changes to the file's own. A removed rating leaves a blank."""
-    places, kind = stacked(wide, raters)[1], changes.type_of(changes.label)
+    (long, places), kind = stacked(wide, raters), changes.type_of(changes.label)
     new = {**changes.corrections, **dict.fromkeys(changes.dropped, np.nan)}
     columns = {
         name: {int(places.rows[row]): v for row, v in cells.items()} for name, cells in changes.others.items()
@@ -121,11 +128,7 @@ def unstacked(wide: Table, raters: Sequence[str], changes: Changes) -> Changes:
             )
         # Each list's new value is its row, by which the speller finds its edits.
         columns[raters[0]] = {row: float(row) for row in edits}
-        types = {
-            raters[0]: _Lists(
-                edits, kind.speller(stacked(wide, raters)[0].cells.iloc[:, -1], changes.decimal)
-            )
-        }
+        types = {raters[0]: _Lists(edits, kind.speller(long.cells.iloc[:, -1], changes.decimal))}
     own = columns.pop(raters[0], {})
     return Changes(
         raters[0], changes.decimal, own, frozenset(), others=columns, types={**changes.types, **types}

@@ -38,8 +38,12 @@ class Detector:
         with threadpool_limits(1, "blas"):
             return self._fitted.scoring()
 
-    def _with_opinions(self, scoring: Scoring, problem: Problem) -> Scoring:
-        if not (self._problem.of_prose and scoring.evidence and self._problem.panel is None):
-            return scoring
+    @cached_property
+    def _opinions(self) -> Opinions | None:
+        if not (self._problem.of_prose and self._problem.panel is None and self._own.evidence):
+            return None
         opinions = Opinions(self._problem, self._own)
-        return opinions.added_to(scoring, problem) if opinions.apply else scoring
+        return opinions if opinions.apply else None
+
+    def _with_opinions(self, scoring: Scoring, problem: Problem) -> Scoring:
+        return self._opinions.added_to(scoring, problem) if self._opinions else scoring

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from rnf_core.base.labels import ranked
+from rnf_core.base.labels import rank_agreement
 from rnf_core.detect.causes.cause import CauseKind
 from rnf_core.detect.causes.finding import (
     FEWEST_OF_A_LEVEL,
@@ -135,8 +135,8 @@ class Comparison:
     ) -> Finding | None:
         if strength < _SIGNIFICANT:
             return None
-        if is_panel and _follows(labels, expected) >= _CARELESS * _follows(
-            self._labels[self._rows], self._expected[self._rows]
+        if is_panel and rank_agreement(labels, expected.centre) >= _CARELESS * rank_agreement(
+            self._labels[self._rows], self._expected[self._rows].centre
         ):
             return None
         densities, is_unrelated = scatter_log_density(labels, expected)
@@ -164,7 +164,9 @@ class Comparison:
         """How little a rater follows the others. Where most labels are alike, a careless one's still fit."""
         values = np.zeros(len(self._sizes))
         for code, at in pd.Series(self._codes).groupby(self._codes).indices.items():
-            values[code] = -_follows(self._labels[self._rows[at]], self._expected[self._rows[at]])
+            values[code] = -rank_agreement(
+                self._labels[self._rows[at]], self._expected[self._rows[at]].centre
+            )
         return _Table(values, np.maximum(self._sizes, 1) ** -0.5, self._peers, _LEAST_MISFIT)
 
     def _table(self, values: np.ndarray, least: float) -> _Table:
@@ -176,9 +178,3 @@ class Comparison:
         # The median would be too low for levels of a few rows, and the mean too high beside a careless one.
         usual = np.minimum(variances, 3 * np.median(variances)).mean()
         return _Table(means, np.sqrt(usual / np.maximum(self._counts, 1)) + 1e-9, self._peers, least)
-
-
-def _follows(labels: np.ndarray, expected: Expectation) -> float:
-    """The rank correlation of the labels with their predictions."""
-    ranks = [ranked(each) - (len(labels) + 1) / 2 for each in (labels, expected.centre)]
-    return float(ranks[0] @ ranks[1] / (np.linalg.norm(ranks[0]) * np.linalg.norm(ranks[1]) + 1e-12))
