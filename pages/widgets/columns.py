@@ -36,7 +36,7 @@ _FIELDS = {
 }
 _TEXT_MODELS = {
     BEST: "One download of 90 MB, or 480 MB for other languages",
-    QUICK: "Nearly as good in English, from 23 MB",
+    QUICK: "A smaller download for English, of 23 MB",
     CLASSICAL: "Words and letters only, with no download",
 }
 _MAIN_WIDTHS = {Role.IGNORED: 3, Role.SOURCE: 3, Role.SUBJECT: 2, TIME: 2, Role.GROUP: 2}
@@ -119,12 +119,11 @@ class ColumnForm:
         self, table: Surveyed, start: Plan, key: str, *, label: str | None = None, audited: Sequence[str] = ()
     ) -> None:
         self._table, self._key, self._numeric = table, key, table.numeric()
-        self._labels = table.labels
         wanted = st.session_state.setdefault(key, start)
         wanted, refusal = replace(wanted, label=label or wanted.label), None
         # A choice that cannot be met is taken back, since an error alone would leave no way to change it.
         for choices in (wanted, st.session_state.get(f"{key} met", wanted), bare := Plan(wanted.label)):
-            label = choices.label if choices.label in self._labels else table.likely_label(audited)
+            label = choices.label if choices.label in table.labels else table.likely_label(audited)
             own = choices if label == choices.label else replace(choices, kind=None, order=())
             self.plan: Plan = applicable(replace(own, label=label), list(table.survey.cells))
             try:
@@ -142,7 +141,7 @@ class ColumnForm:
         key = showing(f"{self._key} label", self.plan.label)
         st.selectbox(
             "Label to audit",
-            self._labels,
+            self._table.labels,
             format_func=self._title,
             key=key,
             on_change=lambda: self._keep(
