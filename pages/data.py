@@ -154,6 +154,7 @@ def prepare_audit(draft: Draft, reading: ReadingForm, table: Surveyed, data: str
         reading.choose_sheet(source)
         if label is None:
             form.choose_label()
+        form.choose_kind()
         name = choose_name(draft, data)
         is_asked = st.button(RUN, type="primary", icon=":material/play_arrow:", disabled=jobs.is_running())
     with st.container():

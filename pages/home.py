@@ -12,6 +12,8 @@ from rnf_core.demos.opening import ready_demo
 from rnf_core.demos.portraits import draw_portrait
 from rnf_core.report.html import data_uri
 
+DEMOS_ABREAST = 3
+
 
 @st.cache_resource(show_spinner=False)
 def portrait_strip() -> str:
@@ -26,8 +28,8 @@ with st.container(key="narrow"):
     with words:
         st.title("Find the wrong labels in your data")
         st.markdown(
-            "Ages on photos, prices, measurements, ratings. RNF Audit ranks the labels that are most likely "
-            "wrong, says why, and lets you fix each with one key."
+            "Numbers, grades or classes, on tables, texts or photos. RNF Audit ranks the labels that are "
+            "most likely wrong, says why, and lets you fix each with one key."
         )
         session.next_step("data", "Audit your own data")
     with pictures:
@@ -38,7 +40,10 @@ with st.container(key="narrow"):
 
     st.subheader("Or try a demo")
     st.caption("Each takes a few seconds the first time. Its errors are planted, and Tune can reveal them.")
-    for column, (name, demo) in zip(st.columns(len(DEMOS), border=True), DEMOS.items(), strict=True):
+    places = [
+        place for _ in range(0, len(DEMOS), DEMOS_ABREAST) for place in st.columns(DEMOS_ABREAST, border=True)
+    ]
+    for column, (name, demo) in zip(places, DEMOS.items(), strict=False):
         with column.container(gap="xsmall", height="stretch"):
             st.markdown(f"#### {demo.title}")
             st.write(demo.blurb)

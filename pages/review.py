@@ -41,6 +41,7 @@ def draw_map(audit: Audit, points: pd.DataFrame) -> list[int]:
     points["suspicion"] = (
         points["probability"] if "probability" in points else (1 - points["place"] / ranking.scored) ** 12
     )
+    points["label"] = points["label"].map(audit.style.show)
     sampled = f" ({MAP_ROWS:,} are drawn)" if ranking.scored > MAP_ROWS else ""
     st.caption(f"Similar rows lie together{sampled}. Draw a lasso around some to review them.")
     event = draw(

@@ -24,7 +24,7 @@ SHOWN_ITEMS = 10
 
 def gap_style(audit: Audit) -> NumberStyle:
     """For a difference between labels, which between words is a number of steps."""
-    return replace(audit.style, words={}, grades=())
+    return replace(audit.style, words={}, grades=(), is_class=False)
 
 
 def choose_rules(audit: Audit) -> None:
@@ -44,7 +44,11 @@ def choose_rules(audit: Audit) -> None:
         overlap = second.slider(
             "When split, rows that two reviewers see", 0, 100, round(100 * (team.overlap or 0)), 5, "%d%%"
         )
-        typed = third.text_input("Two values agree within", style.show(team.tolerance))
+        typed = (
+            "0"
+            if audit.style.is_class
+            else third.text_input("Two values agree within", style.show(team.tolerance))
+        )
         if st.form_submit_button("Save for everyone"):
             try:
                 tolerance = abs(style.read(typed))
@@ -62,9 +66,9 @@ def show_agreement(audit: Audit, log: pd.DataFrame) -> None:
     st.subheader("Agreement", anchor=False)
     tolerance = audit.team.tolerance
     pairs, share = agreement(log, audit.labels, tolerance)
+    within = "" if audit.style.is_class else f" within {literal(gap_style(audit).show(tolerance))}"
     st.write(
-        f"**{share:.0%}** of {counted(pairs, 'pair')} of answers on the same row "
-        f"agree within {literal(gap_style(audit).show(tolerance))}."
+        f"**{share:.0%}** of {counted(pairs, 'pair')} of answers on the same row agree{within}."
         if pairs
         else "No row has two reviewers' answers yet."
     )
@@ -90,11 +94,15 @@ def show_raters(audit: Audit) -> None:
         return
     st.subheader("The file's raters", anchor=False)
     st.caption(
-        "Least reliable first. Bias is how much higher they rate than the others, scatter what is left after "
-        "that, and reliability their correlation with the others' consensus."
+        "Least reliable first. Reliability is how often they give the others' class."
+        if audit.style.is_class
+        else "Least reliable first. Bias is how much higher they rate than the others, scatter what is "
+        "left after that, and reliability their correlation with the others' consensus."
     )
     titles = {name: name.capitalize() for name in table} | {"rater": rater_column(audit.dataset)}
-    shown = in_style(audit, table.drop(columns="weight"), ["bias", "scatter"]).round({"reliability": 2})
+    shown = in_style(audit, table.drop(columns="weight", errors="ignore"), ["bias", "scatter"]).round(
+        {"reliability": 2}
+    )
     st.dataframe(shown, hide_index=True, column_config=titles, placeholder="")
 
 
@@ -117,6 +125,8 @@ def in_style(audit: Audit, table: pd.DataFrame, columns: list[str]) -> pd.DataFr
     def show(value: float) -> str:
         return gap_style(audit).show(float(f"{value:.3g}"))
 
+    if audit.style.is_class:  # classes have no gaps
+        return table.drop(columns=columns, errors="ignore")
     return table.assign(**{name: table[name].map(show, na_action="ignore") for name in columns})
 
 

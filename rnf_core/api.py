@@ -67,10 +67,11 @@ def audit(
         The share of rows to remove, in place of the chosen one.
     groups : array-like, optional
         Rows with the same value are never used to predict each other.
-    model : scikit-learn regressor, optional
+    model : scikit-learn regressor or classifier, optional
         To use in place of the built-in ones (auto, rnf and cdf).
     predictions : array-like, optional
-        Your own out-of-fold predictions (auto). Ones that have seen their labels are not used.
+        Your own out-of-fold predictions (auto); for classes, a column of probabilities for each. Ones that
+        have seen their labels are not used.
     parts, neighbours, rounds : int, optional
         The paper's J and k, and how often to repeat the split (rnf and cdf).
     threshold : float, optional
@@ -80,7 +81,7 @@ def audit(
     roles : dict, optional
         By column, a role in place of the proposed one, such as "category", "source" or "subject". A column
         that copies the label is left out unless it has one.
-    kind : {"number", "grade"}, optional
+    kind : {"number", "grade", "class"}, optional
         In place of the kind that is proposed from the labels.
     order : sequence, optional
         The grades, lowest first.

@@ -8,15 +8,18 @@ import numpy as np
 from rnf_core.base.checks import Check, Status
 from rnf_core.base.parallel import meanwhile
 from rnf_core.base.progress import Progress, portion, silent
+from rnf_core.detect.causes.cause import respelt
 from rnf_core.detect.causes.stage import Examination, examine
+from rnf_core.detect.classes.causes import examine_classes
 from rnf_core.detect.contract import Problem, Scoring
-from rnf_core.detect.problem import refuse_unusable, scored_problem, with_context
+from rnf_core.detect.problem import order_note, refuse_unusable, scored_problem, with_context
 from rnf_core.detect.settings import Settings
 from rnf_core.detect.subjects.panel import rater_summaries, unanimous
 from rnf_core.detect.tuning import score
 from rnf_core.explain.broken_rules import with_rules
 from rnf_core.explain.cause_rows import with_causes
 from rnf_core.explain.checks import run_checks
+from rnf_core.explain.classes import strays_note, with_class_causes
 from rnf_core.explain.detectability import measure_detectability
 from rnf_core.explain.disagreements import with_column_conflicts, with_picture_conflicts
 from rnf_core.explain.flagging import with_own_evidence
@@ -42,8 +45,11 @@ def rank(
 
     # 1. Find the mistakes that many rows share. A model would learn those, so it gets them corrected.
     progress(0, "Looking for mistakes that many rows share")
-    shared = examine(given, trusted=trusted, answers=answers)
+    is_class = given.label_type.is_class
+    shared = (examine_classes if is_class else examine)(given, trusted=trusted, answers=answers or {})
     dataset = shared.corrected_dataset(given) if settings.declared.is_probabilistic else given
+    if is_class and not settings.declared.is_probabilistic:
+        dataset = replace(given, labels=respelt(given.labels, shared.causes))
 
     # 2. Score each label against its row.
     problem, rows = scored_problem(dataset, settings, trusted, portion(progress, 0.05, 0.93))
@@ -56,7 +62,14 @@ def rank(
         detectability = measure_detectability(problem.labels, scoring)
         checks = run_checks(dataset, problem, scoring, detectability)
     table = explained.result()
-    notes = [*unscored_notes(dataset), *settings.unused_note(), *scoring.notes, *odd_cell_note(table)]
+    notes = [
+        *unscored_notes(dataset),
+        *settings.unused_note(),
+        *order_note(dataset, settings),
+        *scoring.notes,
+        *odd_cell_note(table),
+        *strays_note(table),
+    ]
     ranking = Ranking(
         rows=table,
         method=settings.method,
@@ -70,12 +83,14 @@ def rank(
     )
 
     # 4. Add the errors that need no model: contradictions, broken rules, shared causes and unreadable cells.
-    ranking = with_column_conflicts(
-        with_own_evidence(ranking), dataset, replace(informed, progress=silent), scoring, rows
-    )
-    ranking = with_picture_conflicts(ranking, dataset, trusted)
-    ranking = with_rules(ranking, dataset, trusted)
-    ranking = with_unreadable(with_causes(ranking, given, shared), dataset)
+    ranking = with_own_evidence(ranking)
+    if is_class:
+        ranking = with_class_causes(with_picture_conflicts(ranking, dataset, trusted), given)
+    else:
+        ranking = with_column_conflicts(ranking, dataset, replace(informed, progress=silent), scoring, rows)
+        ranking = with_rules(with_picture_conflicts(ranking, dataset, trusted), dataset, trusted)
+        ranking = with_causes(ranking, given, shared)
+    ranking = with_unreadable(ranking, dataset)
     return replace(ranking, error_interval=None) if detectability and detectability.is_blind else ranking
 
 

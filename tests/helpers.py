@@ -174,3 +174,18 @@ def panel(items=120, raters="abcd", seed=0):
     truth = rng.integers(1, 6, items)
     grades = {name: (truth + rng.normal(0, 0.45, items)).round().clip(1, 5).astype(int) for name in raters}
     return pd.DataFrame({"id": [f"i{n}" for n in range(items)], **grades}), truth
+
+
+ANIMALS = ("cat", "dog", "fox", "owl")
+
+
+def animals(rows=240, wrong=8, apart=8.0, names=ANIMALS, seed=0):
+    """Classes that a few measurements tell apart, and the right ones. The first few rows have the next."""
+    rng = np.random.default_rng(seed)
+    classes, width = rng.integers(len(names), size=rows), max(4, round(2 * np.log2(len(names))))
+    centres = (
+        np.eye(width) if len(names) <= width else np.random.default_rng(0).normal(size=(len(names), width))
+    )
+    table = pd.DataFrame(apart * centres[classes] + rng.normal(size=(rows, width))).round(2).add_prefix("m")
+    given = (classes + (np.arange(rows) < wrong)) % len(names)
+    return table.assign(animal=np.array(names)[given]), np.array(names)[classes]

@@ -1,13 +1,15 @@
 // The boxes for a value and a note. What is typed belongs to the rows that it was typed for.
 
+import { matchingClasses } from "./choices.js";
 import { readNumber, showNumber } from "./numbers.js";
 import { button, el } from "./parts.js";
 
 const FAR_FACTOR = 10;
+const MATCHES_SHOWN = 6;
 
 export class Entry {
   constructor(screen) {
-    Object.assign(this, { screen, rows: [], subject: null, doubted: null, warning: "" });
+    Object.assign(this, { screen, rows: [], subject: null, doubted: null, warning: "", match: 0 });
     this.key = `rnf-typed ${screen.settings.audit}`;
     // By row, what was typed and not yet entered. It outlives the page, as the outbox does.
     this.drafts = JSON.parse(localStorage.getItem(this.key)) ?? {};
@@ -41,8 +43,28 @@ export class Entry {
     this.explain();
   }
 
+  get isSearch() {
+    const style = this.screen.queue.opened?.style;
+    return Boolean(style?.is_class) && Object.keys(style.words).length > 0;
+  }
+
+  get matches() {
+    return this.isSearch ? matchingClasses(this.value.value, this.screen.queue.opened.style).slice(0, MATCHES_SHOWN) : [];
+  }
+
+  // The class that the search has reached, or else what was typed.
+  read() {
+    const [, value] = this.matches[this.match] ?? [];
+    return value === undefined ? readNumber(this.value.value, this.screen.queue.opened.style) : { value };
+  }
+
+  step(by) {
+    this.match = Math.max(0, Math.min(this.match + by, this.matches.length - 1));
+    this.explain();
+  }
+
   typed() {
-    Object.assign(this, { doubted: null, warning: "" });
+    Object.assign(this, { doubted: null, warning: "", match: 0 });
     this.keep(this.rows, { value: this.value.value, note: this.note.value });
     this.explain();
   }
@@ -65,9 +87,9 @@ export class Entry {
       this.blur();
       return this.screen.update();
     }
-    const { value, error } = readNumber(this.value.value, queue.opened.style);
+    const { value, error } = this.read();
     if (error) return this.warn(error);
-    if (this.doubted !== value && isFar(value, targets, queue.opened.limits)) {
+    if (this.doubted !== value && !queue.opened.style.is_class && isFar(value, targets, queue.opened.limits)) {
       this.doubted = value;
       const shown = showNumber(value, queue.opened.style);
       return this.warn(`${shown} is far outside the usual range. Press Enter again if you mean it.`);
@@ -118,10 +140,13 @@ export class Entry {
 
   explain() {
     const style = this.screen.queue.opened?.style;
-    const { value } = style ? readNumber(this.value.value, style) : {};
+    const { value } = style ? this.read() : {};
+    const others = this.matches.filter((match) => match[1] !== value).map(([name]) => name);
+    this.value.placeholder = this.isSearch ? "Find a class (/)" : "Type a value";
     this.hint.classList.toggle("warning", Boolean(this.warning));
+    const more = others.length ? `. Or ↓ ↑ for ${others.join(", ")}` : "";
     this.hint.textContent =
-      this.warning || (value === undefined ? "" : `Enter sets it to ${showNumber(value, style)}`);
+      this.warning || (value === undefined ? "" : `Enter sets it to ${showNumber(value, style)}${more}`);
   }
 }
 

@@ -1,6 +1,7 @@
 // The focus view: one row, and what is needed to judge it.
 
-import { gradeButtons } from "./grades.js";
+import { choiceButtons } from "./choices.js";
+import { typicalRows } from "./classes.js";
 import { showNumber } from "./numbers.js";
 import {
   button,
@@ -8,6 +9,7 @@ import {
   direction,
   el,
   headline,
+  likelihood,
   otherCells,
   pairs,
   picture,
@@ -24,6 +26,9 @@ export const REMOVAL_REASONS = [
   "Duplicate",
   "Label cannot be known",
 ];
+
+const BLIND_VALUE = "Blind review: type the value that you would give, then press Enter.";
+const BLIND_CLASS = "Blind review: choose the class that you would give.";
 
 export function subjectView(screen, card) {
   const { opened, ledger, takers } = screen.queue;
@@ -61,12 +66,8 @@ export function subjectView(screen, card) {
     standing && el("p.banner.standing", {}, standing.text),
     texts(card),
     !opened.style.grades.length && rangeBar(card),
-    el("p.reason", {}, card.reason ?? "Blind review: type the value that you would give, then press Enter."),
+    el("p.reason", {}, card.reason ?? (opened.style.is_class ? BLIND_CLASS : BLIND_VALUE)),
   ];
-}
-
-function likelihood(probability) {
-  return `${probability < 0.005 ? "under 1" : Math.min(99, Math.round(100 * probability))}% likely wrong`;
 }
 
 function guidance(screen, card) {
@@ -121,7 +122,7 @@ export function actionButtons(screen) {
         `The next decision is for the ${ticked === 1 ? "ticked card" : `${ticked} ticked cards`}. `,
         button("Clear", "Esc", () => queue.untick()),
       ),
-    gradeButtons(screen),
+    choiceButtons(screen),
     action(
       titled("Keep", kept),
       "K",
@@ -168,6 +169,7 @@ export function contextView(screen, card, detail) {
   return [
     [...detail.others, ...detail.notes].map((line) => el("p.remark", {}, line)),
     detail.history && historyChart(card, detail.history),
+    typicalRows(card, detail),
     similarRows(card, detail, screen.settings.label),
     values.length > 0 && [el("h4", {}, "Its values"), pairs(values)],
   ];

@@ -1,6 +1,6 @@
 // The gallery, its filters and its pages.
 
-import { button, count, direction, el, headline, otherCells, pairs, picture, texts, verdictText } from "./parts.js";
+import { button, count, direction, el, headline, likelihood, otherCells, pairs, picture, texts, verdictText } from "./parts.js";
 import { PAGE } from "./queue.js";
 
 const LISTS = {
@@ -34,11 +34,11 @@ export function filterChoices(screen) {
       "List",
       Object.entries(LISTS).filter(([name]) => opened.lists[name] ?? true),
     ),
-    !blind && choice("direction", "Direction", [["", "Any direction"], ["too high"], ["too low"]]),
+    !blind && !opened.style.is_class && choice("direction", "Direction", [["", "Any direction"], ["too high"], ["too low"]]),
     !blind &&
       opened.bands.length > 0 &&
       choice("band", "Label band", [
-        [null, "Any label"],
+        [null, opened.style.is_class ? "Any class" : "Any label"],
         ...opened.bands.map(([from, to, text]) => [[from, to], text]),
       ]),
     !blind &&
@@ -149,7 +149,7 @@ function galleryCard(screen, card, index) {
     picture(card),
     el("div.heading", {}, headline(card)),
     otherCells(card),
-    el("div.muted", {}, card.text?.low ? usualRange(card.text) : (card.reason ?? card.name)),
+    el("div.muted", {}, card.text?.low ? usualRange(card.text) : card.probability == null ? (card.reason ?? card.name) : likelihood(card.probability)),
     card.error_kind ? el("span.cause", {}, card.error_kind) : null,
     texts(card),
     !card.picture && pairs(card.values),

@@ -1,6 +1,6 @@
 // The keyboard, and the component's entry point.
 
-import { giveGrade, gradeKeys } from "./grades.js";
+import { choose, keyedChoice } from "./choices.js";
 import { keyList } from "./parts.js";
 import { PAGE } from "./queue.js";
 import { nameBox, Screen } from "./screen.js";
@@ -33,6 +33,8 @@ function keyAction(screen, event) {
     value.setRangeText(key, value.selectionStart, value.selectionEnd, "end");
     entry.typed();
   };
+  // A class's name may begin with any letter, so its box takes them all.
+  if (target === value && entry.isSearch) return { Enter: commit, Escape: clear, ArrowDown: () => entry.step(1), ArrowUp: () => entry.step(-1) }[key];
   if (target === value && value.value) return isDigit ? typeDigit : { Enter: commit, Escape: clear }[key];
   // A filter that has the focus takes only the keys that choose from it.
   const isFilter = target.parentNode === screen.parts.filters;
@@ -47,8 +49,9 @@ function keyAction(screen, event) {
     target.closest?.("input:not([type=checkbox]), textarea, select, [role=slider], [role=listbox]")
   )
     return undefined;
-  const gradeDigits = queue.opened ? gradeKeys(queue.opened.style) : [];
-  if (gradeDigits.includes(key)) return () => event.repeat || giveGrade(screen, Number(key));
+  const keyed = keyedChoice(screen, key);
+  if (keyed !== undefined) return () => event.repeat || choose(screen, keyed);
+  if (isDigit && entry.isSearch) return () => {};
   if (isDigit) return queue.finished && !queue.selected.size ? undefined : typeDigit;
   if (key === "Enter")
     return value.value && !target.closest?.("button:not(.decides), a, summary") ? commit : undefined;
@@ -70,6 +73,7 @@ function keyAction(screen, event) {
     s: () => screen.decide("unsure"),
     u: () => screen.undo(),
     n: () => note.focus(),
+    "/": () => value.focus(),
     e: () => screen.enlarge(),
     "?": () => screen.show(keyList()),
     " ": () => queue.tick(queue.index),

@@ -11,6 +11,8 @@ const IN_WORDS = /^(?:(\d+) ?h ?)?(?:(\d+) ?m(?:in)? ?)?(?:(\d+(?:\.\d+)?) ?s)?$
 const POWERS = { k: 3, m: 6, b: 9, t: 12 };
 
 export function showNumber(value, style) {
+  const exact = Object.keys(style.words).find((word) => style.words[word] === value);
+  if (exact) return exact;
   const distance = (word) => Math.abs(style.words[word] - value);
   const [nearest] = Object.keys(style.words).sort((one, other) => distance(one) - distance(other));
   if (nearest) return nearest;
@@ -28,9 +30,11 @@ export function readNumber(typed, style) {
   const text = typed.normalize("NFKC").replace(/[−–]/g, "-").replaceAll("’", "'").trim();
   const word = Object.keys(style.words).find((each) => each.toLowerCase() === text.toLowerCase());
   if (word) return { value: style.words[word] };
+  if (style.is_class && Object.keys(style.words).length) return { error: "No class has that in its name." };
   if (style.grades.length && Object.keys(style.words).length)
     return { error: `That is not a grade. Give one of ${Object.keys(style.words).join(", ")}.` };
   const read = style.clock_parts ? readDuration(text, style) : readPlain(text, style);
+  if (style.is_class && !style.grades.includes(read?.value)) return { error: "That is none of the classes." };
   if (read?.error || Number.isFinite(read?.value)) return read;
   const example = showNumber([1234.5, null, 262, 3723][style.clock_parts], style);
   return { error: `That is not ${style.clock_parts ? "a duration" : "a number"}. Type it like ${example}.` };

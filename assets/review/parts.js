@@ -16,6 +16,10 @@ export function el(tag, attributes = {}, ...children) {
 
 export const count = (number) => Math.round(number).toLocaleString("en");
 
+export function likelihood(probability) {
+  return `${probability < 0.005 ? "under 1" : Math.min(99, Math.round(100 * probability))}% likely wrong`;
+}
+
 export function button(text, key, onclick, attributes = {}) {
   return el("button", { type: "button", onclick, ...attributes }, text, key && el("kbd", {}, key));
 }
@@ -154,7 +158,8 @@ export function keyList() {
     ["K", "Keep: the label is right"],
     ["A", "Accept the suggested value"],
     ["42 ⏎", "Correct to the number typed"],
-    ["1 2 3", "Give that grade, where the label is one"],
+    ["1 2 3", "Give the grade or class that has that key"],
+    ["/", "Find a class by its name"],
     ["X", "Remove the row"],
     ["S", "Unsure"],
     ["U", "Undo"],

@@ -36,9 +36,9 @@ export class Queue {
   }
   // Whether this is the queue itself, with nothing filtered out.
   get isPlain() {
-    const { show, direction, band, reason, decision } = this.opened.view;
+    const { show, direction, band, pair, reason, decision } = this.opened.view;
     const keepsOrder = ["", "undecided"].includes(decision);
-    return this.isWhole && show === "ranked" && !direction && !band && !reason && keepsOrder;
+    return this.isWhole && show === "ranked" && !direction && !band && !pair && !reason && keepsOrder;
   }
   get progress() {
     const suspects = this.status && !this.status.rescored ? this.status.suspects : this.opened.suspects;

@@ -1,5 +1,6 @@
 // The review screen: it turns keys and clicks into decisions, and redraws the parts that changed.
 
+import { confusionMatrix } from "./classes.js";
 import { Entry } from "./entry.js";
 import { actionButtons, contextView, lastDecision, REMOVAL_REASONS, subjectView } from "./focus.js";
 import { filterChoices, galleryCards, markCards, pager } from "./gallery.js";
@@ -8,7 +9,7 @@ import { button, el, headline, picture } from "./parts.js";
 import { Queue } from "./queue.js";
 import { notices, statusStrip } from "./strip.js";
 
-const PARTS = ["strip", "notices", "filters", "subject", "actions", "last", "context", "cards", "pager"];
+const PARTS = ["strip", "notices", "filters", "matrix", "subject", "actions", "last", "context", "cards", "pager"];
 const DOUBLE_CLICK_MS = 500;
 
 export const nameBox = () => document.querySelector("[class*=st-key-reviewer] input:enabled");
@@ -27,11 +28,11 @@ export class Screen {
     this.entry = new Entry(this);
     this.parts = Object.fromEntries(PARTS.map((name) => [name, el(`div.${name}`)]));
     this.dialog = el("dialog", { onclick: () => this.dialog.close() });
-    const { strip, notices, filters, subject, actions, last, context, cards, pager } = this.parts;
+    const { strip, notices, filters, matrix, subject, actions, last, context, cards, pager } = this.parts;
     const reasons = REMOVAL_REASONS.map((value) => el("option", { value }));
     const inFocus = [subject, actions, this.entry.node, last, context];
     this.focusView = el("section.focus", { "aria-label": "The row under review" }, inFocus);
-    const gallery = el("section.gallery", {}, el("div.toolbar", {}, filters, pager), cards);
+    const gallery = el("section.gallery", {}, el("div.toolbar", {}, filters, pager), matrix, cards);
     const panes = el("div.panes", {}, this.focusView, gallery);
     this.node = el(
       "div.desk",
@@ -196,6 +197,7 @@ export class Screen {
       notices(this),
     );
     if (opened) this.drawFilters();
+    if (opened) this.redraw("matrix", [opened], () => confusionMatrix(this));
     this.redraw("pager", [opened, queue.page], () => opened?.total && pager(this));
     this.redraw("subject", [card, stated(row), queue.finished, opened, progress], () =>
       subjectView(this, card),

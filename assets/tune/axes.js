@@ -16,10 +16,10 @@ function ticks({ low, high }, about, leastStep = 0) {
   return Array.from({ length }, (_, i) => Number(((first + i) * step).toPrecision(12)));
 }
 
-export function bottomAxis(x, { width, height }, format) {
+export function bottomAxis(x, { width, height }, format, leastStep = 0, room = 75) {
   return [
     make("line.axis", { x2: width, y1: height, y2: height }),
-    ...ticks(x, width / 75).map((tick) => make("text.tick.under", { x: x(tick), y: height + 15 }, format(tick))),
+    ...ticks(x, width / room, leastStep).map((tick) => make("text.tick.under", { x: x(tick), y: height + 15 }, format(tick))),
   ];
 }
 

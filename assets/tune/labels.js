@@ -6,8 +6,24 @@ import { below, brief, clamp, make, set } from "./dom.js";
 const LAYERS = 5; // points in one path do not darken each other, so density needs several
 const REACH_PIXELS = 12;
 
-// A grade in words is drawn at its place on the scale, from 1.
+// A class, or a grade in words, is drawn at its place from 1.
 const labelText = ({ words }, value) => (words.length ? (words[value - 1] ?? "") : brief(value));
+
+// As many letters as a tick has room for.
+const tickText = (cuts, letters) => (value) => {
+  const text = labelText(cuts, value);
+  return cuts.words.length && text.length > letters ? `${text.slice(0, letters - 1)}…` : text;
+};
+
+function labelAxis(cuts, x, size) {
+  if (!cuts.words.length) return bottomAxis(x, size, brief);
+  const letters = clamp(Math.floor(size.width / cuts.words.length / 7), 5, 16);
+  const longest = Math.min(letters, Math.max(...cuts.words.map((word) => word.length)));
+  return bottomAxis(x, size, tickText(cuts, letters), 1, 7 * longest + 6);
+}
+
+// Rows of one pair of classes would otherwise be one point.
+const spread = ({ isClass }, index, stride) => (isClass ? 0.7 * (((index * stride) % 1) - 0.5) : 0);
 
 export class Histogram {
   constructor(screen) {
@@ -25,7 +41,7 @@ export class Histogram {
     this.plot.still.replaceChildren(
       ...leftAxis(this.y, size, brief, 1),
       make("path.bars.size", { d: bars }),
-      ...bottomAxis(this.x, size, (value) => labelText(this.screen.cuts, value)),
+      ...labelAxis(this.screen.cuts, this.x, size),
     );
     this.plot.moving.replaceChildren(this.removed);
   }
@@ -58,17 +74,20 @@ export class Scatter {
     const { edges, points, planted } = this.screen.cuts;
     const { size } = this.plot;
     const [low, high] = [edges[0], edges.at(-1)];
-    const [least, most] = [Math.min, Math.max].map((end) => clamp(end(...points.suggested), low, high));
+    const [least, most] = this.screen.cuts.isClass ? [low, high] : [Math.min, Math.max].map((end) => clamp(end(...points.suggested), low, high));
     const [x, y] = [scale(least, most, 4, size.width - 4), scale(low, high, size.height - 4, 4)];
-    this.spots = points.label.map((label, i) => [x(clamp(points.suggested[i], low, high)), y(clamp(label, low, high))]);
+    this.spots = points.label.map((label, i) => [
+      x(clamp(points.suggested[i] + spread(this.screen.cuts, i, 0.7549), low, high)),
+      y(clamp(label + spread(this.screen.cuts, i, 0.5698), low, high)),
+    ]);
     this.marks = this.spots.map(([left, top]) => `M${left.toFixed(1)} ${top.toFixed(1)}h0`);
     const marks = (kind, isIn) => make(`path.points.${kind}`, { d: this.marks.filter((_, i) => isIn(i)).join("") });
     const revealed = new Set(this.screen.isRevealed ? planted : []);
     this.removed = make("path.points.noise");
     this.ring = make("circle.ring");
     this.plot.still.replaceChildren(
-      ...leftAxis(y, size, brief),
-      ...bottomAxis(x, size, (value) => labelText(this.screen.cuts, value)),
+      ...leftAxis(y, size, tickText(this.screen.cuts, 6), this.screen.cuts.words.length ? 1 : 0),
+      ...labelAxis(this.screen.cuts, x, size),
       make("line.axis", { x1: x(least), y1: y(least), x2: x(most), y2: y(most) }),
       marks("planted", (i) => revealed.has(points.place[i])),
       ...Array.from({ length: LAYERS }, (_, layer) => marks("size", (i) => i % LAYERS === layer)),

@@ -30,6 +30,7 @@ _REPAIR_VERBS = {
     CauseKind.REVERSED: "Mirror",
     CauseKind.MISALIGNED: "Move back",
     CauseKind.COLUMNS: "Move back",
+    CauseKind.SPELLING: "Respell",
 }
 
 
@@ -90,6 +91,8 @@ def _show_cause(audit: Audit, cause: Cause) -> None:
     deeds = {Answer.REPAIR: _REPAIR_VERBS.get(cause.kind, "Repair"), Answer.REMOVE: "Remove"}
     if cause.repaired is None:
         del deeds[Answer.REPAIR]
+    if cause.kind is CauseKind.SPELLING:  # those rows have nothing wrong with them
+        del deeds[Answer.REMOVE]
     affected = {answer: affected_rows(audit, cause, answer) for answer in deeds}
     table = _before_and_after(audit, cause, affected.get(Answer.REPAIR))
     preview.dataframe(table, hide_index=True, height=280, placeholder="")
@@ -119,6 +122,8 @@ def _before_and_after(audit: Audit, cause: Cause, is_repaired: np.ndarray | None
     """The rows that a repair would leave come first, since they are the ones to know of."""
     places = np.arange(len(cause.rows)) if is_repaired is None else np.argsort(is_repaired, kind="stable")
     rows, show = cause.rows[places := places[:_PREVIEW_ROWS]], audit.style.show
+    if cause.kind is CauseKind.SPELLING:  # in quotes, or a space would not show
+        show = audit.label_type.show
     table = pd.DataFrame({"Row": row_names(audit, rows), "Now": list(map(show, audit.labels[rows]))})
     if is_repaired is not None and cause.repaired is not None:
         left = np.where(np.isin(rows, audit.outcomes().index), "Decided already", "Left for review")

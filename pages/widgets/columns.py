@@ -17,14 +17,24 @@ from rnf_core.features.texts.presets import BEST, CLASSICAL, QUICK
 from rnf_core.io.cells.numbers import NumberColumn
 from rnf_core.io.source import Source
 from rnf_core.io.table import folded
+from rnf_core.schema.classes import could_be_classes, could_be_codes
 from rnf_core.schema.column_titles import column_title
 from rnf_core.schema.grades import MOST_GRADES, could_be_grades, is_whole_order, proposed_grades, spellings
-from rnf_core.schema.label_types import GRADE, KINDS, NUMBER, Grade, recognised_type, type_of_label
+from rnf_core.schema.label_types import CLASS, GRADE, KINDS, NUMBER, recognised_type, type_of_label
 from rnf_core.schema.plan_edits import applicable, chosen_roles, with_role
 from rnf_core.schema.roles import MEASURED_ROLES, SETTABLE_ROLES, TIME, Column, Role
 from rnf_core.schema.survey import Plan, Survey, assign_roles, date_notes, group_notes
 
-_USUAL_LABELS = ("target", "label", "labels", "age", "price", "rating", "y")  # a y may be a coordinate
+_USUAL_LABELS = (
+    "target",
+    "label",
+    "labels",
+    "class",
+    "age",
+    "price",
+    "rating",
+    "y",
+)  # a y may be a coordinate
 _SET_ELSEWHERE = (Role.LABEL, Role.GROUP, Role.IMAGE, Role.PREDICTIONS)
 _FIELDS = {
     Role.IGNORED: ("Columns to ignore", "Ignore what was computed from the label: it repeats its errors."),
@@ -34,6 +44,7 @@ _FIELDS = {
     Role.GROUP: ("Group", "For copies that would share one mistake. They never predict each other."),
     Role.PREDICTIONS: ("Your own predictions", "Made out of fold. They replace the built-in models."),
 }
+_KIND_TITLES = {NUMBER.name: "Numbers", GRADE: "Grades, in an order", CLASS: "Classes, with no order"}
 _TEXT_MODELS = {
     BEST: "One download of 90 MB, or 480 MB for other languages",
     QUICK: "A smaller download for English, of 23 MB",
@@ -68,16 +79,17 @@ class Surveyed:
 
     @cached_property
     def labels(self) -> list[str]:
-        """After those come the columns whose words the user could put in order."""
-        ready = self.numeric()
-        return [*ready, *(name for name in self._worded if name not in ready)]
+        """Those, and the columns whose words are classes, in the file's order."""
+        usable = {*self.numeric(), *self._worded}
+        return [name for name in self.survey.cells if name in usable]
 
     @cached_property
     def _worded(self) -> list[str]:
         return [
             c.name
             for c in self.survey.columns
-            if c.role is Role.CATEGORY and could_be_grades(self.survey.cells[c.name])
+            if c.role in (Role.CATEGORY, Role.TEXT) and c.name != self.source.image_column
+            if could_be_classes(self.survey.cells[c.name])
         ]
 
     @cached_property
@@ -93,19 +105,20 @@ class Surveyed:
 
     def likely_label(self, audited: Sequence[str] = ()) -> str:
         """`audited` are the labels of saved audits that have these columns, newest first."""
-        if not (numeric := self.numeric() or self.labels):
-            raise InputError("No column holds numbers, so there is no label to audit. Check the separator.")
-        by_name = {folded(name): name for name in numeric}
+        if not (labels := self.labels):
+            raise InputError(
+                "No column holds numbers or classes, so there is no label to audit. Check the separator."
+            )
+        by_name, last = {folded(name): name for name in labels}, self.survey.columns[-1].name
+        numeric = self.numeric()
         proper = [c.name for c in self.survey.columns if c.role is Role.NUMBER and c.name in numeric]
         worded = [name for name in numeric if np.isnan(self.survey.numbers[name].values).all()]
-        proper += [
-            name
-            for name in worded
-            if not proper or name not in self._worded or name == self.survey.columns[-1].name
-        ]
+        proper += [name for name in worded if not proper or name not in self._worded or name == last]
         usual = [by_name[name] for name in (*map(folded, audited), *_USUAL_LABELS) if name in by_name]
-        likely = [self.source.likely_label, *usual, (proper or numeric)[-1]]
-        return next(name for name in likely if name in numeric)
+        # One column of words after columns that are all numbers is how a table of classes is laid out.
+        closing = [last] * (self._worded == [last] and len(proper) > 1)
+        likely = [self.source.likely_label, *usual, *closing, (proper or numeric or labels)[-1]]
+        return next(name for name in likely if name in labels)
 
 
 class ColumnForm:
@@ -118,7 +131,7 @@ class ColumnForm:
     def __init__(
         self, table: Surveyed, start: Plan, key: str, *, label: str | None = None, audited: Sequence[str] = ()
     ) -> None:
-        self._table, self._key, self._numeric = table, key, table.numeric()
+        self._table, self._key = table, key
         wanted = st.session_state.setdefault(key, start)
         wanted, refusal = replace(wanted, label=label or wanted.label), None
         # A choice that cannot be met is taken back, since an error alone would leave no way to change it.
@@ -150,7 +163,7 @@ class ColumnForm:
         )
 
     def mention_guess(self) -> None:
-        if self.choices.label != self.plan.label and len(self._numeric) > 1:
+        if self.choices.label != self.plan.label and len(self._table.labels) > 1:
             label = literal(repr(self._title(self.plan.label)))
             st.markdown(
                 f":orange-badge[:material/help: A guess] Is {label} the column whose mistakes you want "
@@ -162,17 +175,26 @@ class ColumnForm:
         label, survey = self._label(), self._table.survey
         if not np.isnan(survey.numbers[label.name].values).all() or label.label_type not in KINDS:
             return
-        key = starting_at(f"{self._key} order {self._table.stamp} {label.name}", list(label.grades))
-        words = list(dict.fromkeys([*label.grades, *spellings(survey.cells[label.name]).values()]))
+        if label.label_type == CLASS and not st.session_state.get(self._ordering(label)):
+            return
+        grades = list(label.grades) if label.label_type == GRADE else []
+        key = starting_at(f"{self._key} order {self._table.stamp} {label.name}", grades)
+        words = list(dict.fromkeys([*grades, *spellings(survey.cells[label.name]).values()]))
 
         def change() -> None:
             is_whole = is_whole_order(survey.cells[label.name], st.session_state[key])
-            self._keep(replace(self._held(), label=label.name, order=tuple(st.session_state[key]) * is_whole))
+            self._keep(
+                replace(
+                    self._held(), label=label.name, kind=None, order=tuple(st.session_state[key]) * is_whole
+                )
+            )
 
         order = st.multiselect(
             "Its grades, lowest first", words, key=key, on_change=change, placeholder="Pick each in turn"
         )
-        if list(label.grades) != order and label.grades:
+        if not grades:
+            st.caption("Until every grade is picked, they count as classes.")
+        elif grades != order:
             st.caption(
                 literal(
                     f"Until every grade is picked, the order is {listed(label.grades, len(label.grades))}."
@@ -227,7 +249,8 @@ class ColumnForm:
             st.error(f"That choice was taken back. {message(self._refusal)}", icon=":material/error:")
         for note in self._notes:
             st.warning(message(note), icon=":material/warning:")
-        what = "grades" if type_of_label(self._columns).words else "numbers"
+        label_type = type_of_label(self._columns)
+        what = "classes" if label_type.is_class else "grades" if label_type.words else "numbers"
         if strays := self._strays(self._label()):
             st.info(message(f"Labels that are not {what}, and so are not scored: {strays}"))
         if blanks := int(self._read(self._label()).blank.sum()):
@@ -261,23 +284,38 @@ class ColumnForm:
             with st.container(width=300):
                 self._choose(Role.PREDICTIONS)
             self._choose_angle()
-            self._choose_kind()
         if any(column.role is Role.TEXT for column in self._columns):
             self._choose_text_model()
 
-    def _choose_kind(self) -> None:
-        label, numbers = self._label(), self._table.survey.numbers[self.plan.label].values
-        if label.label_type not in KINDS or not 2 <= pd.Series(numbers).nunique() <= MOST_GRADES:
+    def choose_kind(self) -> None:
+        """Only where the label could be of more than one kind."""
+        label, survey = self._label(), self._table.survey
+        cells, numbers = survey.cells[label.name], survey.numbers[label.name].values
+        is_worded, distinct = bool(np.isnan(numbers).all()), pd.Series(numbers).nunique()
+        possible = {
+            NUMBER.name: not is_worded,
+            GRADE: could_be_grades(cells) if is_worded else 2 <= distinct <= MOST_GRADES,
+            CLASS: is_worded or 2 <= distinct <= MOST_GRADES or could_be_codes(numbers),
+        }
+        kinds = [kind for kind in KINDS if possible[kind] or kind == label.label_type]
+        if label.label_type not in KINDS or len(kinds) < 2:
             return
-        key = showing(f"{self._key} grade", bool(label.grades))
+        is_ordering = st.session_state.get(self._ordering(label))
+        key = showing(f"{self._key} kind", GRADE if is_ordering else label.label_type)
 
         def change() -> None:
-            kind = GRADE if st.session_state[key] else NUMBER.name
+            # Words become grades only once they have an order.
+            waits = st.session_state[self._ordering(label)] = is_worded and st.session_state[key] == GRADE
+            kind = None if waits else st.session_state[key]
+            st.session_state.pop(f"{self._key} order {self._table.stamp} {label.name}", None)
             self._keep(replace(self._held(), label=label.name, kind=kind, order=()))
 
-        st.checkbox(
-            "The label is a grade, so only its own few values are suggested", key=key, on_change=change
+        st.selectbox(
+            "Its kind", kinds, format_func=_KIND_TITLES.__getitem__, key=key, on_change=change, width=230
         )
+
+    def _ordering(self, label: Column) -> str:
+        return f"{self._key} ordering {self._table.stamp} {label.name}"
 
     def _choose_text_model(self) -> None:
         chosen = self.plan.text_model or BEST
@@ -315,7 +353,7 @@ class ColumnForm:
 
     def _read(self, column: Column) -> NumberColumn:
         survey = self._table.survey
-        is_spelt = column.grades and (scale := Grade(column.grades)).words
+        is_spelt = column.grades and (scale := type_of_label([column])).words
         return scale.read(survey.cells[column.name], None) if is_spelt else survey.numbers[column.name]
 
     def _strays(self, column: Column) -> str:

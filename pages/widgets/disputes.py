@@ -123,7 +123,9 @@ def _show_choices(audit: Audit, row: int, verdicts: pd.DataFrame, seen: int) -> 
     with st.container(horizontal=True, vertical_alignment="center"):
         offer("Keep the label", f"{Action.KEEP} None", Action.KEEP)
         for value in verdicts.loc[verdicts["action"] == Action.CORRECT, "value"].unique().tolist():
-            offer(f"Use {audit.style.show(value)}", f"{Action.CORRECT} {value}", Action.CORRECT, value)
+            offer(
+                f"Use {literal(audit.style.show(value))}", f"{Action.CORRECT} {value}", Action.CORRECT, value
+            )
         offer("Remove the row", f"{Action.REMOVE} None", Action.REMOVE)
         typed = st.text_input(
             "Another value",
@@ -139,7 +141,7 @@ def _show_choices(audit: Audit, row: int, verdicts: pd.DataFrame, seen: int) -> 
         except InputError as error:
             st.error(literal(error))
             return
-        text = f"Use {audit.style.show(value)}"  # the button says how the value was understood
+        text = f"Use {literal(audit.style.show(value))}"  # the button says how the value was understood
         if is_unusual(audit.chosen_ranking(), np.array([row]), np.array([value]))[0]:
             st.warning(literal(f"{unusual_value_message(audit, value)} Do you mean it?"))
             offer(f"{text} all the same", f"unusual {value}", Action.CORRECT, value)

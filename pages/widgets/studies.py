@@ -56,7 +56,7 @@ def show_gain(audit: Audit) -> None:
 def show_methods(audit: Audit) -> None:
     st.caption(
         f"Every method runs on up to {STUDY_ROWS:,} of your rows, and again on a copy in which 5% of the "
-        "labels get an added error, large or small. This audit's method keeps its options and its chosen γ."
+        "labels get an added error. This audit's method keeps its options and its chosen γ."
     )
     if (table := compared_methods(audit)) is not None:
         bars = {

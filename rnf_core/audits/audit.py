@@ -218,7 +218,7 @@ class Audit(SavedAudit):
 
     def set_team(self, team: Team) -> None:
         require_owner("change the team's rules")
-        writing.change_state(self, team=team)
+        writing.change_state(self, team=replace(team, tolerance=0.0) if self.label_type.is_class else team)
 
     def add_spot_check(self) -> None:
         sampled = list(self.state.spot_check)
@@ -300,7 +300,7 @@ class Audit(SavedAudit):
 
     def comparison(self) -> pd.DataFrame | None:
         """The rows that are new, gone, changed, edited, ambiguous or carried. None for a first version."""
-        return None if (lineage := self.lineage) is None else lineage.table()
+        return None if (lineage := self.lineage) is None else lineage.table(self.label_type)
 
     def import_decisions(
         self,

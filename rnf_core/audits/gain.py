@@ -1,7 +1,8 @@
 """Did cleaning help? One model is trained on raw, reviewed and filtered labels, and tested alike."""
 
+import warnings
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -54,7 +55,12 @@ def measure_gain(
     `model` is a scikit-learn regressor. The result is saved with the audit.
     """
     run, dataset, gamma, outcomes = audit.run, audit.dataset, audit.ranking.gamma, audit.outcomes()
-    reviewed, rng = _with_edits(dataset.labels, edits(outcomes)), np.random.default_rng(run.settings.seed)
+    merged, is_class = dataset.label_type.merged, dataset.label_type.is_class
+    dataset = replace(dataset, labels=merged(dataset.labels))
+    reviewed, rng = (
+        merged(_with_edits(dataset.labels, edits(outcomes))),
+        np.random.default_rng(run.settings.seed),
+    )
     most = MOST_ROWS if test is None else _MOST_WITH_A_TEST
     rows = np.sort(rng.permutation(np.flatnonzero(~np.isnan(dataset.labels)))[:most])
     if test is not None:  # its texts are encoded afresh, so the training rows' must be too
@@ -69,7 +75,7 @@ def measure_gain(
     trainings += [(Arm.CURVE, each) for each in _CURVE * min(0.9, gamma_span(max(gamma, 0.03)))]
 
     progress(0, "Ranking the training rows")
-    truth = _test_labels(audit) if test is None else dataset.labels
+    truth = merged(_test_labels(audit)) if test is None else dataset.labels
     splits = (
         _held_out(audit, rows, truth, rng) if test is None else [_against(audit, rows, _trusted(audit, test))]
     )
@@ -84,19 +90,26 @@ def measure_gain(
             kept = _kept(labels, *training, rng)
             kept = kept[np.argsort(split.train[kept])]  # in the file's order, so that like gives like
             predicted[training] = (
-                _boosted(features.values[kept], labels[kept], queries.values, run.settings.seed)
+                (_classified if is_class else _boosted)(
+                    features.values[kept], labels[kept], queries.values, run.settings.seed
+                )
                 if model is None
                 else fitted_copy(model, features[kept], labels[kept], run.settings.seed)(queries)
             )
         misses = pd.DataFrame(dict(enumerate(predicted.values())))
-        misses["guess"] = np.median(dataset.labels[split.train])
+        taught = pd.Series(dataset.labels[split.train])
+        misses["guess"] = taught.mode()[0] if is_class else taught.median()
         errors.append(misses.apply(dataset.label_type.difference, others=split.truth).abs())
         groups = np.arange(len(split.truth)) if split.test.groups is None else split.test.groups
         clusters.append(groups * parts + part)
         trained = max(trained, len(split.train))
 
     lines = _compared(trainings, pd.concat(errors, ignore_index=True), np.concatenate(clusters)).assign(
-        model="Gradient boosting" if model is None else type(model).__name__,
+        model=type(model).__name__
+        if model is not None
+        else "A logistic regression"
+        if is_class
+        else "Gradient boosting",
         test=Path(test).name if isinstance(test, str | Path) else "" if test is None else "a data frame",
         trained=trained,
         tested=sum(map(len, errors)),
@@ -190,6 +203,16 @@ def _boosted(values: np.ndarray, labels: np.ndarray, queries: np.ndarray, seed: 
     )
     with threadpool_limits(1, "openmp"):  # on a few thousand rows, threads cost more than they save
         return centre + spread * boosting.fit(values, (labels - centre) / spread).predict(queries)
+
+
+def _classified(values: np.ndarray, labels: np.ndarray, queries: np.ndarray, seed: int) -> np.ndarray:
+    from sklearn.linear_model import LogisticRegression
+
+    classes, codes = np.unique(labels, return_inverse=True)
+    if len(classes) < 2:
+        return np.full(len(queries), classes[0])
+    with warnings.catch_warnings(action="ignore"):  # it need not converge
+        return classes[LogisticRegression(max_iter=50).fit(values, codes).predict(queries)]
 
 
 def _compared(trainings: list[Training], errors: pd.DataFrame, clusters: np.ndarray) -> pd.DataFrame:

@@ -79,11 +79,15 @@ def compare_methods(dataset: Dataset, settings: Settings, progress: Progress) ->
 
     sample = _sample(dataset, settings.seed)
     labels, rng = sample.labels, np.random.default_rng(settings.seed)
-    noisy = corrupt(labels, "normal-1.5", 0.05, rng, robust_spread(labels))
-    noisy = np.where(noisy == labels, labels, round_to(noisy, precision(labels)))
-    lines = []
-    for done, method in enumerate(METHODS):
-        progress(done / len(METHODS), f"Running {METHODS[method].title}")
+    if is_class := dataset.label_type.is_class:
+        labels = dataset.label_type.merged(labels)
+        noisy = np.where(rng.random(len(labels)) < 0.05, rng.permutation(labels), labels)
+    else:
+        noisy = corrupt(labels, "normal-1.5", 0.05, rng, robust_spread(labels))
+        noisy = np.where(noisy == labels, labels, round_to(noisy, precision(labels)))
+    lines, methods = [], [name for name, each in METHODS.items() if each.takes_classes or not is_class]
+    for done, method in enumerate(methods):
+        progress(done / len(methods), f"Running {METHODS[method].title}")
         own = settings if method == settings.method else Settings(method, settings.seed)
         start = time.perf_counter()
         gamma = rank(sample, own).gamma

@@ -11,6 +11,7 @@ FALSE_ALARMS = 0.002  # the share of right labels that the gate flags
 _ODD_RISK, _UNUSABLE_RISK = 0.025, 0.01
 # Right labels thin out by e for each this many log odds. A model that was right in its tails would give 1.
 _TAIL = 2.5
+_NONE_SEEN = 0.1  # in rows: a reference with no false alarm does not rule them out
 
 
 def odds_to_count(errors: np.ndarray | int, rows: int, reference_rows: int) -> np.ndarray:
@@ -24,6 +25,11 @@ def beyond_chance(log_odds: np.ndarray, reference_rows: int) -> int:
     places = np.arange(1, len(log_odds) + 1)
     reached = np.sort(log_odds)[::-1] >= odds_to_count(places, len(log_odds), reference_rows)
     return int(places[reached].max(initial=0))
+
+
+def flags_allowed(rows: int, false_alarms: float, reference_rows: int) -> int:
+    """How many of a batch's right labels may be flagged, if so many of the reference's were."""
+    return int(betabinom.ppf(1 - _ODD_RISK, rows, false_alarms + _NONE_SEEN, reference_rows))
 
 
 def unusable_allowed(rows: int, reference_unusable: int, reference_usable: int) -> int:

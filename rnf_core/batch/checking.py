@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from rnf_core.batch.gate import Gate
 
 # A larger reference is sampled, so that a check takes a fraction of the audit's time.
-_SAMPLE_ROWS, _SAMPLE_SHARE = 4_000, 0.1
+_SAMPLE_ROWS, _SAMPLE_SHARE, _ROWS_PER_CLASS = 4_000, 0.1, 30
 _last_gate: dict[tuple[object, ...], "Gate"] = {}
 
 
@@ -89,13 +89,19 @@ def _gate(audit: SavedAudit, with_predictions: bool, progress: Progress) -> "Gat
 
 
 def _fitted(audit: SavedAudit, with_predictions: bool, progress: Progress) -> "Gate":
-    from rnf_core.batch.gate import Gate  # it brings in the detector, which takes seconds
+    # They bring in the detector, which takes seconds.
+    from rnf_core.batch.class_gate import ClassGate
+    from rnf_core.batch.gate import Gate
 
     (dataset, rows, trusted, usable), ranking = reviewed(audit), audit.chosen_ranking()
     if encoder := audit.dataset.text_encoder:  # it encodes the batch, and the stored one's axes may differ
         dataset = replace(dataset, features=replace(dataset.features, words=encoder.words))
     seed = audit.run.settings.seed
-    if len(rows) > (most := max(_SAMPLE_ROWS, int(_SAMPLE_SHARE * len(rows)))):
+    if len(rows) > (
+        most := max(
+            _SAMPLE_ROWS, int(_SAMPLE_SHARE * len(rows)), _ROWS_PER_CLASS * len(dataset.label_type.values)
+        )
+    ):
         rows = np.sort(np.random.default_rng(seed).choice(rows, most, replace=False))
     is_refused = any(c.name == CheckName.PREDICTIONS and c.status == Status.WARNING for c in ranking.checks)
     if is_refused or not with_predictions:
@@ -105,7 +111,9 @@ def _fitted(audit: SavedAudit, with_predictions: bool, progress: Progress) -> "G
             raise InputError("The audit used only your own predictions, so the batch needs that column too.")
         dataset = replace(dataset, predictions=None)
     trust = None if ranking.probability is None else 1 - np.nan_to_num(ranking.probability[rows])
-    return Gate(dataset.take(rows), trusted[rows], trust, usable, audit.run.settings, progress)
+    return (ClassGate if dataset.label_type.is_class else Gate)(
+        dataset.take(rows), trusted[rows], trust, usable, audit.run.settings, progress
+    )
 
 
 def frame_batch(

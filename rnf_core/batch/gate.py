@@ -44,6 +44,7 @@ _CAUSE_KINDS = {
     Off.SHUFFLED: CauseKind.MISALIGNED,
     Off.STUCK: CauseKind.STUCK,
     Off.SCATTERED: CauseKind.SCATTER,
+    Off.CONFUSED: CauseKind.CONFUSED,
 }
 
 
@@ -65,19 +66,12 @@ class Gate:
         problem, _ = scored_problem(reference, Settings(self._method, settings.seed), trusted, progress)
         self._detector = fit(self._method, replace(problem, prior=trust))
         self._problem, self._usable = replace(problem, progress=silent), usable
-        own, labels = self._detector.scoring(), problem.labels
-        log_odds = log_odds_of(own, labels)
-        cut = np.clip(np.quantile(log_odds, 1 - FALSE_ALARMS), *_CUT_BOUNDS)
-        self._discount = float(cut - logit(LIKELY))
+        own = self._detector.scoring()
         judged = log_odds_of(own)
         inliers = judged <= max(_CUT_BOUNDS[0], np.median(judged))
-        self._inliers = labels[judged <= max(logit(LIKELY), np.median(judged))]
-        self._spread, self._step = robust_spread(labels[inliers]), precision(labels[inliers])
-        self._finest = max(self._step / 2, 1e-3 * self._spread)
-        ends = (own.centres(problem.label_type)[inliers], own.low[inliers], own.high[inliers])
-        usual = Expected(*ends, np.zeros(inliers.sum()), self._finest, problem.label_type)
-        self._reference = ReferenceDistribution(labels[inliers], usual)
-        self._formula, self._rows = kept_formula(reference), reference
+        self._learn_the_usual(own, inliers)
+        self._formula = None if problem.label_type.is_class else kept_formula(reference)
+        self._rows = reference
         self._domain = TrainingDomain(reference.take(inliers))
         self._own, self._outliers, self._sensitivity = own, ~inliers, cache(self._sensitivity_among)
 
@@ -89,13 +83,7 @@ class Gate:
         scored = batch.take(rows)
         problem, unlike = new_problem(self._problem, scored), self._domain.unlike(scored)
         scoring = self._detector.score_new(problem)
-        ends = (scoring.centres(problem.label_type), scoring.low, scoring.high)
-        expected = Expected(*ends, self._leeway(unlike, scoring), self._finest, problem.label_type)
-        log_odds, excused = log_odds_of(scoring), expected.excused(problem.labels)
-        log_odds = np.where(
-            expected.leeway > 0, np.minimum(log_odds, log_odds_of(scoring, excused)), log_odds
-        )
-        log_odds += beyond_the_range(excused, self._inliers) - self._discount
+        log_odds, unjudged = self._log_odds(problem.labels, scoring, unlike) - self._discount, scoring
         broken = (
             {row: flag for row, _, flag in formula_flags(self._formula, batch, self._rows)}
             if self._formula
@@ -108,7 +96,7 @@ class Gate:
         for row, why in unlike.why.items():
             if not scoring.removed[row]:
                 table.loc[rows[row], "remark"] = f"Unlike the reference, so judged loosely: {why}."
-        fault = self._reference.fault(problem.labels, expected)
+        fault = self._fault(problem.labels, unjudged, unlike)
         smallest = self._sensitivity(len(rows))
         ranking = Ranking(
             rows=table,
@@ -124,19 +112,50 @@ class Gate:
         if size - allowed > 2 * len(rows):
             obstacle = "most of its labels are missing or unusable."
         else:
-            obstacle = self._too_unlike(unlike, rows, problem.labels, None if fault else expected)
+            obstacle = self._too_unlike(unlike, rows, problem.labels, None if fault else unjudged)
         return Verdict(
             ranking=with_unreadable(with_flags(ranking, broken), batch),
             fault=fault,
             unlike=np.isin(np.arange(size), rows[unlike.mask]),
             obstacle=obstacle,
-            wrong=beyond_chance(log_odds, len(self._problem.labels)),
+            wrong=self._beyond_chance(log_odds),
             unusable_allowed=allowed,
             sensitivity=smallest.message,
         )
 
+    def _learn_the_usual(self, own: Scoring, inliers: np.ndarray) -> None:
+        labels, label_type, judged = self._problem.labels, self._problem.label_type, log_odds_of(own)
+        cut = np.clip(np.quantile(log_odds_of(own, labels), 1 - FALSE_ALARMS), *_CUT_BOUNDS)
+        self._discount = float(cut - logit(LIKELY))
+        self._inliers = labels[judged <= max(logit(LIKELY), np.median(judged))]
+        self._spread, self._step = robust_spread(labels[inliers]), precision(labels[inliers])
+        self._finest = max(self._step / 2, 1e-3 * self._spread)
+        ends = (own.centres(label_type)[inliers], own.low[inliers], own.high[inliers])
+        usual = Expected(*ends, np.zeros(inliers.sum()), self._finest, label_type)
+        self._reference = ReferenceDistribution(labels[inliers], usual)
+
+    def _log_odds(self, labels: np.ndarray, scoring: Scoring, unlike: Unlike) -> np.ndarray:
+        expected, log_odds = self._expected(scoring, unlike), log_odds_of(scoring)
+        excused = expected.excused(labels)
+        loosely = np.minimum(log_odds, log_odds_of(scoring, excused))
+        return np.where(expected.leeway > 0, loosely, log_odds) + beyond_the_range(excused, self._inliers)
+
+    def _beyond_chance(self, log_odds: np.ndarray) -> int:
+        return beyond_chance(log_odds, len(self._problem.labels))
+
+    def _fault(self, labels: np.ndarray, scoring: Scoring, unlike: Unlike | None) -> WholeFault | None:
+        """With no leeway, unless `unlike` gives some."""
+        return self._reference.fault(labels, self._expected(scoring, unlike))
+
+    def _expected(self, scoring: Scoring, unlike: Unlike | None) -> Expected:
+        label_type = self._problem.label_type
+        leeway = np.zeros(len(scoring.score)) if unlike is None else self._leeway(unlike, scoring)
+        return Expected(
+            scoring.centres(label_type), scoring.low, scoring.high, leeway, self._finest, label_type
+        )
+
     def _too_unlike(
-        self, unlike: Unlike, rows: np.ndarray, labels: np.ndarray, fitting: Expected | None
+        self, unlike: Unlike, rows: np.ndarray, labels: np.ndarray, fitting: Scoring | None
     ) -> str:
         """Leeway spares a few odd rows, but must not be why a batch passes.
 
@@ -146,7 +165,7 @@ class Gate:
         if not (blind.all() or blind.sum() > max(_STRAY_ROWS, _MOST_BLIND * len(rows))):
             if fitting is None or unlike.mask.mean() <= _MOST_BLIND:
                 return ""
-            if self._reference.fault(labels, replace(fitting, leeway=np.zeros(len(rows)))) is None:
+            if self._fault(labels, fitting, None) is None:
                 return ""
             blind = unlike.mask
         worst = int(np.argmax(np.where(blind, unlike.leeway, -1)))

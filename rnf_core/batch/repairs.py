@@ -34,6 +34,7 @@ class Off(StrEnum):
     SHUFFLED = "shuffled"
     STUCK = "stuck"
     SCATTERED = "scattered"
+    CONFUSED = "confused"
 
 
 @dataclass(frozen=True)

@@ -128,7 +128,11 @@ def _audit_options(parser: argparse.ArgumentParser) -> None:
     add("data", metavar="DATA", help="a table, or a zip or folder of pictures")
     add("--label", action="append", default=[], metavar="COLUMN", help="its name, or its position from 0")
     add("--raters", metavar="A,B,C", help="in place of --label: a column of ratings for each rater")
-    add("--kind", choices=("number", "grade"), help="of the label (default: proposed from its values)")
+    add(
+        "--kind",
+        choices=("number", "grade", "class"),
+        help="of the label (default: proposed from its values)",
+    )
     add("--order", metavar="A,B,C", help="the grades, lowest first")
     add("--out", type=Path, metavar="FILE", help="the ranked table: .csv, .parquet or .xlsx")
     add("--save", metavar="NAME", help="keep the audit for review in the dashboard")
@@ -162,7 +166,11 @@ def _audit_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("columns").add_argument
     _role_options(add)
     add("--group", metavar="COLUMN", help="rows that share its value never predict each other")
-    add("--predictions", metavar="COLUMN", help="your own out-of-fold predictions (auto)")
+    add(
+        "--predictions",
+        metavar="COLUMN",
+        help="your own out-of-fold predictions (auto); for classes, such as 'p_*'",
+    )
     add("--features", metavar="FILE", help="a matrix with one row for each row of DATA")
     add(
         "--text-model",

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from rnf_core.demos.clinics import clinics
+from rnf_core.demos.digits import digits
 from rnf_core.demos.portraits import distinct_portraits
 from rnf_core.demos.reviews import reviews
 from rnf_core.features.inputs import Inputs, PictureOptions
@@ -79,6 +80,12 @@ DEMOS = {
         "420 faces, some with the wrong age. The features come from the pixels.",
         "These portraits are synthetic: the project draws them in code.",
         _portraits,
+    ),
+    "digits": Demo(
+        "Handwritten digits",
+        "700 scans in a folder for each digit. Some are in the wrong one, above all sevens among the ones.",
+        "Real data from Alpaydin and Kaynak (UCI, CC BY 4.0), as bundled with scikit-learn.",
+        digits,
     ),
     "reviews": Demo(
         "Graded reviews",

@@ -23,7 +23,7 @@ class Problem:
     labels: np.ndarray
     groups: np.ndarray
     seed: int = 0
-    predictions: np.ndarray | None = None  # the user's own, made out of fold
+    predictions: np.ndarray | None = None  # the user's own, made out of fold; a column a class
     trusted: np.ndarray | None = None  # rows whose label a reviewer has confirmed
     progress: Progress = silent
     of_pictures: bool = False
@@ -108,6 +108,7 @@ class Evidence:
     repeat_surprise: np.ndarray  # where a label equals the one above it, one over the chance of that; else 0
     is_batch: bool = False  # the scored rows are new, and must not influence each other
     grades: "GradeEvidence | None" = None
+    class_chances: np.ndarray | None = None  # of each class, for each row, by its features alone
 
 
 class GradeEvidence(NamedTuple):

@@ -51,6 +51,7 @@ class Method:
     is_probabilistic: bool = False  # it gives probabilities, and scores new rows as the gate needs
     takes_predictions: bool = False  # the user's own, in place of features
     reads_text: bool = False
+    takes_classes: bool = False
 
 
 OPTIONS = {
@@ -73,9 +74,14 @@ METHODS = {
         is_probabilistic=True,
         takes_predictions=True,
         reads_text=True,
+        takes_classes=True,
     ),
     "rnf": Method(
-        "RNF", "rnf_core.detect.filters.rnf:score_rnf", "The paper's relative noise filter", _COMMITTEE
+        "RNF",
+        "rnf_core.detect.filters.rnf:score_rnf",
+        "The paper's relative noise filter",
+        _COMMITTEE,
+        takes_classes=True,
     ),
     "cdf": Method("CDF", "rnf_core.detect.filters.cdf:score_cdf", "The covering distance filter", _COMMITTEE),
     "regenn": Method(

@@ -9,7 +9,6 @@ from scipy.special import ndtri
 from rnf_core.base.errors import InputError, listed
 from rnf_core.base.labels import ranked
 from rnf_core.base.progress import Progress, silent
-from rnf_core.base.wording import shown
 from rnf_core.detect.causes.stage import Examination
 from rnf_core.detect.contract import Problem
 from rnf_core.detect.methods import methods_that
@@ -31,11 +30,17 @@ def refuse_unusable(dataset: Dataset, settings: Settings) -> None:
     labels, features = dataset.labels[~np.isnan(dataset.labels)], dataset.features
     if len(labels) < FEWEST_ROWS:
         raise InputError(
-            f"Too few rows: {len(labels)} with a numeric label, and an audit "
+            f"Too few rows: {len(labels)} with a usable label, and an audit "
             f"needs at least {FEWEST_ROWS}. Add rows."
         )
-    if labels.min() == labels.max():
-        raise InputError(f"Nothing to audit: every label is {shown(labels[0])}. Choose another label column.")
+    label_type = dataset.label_type
+    if not np.ptp(label_type.merged(labels)):
+        raise InputError(
+            f"Nothing to audit: every label is {label_type.show(labels[0])}. Choose another label column."
+        )
+    if _lacks_its_order(dataset, settings) and label_type.words:
+        able = methods_that(lambda method: method.takes_classes)
+        raise InputError(f"The method {settings.method} needs labels with an order. For classes, use {able}.")
     if dataset.predictions is not None:
         if not settings.declared.takes_predictions:
             able = methods_that(lambda method: method.takes_predictions)
@@ -55,6 +60,18 @@ def refuse_unusable(dataset: Dataset, settings: Settings) -> None:
         )
 
 
+def order_note(dataset: Dataset, settings: Settings) -> list[str]:
+    note = (
+        f"The method {settings.method} takes the classes' codes for amounts. The methods auto and rnf do not."
+    )
+    return [note] if _lacks_its_order(dataset, settings) else []
+
+
+def _lacks_its_order(dataset: Dataset, settings: Settings) -> bool:
+    label_type = dataset.label_type
+    return label_type.is_class and len(label_type.values) > 2 and not settings.declared.takes_classes
+
+
 def scored_problem(
     dataset: Dataset, settings: Settings, trusted: np.ndarray | None = None, progress: Progress = silent
 ) -> tuple[Problem, np.ndarray]:
@@ -68,7 +85,11 @@ def scored_problem(
     has_model = "model" in settings.used_options
     # A matrix's columns have no roles, so a copy of the label is left out here.
     first = features.values.shape[1] - features.embedded
-    copies = copies_in(features.values[:, first:], labels) if features.embedded > 1 else []
+    copies = (
+        copies_in(features.values[:, first:], labels)
+        if features.embedded > 1 and not dataset.label_type.is_class
+        else []
+    )
     blanked = [first + column for column in copies]
     problem = Problem(
         features.blanking(blanked),
@@ -94,8 +115,10 @@ def scored_problem(
 def _rates_prose(dataset: Dataset) -> bool:
     """A number among other numbers is a measurement, though its row has a remark."""
     may_be_rating = bool(dataset.label_type.values) or not dataset.measurements
-    return may_be_rating and any(
-        c.role is Role.TEXT and is_prose(dataset.cells[c.name]) for c in dataset.columns
+    return (
+        may_be_rating
+        and not dataset.label_type.is_class
+        and any(c.role is Role.TEXT and is_prose(dataset.cells[c.name]) for c in dataset.columns)
     )
 
 
@@ -108,7 +131,7 @@ def with_context(problem: Problem, dataset: Dataset, rows: np.ndarray, examinati
         groups = merged_groups(panel[0], problem.groups)
         return replace(problem, features=features, groups=groups, panel=panel, numbers=numbers)
     columns = [marks[rows] for marks in examination.differences()]
-    own = None if problem.predictions is not None else forecast(dataset, rows)
+    own = None if problem.predictions is not None or problem.label_type.is_class else forecast(dataset, rows)
     if own is not None and own.remaining < _HISTORY_HELPS:
         ranks = ranked(own.labels) / len(rows)
         columns += [ndtri(ranks - 0.5 / len(rows)), own.standard_error - own.standard_error.mean()]

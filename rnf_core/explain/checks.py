@@ -1,6 +1,7 @@
 """Can this data be audited? Each check passes, warns, or says that it did not run."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -9,11 +10,13 @@ from rnf_core.base.errors import listed
 from rnf_core.base.labels import bounds, precision, ranked, robust_spread, round_to
 from rnf_core.base.wording import percent, shown
 from rnf_core.detect.contract import LIKELY, Problem, Scoring
+from rnf_core.explain import class_checks
 from rnf_core.explain.detectability import Detectability
 from rnf_core.features.dataset import Dataset
 from rnf_core.models.forest import Forest
 from rnf_core.models.views import Projection
 from rnf_core.schema.label_copies import find_copy
+from rnf_core.schema.label_types import NUMBER, LabelType
 
 _TRUSTWORTHY_ROWS = 50
 _SAMPLE_ROWS, _SAMPLE_CELLS = 2_000, 2_000_000
@@ -30,19 +33,31 @@ def run_checks(
     left_out = _label_copies(dataset, problem)
     rows = min(_SAMPLE_ROWS, max(500, _SAMPLE_CELLS // (problem.features.values.shape[1] or 1)))
     removed = scoring.removed
+    if problem.label_type.is_class:
+        return [
+            _size(len(removed)),
+            class_checks.predictability(problem, scoring, detectability),
+            _leak(problem.labels, {}, left_out)
+            if left_out
+            else Check(CheckName.LEAK, Status.PASS, "No column was left out for copying the label."),
+            label_bands(problem.labels, removed, scoring.probability, problem.label_type),
+            class_checks.sensitivity(problem.labels, scoring, removed),
+        ]
     sample = np.sort(np.random.default_rng(0).permutation(len(removed))[:rows])
     numbers = {name: values[sample] for name, values in problem.numbers.items()}
     return [
         _size(len(removed)),
         _predictability(problem, scoring, sample, detectability),
         _leak(problem.labels[sample], numbers, left_out),
-        label_bands(problem.labels, removed, scoring.probability, problem.label_type.show),
+        label_bands(problem.labels, removed, scoring.probability, problem.label_type),
         sensitivity(problem.labels, scoring, removed, sample),
     ]
 
 
-def band_name(band: Mapping[str, float], show: Callable[[float], str] = shown) -> str:
-    return show(band["from"]) + (f" to {show(band['to'])}" if band["to"] > band["from"] else "")
+def band_name(band: Mapping[str, Any], show: Callable[[float], str] = shown) -> str:
+    return band.get("name") or show(band["from"]) + (
+        f" to {show(band['to'])}" if band["to"] > band["from"] else ""
+    )
 
 
 def _size(rows: int) -> Check:
@@ -102,7 +117,7 @@ def _leak(labels: np.ndarray, numbers: Mapping[str, np.ndarray], left_out: Seque
     if left_out:
         sentences.append(
             f"Left out for copying the label: {listed(left_out)}. {_HIDES}. "
-            "To use a table's column all the same, give it the role number (--role)."
+            "To use a table's column all the same, give it the role number or category (--role)."
         )
     if used:
         sentences.append(
@@ -127,8 +142,10 @@ def label_bands(
     labels: np.ndarray,
     removed: np.ndarray,
     probability: np.ndarray | None,
-    show: Callable[[float], str] = shown,
+    label_type: LabelType = NUMBER,
 ) -> Check:
+    if label_type.is_class:
+        return class_checks.class_losses(labels, removed, probability, label_type)
     name, distinct = CheckName.BANDS, np.unique(labels)
     if len(labels) < _TRUSTWORTHY_ROWS:
         return Check(name, Status.NOT_RUN, "There are too few rows to compare label bands.")
@@ -150,7 +167,7 @@ def label_bands(
         return Check(
             name, Status.PASS, "No row is removed, so every label band stays whole.", {"bands": bands}
         )
-    span = band_name(worst, show)
+    span = band_name(worst, label_type.show)
     message = (
         f"Labels {span} lose the most rows: {percent(worst['removed'])}, "
         f"against {percent(removed.mean())} overall."

@@ -42,6 +42,7 @@ def measure_detectability(labels: np.ndarray, scoring: Scoring) -> Detectability
     planted = scoring.rescore(rows[is_wrong], others[is_wrong])
     # No swap makes a label that lies outside all the others, so such errors say nothing of unseen ones.
     is_wild = (labels < inliers.min()) | (labels > inliers.max())
+    is_wild = evidence.off_scale if evidence and evidence.class_chances is not None else is_wild
     cuts, scores = np.quantile(planted, _CUTS), np.sort(scoring.score[~is_wild])
     past = len(scores) - np.searchsorted(scores, cuts)
     most = gammaincinv(past + 1, 0.95) / (planted[:, None] >= cuts).mean(axis=0)  # Poisson's upper limit

@@ -31,6 +31,7 @@ def with_picture_conflicts(ranking: Ranking, dataset: Dataset, trusted: np.ndarr
     if not groups:
         return ranking
     labels, expected, lines = dataset.labels, ranking.column("suggested"), {}
+    show, difference = dataset.label_type.show, dataset.label_type.difference
     is_flagged = ranking.ranks <= ranking.suspects
     for group in groups:
         rows = group[~is_flagged[group]]  # a flag may settle it
@@ -41,18 +42,19 @@ def with_picture_conflicts(ranking: Ranking, dataset: Dataset, trusted: np.ndarr
         if len(np.unique(labels[rows])) < 2:
             continue
         leading = votes.index[votes == votes.max()]
-        best = min(leading, key=lambda label: abs(label - expected[rows].mean()))
+        best = min(leading, key=lambda label: abs(difference(label, expected[rows]).mean()))
         for row in sorted(rows.tolist(), key=lambda row: labels[row] == best):
             chance = 1 - 1 / len(leading) if labels[row] in leading else _OUTVOTED
             if chance and not (trusted is not None and trusted[row]):
                 others = group[labels[group] != labels[row]]
                 remark = (
-                    f"The same picture is labelled {listed(map(shown, pd.unique(labels[others])))} in "
-                    f"{mentioned(others.tolist())}. Only one can be right, and {shown(best)} fits best."
+                    f"The same picture is labelled {listed(map(show, pd.unique(labels[others])))} in "
+                    f"{mentioned(others.tolist())}. Only one can be right, and {show(best)} fits best."
                 )
                 lines[row] = Flag(chance, best, ErrorKind.DUPLICATE.value, remark, labels[row] != best)
     pictures = counted(len(groups), "picture has", "pictures have")
-    note = f"{pictures} copies with different labels. The widest gap is in {mentioned(groups[0].tolist())}."
+    where = "The first is in" if dataset.label_type.is_class else "The widest gap is in"
+    note = f"{pictures} copies with different labels. {where} {mentioned(groups[0].tolist())}."
     return with_flags(replace(ranking, notes=[note, *ranking.notes]), lines)
 
 

@@ -51,6 +51,7 @@ def with_flags(ranking: Ranking, flags: Mapping[int, Flag], *, lead: bool = Fals
         table.loc[table["error_kind"] == ErrorKind.PLACEHOLDER, "score"] += score.max()
     chance = np.maximum(before["probability"], chance)
     miss = np.abs(before["label"] - suggested) / robust_spread(table["label"].dropna().to_numpy())
+    miss = np.ones(len(rows)) if ranking.label_type.is_class else miss
     table.loc[rows, "score"], table.loc[rows, "probability"] = score, chance
     table.loc[rows, "noise"] = np.maximum(before["noise"], expected_noise(chance, miss, 0.0))
     ties = ranking.column("place").copy()
@@ -60,7 +61,7 @@ def with_flags(ranking: Ranking, flags: Mapping[int, Flag], *, lead: bool = Fals
     count = removal_count(scored["score"].to_numpy(), scored["noise"].to_numpy())
     removed = scored["place"].to_numpy() < count
     bands = label_bands(
-        scored["label"].to_numpy(), removed, scored["probability"].to_numpy(), ranking.label_type.show
+        scored["label"].to_numpy(), removed, scored["probability"].to_numpy(), ranking.label_type
     )
     return replace(
         ranking,

@@ -27,7 +27,9 @@ def grade_reasons(suspects: Suspects, grades: GradeEvidence, scale: LabelType) -
         own, its = (
             grades.chances[row, np.abs(values - each[row]).argmin()] for each in (labels, suspects.suggested)
         )
-        shares = f"{_percent(its)} of rows like this one get {best}, and {_percent(own)} get {label}."
+        shares = (
+            f"{share_in_words(its)} of rows like this one get {best}, and {share_in_words(own)} get {label}."
+        )
         kind, finding = _FINDINGS.get(KINDS[grades.kinds[row].argmax()], (None, "is unlikely here"))
         if suspects.probability[row] >= LIKELY and kind and grades.kinds[row].max() >= _NAMED:
             found[row] = Explanation(kind, f"{label} {finding}: {shares}")
@@ -43,5 +45,5 @@ def grade_reasons(suspects: Suspects, grades: GradeEvidence, scale: LabelType) -
     return found
 
 
-def _percent(share: float) -> str:
+def share_in_words(share: float) -> str:
     return "under 1%" if share < 0.005 else f"{min(share, 0.99):.0%}"

@@ -7,6 +7,7 @@ from rnf_core.base.errors import InputError
 from rnf_core.base.labels import robust_spread
 from rnf_core.detect.contract import LIKELY, Problem, Scoring
 from rnf_core.detect.methods import scorer
+from rnf_core.explain import class_checks
 from rnf_core.features.encode import Features
 
 _SAMPLE_ROWS = 4_000
@@ -28,16 +29,24 @@ def check_predictions(problem: Problem, scoring: Scoring) -> Check:
     rows = np.sort(np.random.default_rng(0).permutation(len(problem.labels))[:_SAMPLE_ROWS])
     labels, features = problem.labels[rows], problem.features.take(rows)
     has_features = bool(features.values.size or features.words.size)
+    if not has_features and problem.label_type.is_class:
+        message = "With no features, nothing can show whether they have seen their own labels."
+        return Check(CheckName.PREDICTIONS, Status.NOT_RUN, message)
     if not has_features:  # wild labels can still be told
         features = Features.of(np.zeros((len(rows), 1), np.float32))
     groups = np.unique(problem.groups[rows], return_inverse=True)[1]
     own = scorer()(Problem(features, labels, groups, problem.seed, label_type=problem.label_type))
     assert own.probability is not None
-    ours, theirs = (
-        labels - problem.label_type.difference(labels, each)
-        for each in (own.suggested, problem.predictions[rows])
-    )
-    if not _were_fitted(labels, ours, theirs, own.probability >= LIKELY, scoring.probability[rows] >= LIKELY):
+    if problem.label_type.is_class:
+        were_fitted = class_checks.were_fitted(problem, own, rows)
+    else:
+        ours, theirs = (
+            labels - problem.label_type.difference(labels, each)
+            for each in (own.suggested, problem.predictions[rows])
+        )
+        flags = own.probability >= LIKELY, scoring.probability[rows] >= LIKELY
+        were_fitted = _were_fitted(labels, ours, theirs, *flags)
+    if not were_fitted:
         return Check(CheckName.PREDICTIONS, Status.PASS, "They show no sign of having seen their own labels.")
     if not has_features:
         raise InputError(_FITTED)

@@ -12,11 +12,12 @@ from rnf_core.base.checks import Check, CheckName
 from rnf_core.detect.causes.cause import Cause
 from rnf_core.detect.contract import LIKELY
 from rnf_core.detect.selection import check_gamma, curve_frame, noise_levels
-from rnf_core.explain.reasons import WITHIN_RANGE, plain_reason
+from rnf_core.explain.reasons import WITHIN_RANGE, plain_class_reason, plain_reason
 from rnf_core.io.table import unique_names
 from rnf_core.schema.label_types import NUMBER, LabelType
 
 CHANCE = "chance of grade"  # with its place on the scale, it names a column of `Ranking.rows`
+LIKELY_CLASS, CLASS_CHANCE = "likely class", "chance of class"  # and with a place from 0, the likeliest first
 RANKED_COLUMNS = (
     "rank",
     "row",
@@ -140,6 +141,14 @@ class Ranking:
         """The chance of each grade as this row's right label, where the scoring gave them."""
         return [float(self.rows.at[row, name]) for name in self.rows if name.startswith(CHANCE)]
 
+    def class_chances(self, row: int) -> list[tuple[float, float]]:
+        """This row's likeliest classes, each with its chance, where the scoring gave them."""
+        classes, chances = (
+            [float(self.rows.at[row, name]) for name in self.rows if name.startswith(start)]
+            for start in (LIKELY_CLASS, CLASS_CHANCE)
+        )
+        return [pair for pair in zip(classes, chances, strict=True) if not np.isnan(pair[0])]
+
     def _marks(self, name: str) -> np.ndarray:
         return self.column(name) if name in self.rows else np.zeros(len(self.rows), dtype=bool)
 
@@ -178,6 +187,8 @@ class Ranking:
         part = self.rows.iloc[rows]
         columns = (part[name].tolist() for name in ("remark", "label", "suggested", "low", "high"))
         reason = partial(plain_reason, show=self.label_type.show)
+        if self.label_type.is_class:
+            reason = partial(plain_class_reason, label_type=self.label_type)
         return [remark or reason(*values) for remark, *values in zip(*columns, strict=True)]
 
     def directions(self, rows: np.ndarray) -> list[str]:
@@ -192,7 +203,8 @@ class Ranking:
         """The ranked table, under the index of `cells`."""
         order = self.listing[:top]
         rows = self.rows.iloc[order].reset_index(drop=True)
-        direction = pd.Series(np.where(rows["too_high"], "too high", "too low")).where(rows["score"].notna())
+        direction = pd.Series(np.where(rows["too_high"], "too high", "too low"))
+        direction = direction.where(rows["score"].notna() & (not self.label_type.is_class))
         rows = rows.assign(
             rank=np.arange(1, len(order) + 1),
             row=order,
@@ -221,7 +233,9 @@ class Ranking:
             "method": self.method,
             "gamma": self.gamma,
             "removed": self.count,
-            "label_mean": float(self.rows["label"][self.rows["score"].notna()].mean()),
+            "label_mean": None
+            if self.label_type.is_class and self.label_type.words
+            else float(self.rows["label"][self.rows["score"].notna()].mean()),
         }
         if self.probability is not None:
             summary |= {

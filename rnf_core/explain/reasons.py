@@ -11,6 +11,7 @@ from rnf_core.base.wording import shown
 from rnf_core.explain.naming import name_typos
 from rnf_core.explain.suspects import Explanation, Suspects
 from rnf_core.explain.typos import ErrorKind, plausible_typos
+from rnf_core.schema.label_types import LabelType
 from rnf_core.schema.missing_codes import looks_like_code
 from rnf_core.schema.names import words
 
@@ -27,6 +28,12 @@ def plain_reason(label: float, suggested: float, low: float, high: float, show: 
     if low <= label <= high:
         return WITHIN_RANGE
     return missed_reason(label, "too high" if label > high else "too low", suggested, low, high, show)
+
+
+def plain_class_reason(label: float, suggested: float, *_range: float, label_type: LabelType) -> str:
+    if label_type.difference(np.array(label), suggested):
+        return f"Rows like this one are mostly {label_type.show(suggested)}, not {label_type.show(label)}."
+    return "Rows like this one mostly have this class."
 
 
 def missed_reason(

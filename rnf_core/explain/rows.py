@@ -9,6 +9,7 @@ from rnf_core.base.labels import precision, robust_spread, round_to
 from rnf_core.base.mentions import mentioned
 from rnf_core.base.other_cells import cells_text
 from rnf_core.detect.contract import LIKELY, Problem, Scoring
+from rnf_core.explain.classes import class_rows
 from rnf_core.explain.grades import grade_reasons
 from rnf_core.explain.misplaced import misplaced_cells
 from rnf_core.explain.odd_cells import odd_cells
@@ -37,7 +38,12 @@ _WIDEST_RANGE = 0.5  # of the middle 90% of the labels: a wider one says little 
 
 def row_table(dataset: Dataset, problem: Problem, scoring: Scoring, rows: np.ndarray) -> pd.DataFrame:
     """The `rows` of a `Ranking`. The argument says which of the dataset's rows were scored."""
-    table = _scored_rows(dataset, problem, scoring, rows).set_axis(rows).reindex(range(len(dataset.labels)))
+    table = (
+        class_rows(problem, scoring)
+        if problem.label_type.is_class
+        else _scored_rows(dataset, problem, scoring, rows)
+    )
+    table = table.set_axis(rows).reindex(range(len(dataset.labels)))
     table["place"] = np.argsort(np.r_[rows[scoring.order], np.flatnonzero(np.isnan(dataset.labels))])
     table[["too_high", "is_safe"]] = table[["too_high", "is_safe"]].eq(True)
     table[["error_kind", "cells"]] = table[["error_kind", "cells"]].fillna("")

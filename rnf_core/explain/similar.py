@@ -28,6 +28,11 @@ def context_columns(dataset: Dataset) -> list[str]:
             levels = dataset.cells[name].iloc[rows].astype("str").to_numpy()
         else:
             return -1.0
+        if dataset.label_type.is_class:  # how often a level's commonest class is the row's own
+            counts = pd.DataFrame({"level": levels, "class": ranks}).value_counts(dropna=False)
+            return float(counts.groupby("level", dropna=False).max().sum() - len(pd.unique(levels))) / len(
+                rows
+            )
         means = ranks.groupby(levels, dropna=False).transform("mean")
         return float(means.var() / (ranks.var() or 1)) - len(pd.unique(levels)) / len(rows)
 
@@ -40,9 +45,7 @@ def context_columns(dataset: Dataset) -> list[str]:
 
 def look_alikes(dataset: Dataset, rows: list[int], count: int = 5) -> list[list[int]]:
     """For each row, the most similar other rows that have a label; in a huge table, from an even sample."""
-    features = dataset.features
-    by_words = not features.values.size or dataset.text_model not in (None, CLASSICAL)
-    values = features.words[:, :_COMPARED_WORDS] if by_words else features.values
+    values = _compared(dataset)
     if not values.size or not rows:
         return [[] for _ in rows]
     stride = -(-len(values) // _MOST_SEARCHED)
@@ -51,6 +54,22 @@ def look_alikes(dataset: Dataset, rows: list[int], count: int = 5) -> list[list[
         [int(n) for n in near if n != row and not np.isnan(dataset.labels[n])][:count]
         for row, near in zip(rows, found, strict=True)
     ]
+
+
+def typical_rows(dataset: Dataset, rows: np.ndarray, count: int) -> list[int]:
+    """Those of these rows that lie nearest to their middle."""
+    values = _compared(dataset)[rows := rows[:_SAMPLE_ROWS]]
+    if not values.size:
+        return []
+    return rows[
+        np.argsort(np.square(values - values.mean(axis=0)).sum(axis=1), kind="stable")[:count]
+    ].tolist()
+
+
+def _compared(dataset: Dataset) -> np.ndarray:
+    features = dataset.features
+    by_words = not features.values.size or dataset.text_model not in (None, CLASSICAL)
+    return features.words[:, :_COMPARED_WORDS] if by_words else features.values
 
 
 def copy_groups(dataset: Dataset, *, conflicting: bool) -> list[list[int]]:

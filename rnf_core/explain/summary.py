@@ -59,6 +59,11 @@ def scope_sentence(ranking: Ranking) -> str:
     """What the score's own count covers. It belongs wherever that is given."""
     if ranking.error_interval is None:
         return ""
+    if ranking.label_type.is_class:
+        return (
+            "That is what the features can see. Where two classes look alike, only a spot check can "
+            "tell a wrong label from a hard case."
+        )
     reach = float(np.nanmedian(ranking.column("high") - ranking.column("low"))) / 2
     unseen = f"errors under about {shown(float(f'{reach:.2g}'))}" if reach else "small errors"
     unseen = "slips to a nearby grade" if ranking.label_type.values else unseen

@@ -37,6 +37,9 @@ class ErrorKind(StrEnum):
     UNIT = "other unit"
     ODD_FEATURE = "odd feature"
     NOT_A_LABEL = "not a label"
+    WRONG_CLASS = "wrong class"
+    AMBIGUOUS = "ambiguous"
+    NO_CLASS = "fits no class"
     OTHER_COLUMN = "another column disagrees"
 
 

@@ -29,7 +29,9 @@ def with_unreadable(ranking: Ranking, dataset: Dataset) -> Ranking:
     if not rows.size:
         return ranking
     texts, reader = dataset.cells[dataset.label_name].iloc[rows].astype("str"), _Reader(ranking, dataset)
-    readings = {text: reader.read(text) for text in texts.unique()[:_MOST_READ]}
+    readings = {
+        text: reader.read(text) for text in texts.unique()[:_MOST_READ] if not dataset.label_type.words
+    }
     suggested, remarks = zip(*(readings.get(text, (np.nan, "")) for text in texts), strict=True)
     table = ranking.rows.assign(certain=ranking.certain)
     table.loc[rows, "suggested"] = suggested

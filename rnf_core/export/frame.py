@@ -75,6 +75,9 @@ def _corrected(
         example = cells[row] if is_label[row] else first
         if isinstance(example, str):
             cells[row] = speller().write(value, example if is_label[row] else "")
+        elif label_type.words:  # such as True among blanks, or a number among words
+            word = speller().write(value, "")
+            cells[row] = next((cell for cell in labels.unique() if str(cell) == word), word)
         else:
             cells[row] = _like(value, example)
     values = pd.Series(cells, labels.index, dtype=object)
@@ -94,7 +97,7 @@ def _corrected(
 
 def _holds(stored: pd.Series, values: list[float]) -> bool:
     """As they are written: a float32 holds 4.1, though not exactly."""
-    return [float(str(cell)) for cell in stored.array] == values
+    return [float(cell if stored.dtype.kind == "b" else str(cell)) for cell in stored.array] == values
 
 
 def _like(value: float, example: object) -> object:

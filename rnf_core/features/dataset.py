@@ -9,13 +9,14 @@ import pandas as pd
 
 from rnf_core.base.errors import InputError, listed
 from rnf_core.features.encode import Encoder, Features
+from rnf_core.features.probabilities import class_probabilities
 from rnf_core.features.texts.presets import CLASSICAL, FINGERPRINTS, with_text_models
 from rnf_core.features.texts.words import NO_MODEL, TextEncoder, TextOptions
-from rnf_core.io.cells.numbers import NumberColumn
+from rnf_core.io.cells.numbers import NumberColumn, plain_number
 from rnf_core.io.table import Table
 from rnf_core.schema.censored import with_limits
-from rnf_core.schema.grades import could_be_grades
-from rnf_core.schema.label_types import LabelType, type_of_label
+from rnf_core.schema.classes import look_unordered
+from rnf_core.schema.label_types import CLASS, GRADE, NUMBER, LabelType, type_of_label
 from rnf_core.schema.levels import Levels, category_codes, read_levels
 from rnf_core.schema.roles import FEATURE_ROLES, MEASURED_ROLES, TEXT_ROLES, Column, Role
 from rnf_core.schema.survey import (
@@ -26,6 +27,7 @@ from rnf_core.schema.survey import (
     group_notes,
     survey_columns,
     with_label_read,
+    with_values,
 )
 from rnf_core.schema.timeline import read_time
 
@@ -47,7 +49,7 @@ class Dataset:
     features: Features
     groups: np.ndarray | None = None
     copies: np.ndarray | None = None  # shared by rows that show the same picture
-    predictions: np.ndarray | None = None  # the user's own, made out of fold
+    predictions: np.ndarray | None = None  # the user's own, made out of fold; a column a class
     decimal: str = "."  # the label's decimal mark
     notes: Sequence[str] = ()
     fitted: Encoder | None = field(default=None, repr=False, compare=False)  # None when read from storage
@@ -183,7 +185,9 @@ class Dataset:
         return replace(self, labels=labels, unscored={**self.unscored, **reasons})
 
     def with_predictions(self, predictions: np.ndarray) -> "Dataset":
-        gaps = np.flatnonzero(~np.isfinite(predictions) & ~np.isnan(self.labels)).tolist()
+        gaps = np.flatnonzero(
+            ~np.isfinite(predictions.reshape(len(predictions), -1)).all(axis=1) & ~np.isnan(self.labels)
+        ).tolist()
         return replace(self, predictions=predictions).without(dict.fromkeys(gaps, "It has no prediction."))
 
 
@@ -200,9 +204,6 @@ def build_dataset(
     if np.isnan(survey.numbers[label].values).all():
         usable = [repr(column.name) for column in survey.columns if column.role is Role.NUMBER]
         fix = f"Choose one of {listed(usable)}." if usable else "No column does: check the separator."
-        if could_be_grades(table.cells[label]):
-            grades = "If its words are grades, give their order, lowest first (--order)."
-            fix = f"{fix} {grades}" if usable else grades
         raise InputError(f"The label {label!r} holds no numbers. {fix}")
     if not (np.abs(survey.numbers[label].values) <= _LARGEST_LABEL).any():
         raise InputError(f"Every value of {label!r} is {_PAST_THE_CAP}. Give the labels in a larger unit.")
@@ -210,7 +211,7 @@ def build_dataset(
     read = {
         column.name: survey.numbers[column.name]
         for column, surveyed in zip(columns, survey.columns, strict=True)
-        if column.role in (*MEASURED_ROLES, Role.LABEL, Role.PREDICTIONS)
+        if (column.role in (*MEASURED_ROLES, Role.LABEL, Role.PREDICTIONS) and column.name in survey.numbers)
         or (column.role in (Role.SOURCE, Role.SUBJECT) and surveyed.role is Role.NUMBER)
     }
     for column in columns:
@@ -226,6 +227,23 @@ def build_dataset(
         *text_notes,
     ]
     return replace(assemble(table, columns, read, decimal, notes), texts=texts).with_words()
+
+
+def with_codes_as_classes(dataset: Dataset, plan: Plan) -> Dataset:
+    """Once its matrix or pictures are in, a label of numbers may prove to be codes. Its values stay."""
+    label = next(column for column in dataset.columns if column.role is Role.LABEL)
+    is_open = not (plan.kind or plan.order or label.name in plan.roles or dataset.label_type.words)
+    if not is_open or label.label_type not in (NUMBER.name, GRADE) or dataset.predictions is not None:
+        return dataset
+    if not look_unordered(
+        dataset.labels,
+        dataset.features.values[:, dataset.features.values.shape[1] - dataset.features.embedded :],
+    ):
+        return dataset
+    codes = list(map(plain_number, np.unique(dataset.labels[~np.isnan(dataset.labels)])))
+    return replace(
+        dataset, columns=[with_values(c, CLASS, codes) if c is label else c for c in dataset.columns]
+    )
 
 
 def as_feature(
@@ -273,9 +291,15 @@ def assemble(
         notes=[*table.reading.notes, *notes],
         fitted=encoder,
     )
-    for column in columns:
-        if column.role is Role.PREDICTIONS:
-            dataset = dataset.with_predictions(read[column.name].values)
+    if names := [column.name for column in columns if column.role is Role.PREDICTIONS]:
+        if dataset.label_type.is_class:
+            dataset = dataset.with_predictions(
+                class_probabilities(table.cells[names], dataset.label_type, labels)
+            )
+        elif len(names) > 1 or names[0] not in read:
+            raise InputError("Only classes have several predictions for a row. Give one column of numbers.")
+        else:
+            dataset = dataset.with_predictions(read[names[0]].values)
     return dataset.without(dict.fromkeys(table.misaligned.tolist(), "The line has more cells than columns."))
 
 
@@ -288,7 +312,11 @@ def _usable_labels(
     rows = np.flatnonzero(np.isnan(labels) & ~numbers.blank)
     for row, text in zip(rows.tolist(), cells.iloc[rows], strict=True):
         why = (
-            ("not one of the grades" if kind.words else "not a usable number")
+            (
+                f"not one of the {'classes' if kind.is_class else 'grades'}"
+                if kind.words
+                else "not a usable number"
+            )
             if np.isnan(numbers.values[row])
             else _PAST_THE_CAP
         )

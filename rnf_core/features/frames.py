@@ -12,12 +12,14 @@ from scipy.sparse import issparse
 
 from rnf_core.base.errors import InputError
 from rnf_core.base.limits import Limit
-from rnf_core.features.dataset import Dataset, build_dataset, group_codes
+from rnf_core.features.dataset import Dataset, build_dataset, group_codes, with_codes_as_classes
 from rnf_core.features.encode import with_matrix
+from rnf_core.features.probabilities import class_probabilities
 from rnf_core.features.texts.words import TextOptions
 from rnf_core.io.arrays import WIDEST_AS_COLUMNS
 from rnf_core.io.panels import panel_roles, stacked
 from rnf_core.io.table import FRAME, Reading, Table, frame_table, unique_names
+from rnf_core.schema.label_types import CLASS
 from rnf_core.schema.roles import holds_vectors
 from rnf_core.schema.survey import Plan
 
@@ -114,7 +116,22 @@ class Frames:
             dataset = replace(dataset, features=with_matrix(dataset.features, self.matrix))
         if groups is not None:
             dataset = replace(dataset, groups=group_codes(as_series(groups, "groups", rows)))
-        if predictions is not None:
+        is_matrix = predictions is not None and np.prod(np.shape(predictions)[1:]) > 1
+        if is_matrix and not dataset.label_type.is_class and plan.kind is None and not plan.order:
+            return self.dataset(roles, groups, predictions, replace(choices, kind=CLASS), cache)
+        dataset = with_codes_as_classes(dataset, plan)
+        if predictions is not None and dataset.label_type.is_class:
+            columns = predictions if isinstance(predictions, pd.DataFrame) else _array_cells(predictions)
+            as_series(columns.iloc[:, 0], "predictions", rows)
+            titled = (
+                columns
+                if hasattr(predictions, "columns")
+                else columns.set_axis(range(columns.shape[1]), axis=1)
+            )
+            dataset = dataset.with_predictions(
+                class_probabilities(titled, dataset.label_type, dataset.labels)
+            )
+        elif predictions is not None:
             given = pd.to_numeric(as_series(predictions, "predictions", rows), errors="coerce")
             dataset = dataset.with_predictions(given.to_numpy(dtype=float, na_value=np.nan))
         return dataset, plan

@@ -9,7 +9,7 @@ import numpy as np
 from rnf_core.base.errors import listed
 from rnf_core.base.files import writing
 from rnf_core.base.progress import Progress, portion, silent
-from rnf_core.features.dataset import Dataset, build_dataset
+from rnf_core.features.dataset import Dataset, build_dataset, with_codes_as_classes
 from rnf_core.features.encode import with_matrix
 from rnf_core.features.pictures.album import Album, embed_album, open_album
 from rnf_core.features.pictures.copies import merged_groups
@@ -88,6 +88,11 @@ class Prepared:
 
 
 def prepare(inputs: Inputs, picture_cache: Path, progress: Progress = silent) -> Prepared:
+    prepared = _encoded(inputs, picture_cache, progress)
+    return replace(prepared, dataset=with_codes_as_classes(prepared.dataset, inputs.plan))
+
+
+def _encoded(inputs: Inputs, picture_cache: Path, progress: Progress) -> Prepared:
     progress(0, "Reading the data")
     source = inputs.open()
     has_matrix = inputs.features is not None or source.files is not None
@@ -126,8 +131,9 @@ def replanned(dataset: Dataset, reading: Reading, plan: Plan, cache: Path) -> Da
     table, features, width = Table(dataset.cells, reading), dataset.features, dataset.encoder.width
     has_matrix = features.values.shape[1] > width
     plan = _completed(replace(plan, label=dataset.label_name), table, roles.get(Role.IMAGE))
-    if dataset.label_type.words:  # the labels are stored as their places in this order
-        plan = replace(plan, kind=None, order=dataset.label_type.words)
+    label_type = dataset.label_type
+    if label_type.words:  # the labels are stored as their places in this order
+        plan = replace(plan, kind=label_type.kind, order=label_type.words)
     fresh = build_dataset(table, plan, has_matrix=has_matrix, texts=TextOptions(cache))
     if has_matrix:
 
@@ -146,10 +152,16 @@ def replanned(dataset: Dataset, reading: Reading, plan: Plan, cache: Path) -> Da
     kept_groups = dataset.copies if Role.GROUP in roles else dataset.groups
     if groupings := [groups for groups in (kept_groups, fresh.groups) if groups is not None]:
         fresh = replace(fresh, groups=groupings[0] if len(groupings) == 1 else merged_groups(*groupings))
-    if fresh.predictions is None and Role.PREDICTIONS not in roles:
+    if (
+        fresh.predictions is None
+        and Role.PREDICTIONS not in roles
+        and fresh.label_type.is_class == label_type.is_class
+    ):
         fresh = replace(fresh, predictions=dataset.predictions)
     notes = list(dict.fromkeys([*dataset.notes, *fresh.notes]))
-    return replace(fresh, copies=dataset.copies, notes=notes).without(dataset.unscored)
+    return with_codes_as_classes(
+        replace(fresh, copies=dataset.copies, notes=notes).without(dataset.unscored), plan
+    )
 
 
 def _stacked(source: Source, raters: Sequence[str]) -> Source:
@@ -174,7 +186,7 @@ def _completed(plan: Plan, table: Table, image_column: str | None) -> Plan:
     names = list(table.cells.columns)
     roles = panel_roles(table) if table.reading.raters else {}
     if table.reading.format == "names":  # the other numbers in a name are ids and time stamps
-        roles = dict.fromkeys(names, Role.IGNORED)
+        roles = {name: Role.IGNORED for name in names if name != plan.label}
     roles |= {each: role for name, role in plan.roles.items() for each in find_columns(names, name)}
     if image_column is not None:
         roles[image_column] = Role.IMAGE

@@ -9,7 +9,7 @@ from typing import Protocol
 import numpy as np
 import pandas as pd
 
-from rnf_core.io.cells.numbers import NumberColumn, read_numbers
+from rnf_core.io.cells.numbers import NumberColumn, is_plain, read_numbers
 from rnf_core.io.cells.spelling import NumberCells, Writer
 from rnf_core.io.table import Table, unique_names
 
@@ -92,6 +92,15 @@ class Correction:
     def spelt(self, row: int) -> str:
         value = self.values[row]
         return "" if np.isnan(value) else self.speller.write(value, self.texts.iloc[row])
+
+    def unquoted(self, row: int) -> bool | float | str:
+        """For a cell that is not to be text: the value, or the truth value or number that its word spells."""
+        if not self.label_type.words:
+            return (
+                bool(self.values[row]) if self.table.cells[self.name].dtype.kind == "b" else self.values[row]
+            )
+        word = self.spelt(row)
+        return float(word) if is_plain(word) else {"true": True, "false": False}.get(word.lower(), word)
 
     def neighbour(self, row: int) -> int:
         """The row itself if it holds a number, or else the next that does."""

@@ -53,11 +53,17 @@ class Rewriter:
 
 
 def _corrected(old: pd.Series, column: Correction) -> pd.Series:
-    new, is_numeric = old.astype(object), old.dtype.kind in "fiu"
+    new, is_numeric = old.astype(object), old.dtype.kind in "fiub"
     for row, value in column.values.items():
-        is_number = is_plain(column.texts.iloc[column.neighbour(row)]) and not pd.isna(value)
+        is_number = (
+            is_plain(column.texts.iloc[column.neighbour(row)])
+            and not pd.isna(value)
+            and not column.label_type.words
+        )
         new.iloc[row] = value if is_numeric else plain_number(value) if is_number else column.spelt(row)
     are_whole = all(float(value).is_integer() and abs(value) < 2**53 for value in column.values.values())
+    if old.dtype.kind == "b" and set(column.values.values()) <= {0, 1}:
+        return new.astype(bool)
     return new.astype("int64" if old.dtype.kind in "iu" and are_whole else float if is_numeric else "str")
 
 

@@ -121,9 +121,10 @@ def find_column(columns: Iterable[str], wanted: str | int) -> str:
 
 
 def find_columns(columns: Iterable[str], wanted: str | int) -> list[str]:
-    """As `find_column`, but the name of a nested object stands for all its fields."""
+    """As `find_column`, but a nested object's name stands for its fields, and `p_*` for all that start so."""
     names = list(columns)
-    inside = [] if wanted in names else [name for name in names if name.startswith(f"{wanted}.")]
+    start = str(wanted).removesuffix("*") if str(wanted).endswith("*") else f"{wanted}."
+    inside = [] if wanted in names else [name for name in names if name.startswith(start)]
     return inside or [find_column(names, wanted)]
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array
 
 from rnf_core.base.parallel import run_tasks
 from rnf_core.models.folds import assign_folds
@@ -70,6 +71,30 @@ class Forest:
             sums = np.array([np.bincount(leaves, line)[reached] for line in weighted])
             totals += sums / np.maximum(sums[0], 1)
         return totals[1:] / totals[0]
+
+    def votes(self, marks: csr_array, values: np.ndarray | None = None) -> np.ndarray:
+        """The same means of a sparse matrix's columns, whose lines sum to the rows' weights.
+
+        They are for the forest's own rows, unless `values` gives others.
+        """
+        rows = marks.shape[0]
+        totals = np.zeros((rows if values is None else len(values), marks.shape[1]), np.float32)
+        for tree, leaves, unseen in zip(self._trees, self._leaves, self._unseen, strict=True):
+            members = csr_array((np.ones(rows, np.float32), leaves, np.arange(rows + 1)))
+            by_leaf = csr_array(members.T @ marks)
+            if values is not None:
+                unseen, sums = np.arange(len(values)), by_leaf[tree.apply(values, check_input=False)]
+            elif self._grouped:
+                sums = csr_array(by_leaf - members[unseen].T @ marks[unseen])[leaves[unseen]]
+            else:
+                sums = by_leaf[leaves[unseen]] - marks[unseen]
+            found = sums.tocoo()
+            totals[unseen[found.row], found.col] += found.data / np.maximum(sums.sum(axis=1), 1)[found.row]
+        return totals / np.maximum(totals.sum(axis=1, keepdims=True), 1e-6)
+
+    @property
+    def importances(self) -> np.ndarray:
+        return np.mean([tree.tree_.compute_feature_importances() for tree in self._trees], axis=0)
 
 
 def foreseen(marked: np.ndarray, values: np.ndarray, groups: np.ndarray) -> np.ndarray:

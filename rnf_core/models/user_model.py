@@ -1,4 +1,4 @@
-"""Running a scikit-learn regressor that the user brought."""
+"""Running a scikit-learn model that the user brought."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import softmax
 
 from rnf_core.base.errors import InputError
 
@@ -22,15 +23,17 @@ class ModelRows:
 
 
 def fitted_copy(
-    model: Any, rows: ModelRows, labels: np.ndarray, seed: int
+    model: Any, rows: ModelRows, labels: np.ndarray, seed: int, method: str = "predict"
 ) -> Callable[[ModelRows], np.ndarray]:
     """Fits a copy, and returns its way to predict.
 
-    It gets the encoded numbers, which any regressor can take. One that refuses them, as a pipeline that
+    It gets the encoded numbers, which any model can take. One that refuses them, as a pipeline that
     picks columns by name does, gets the user's own columns.
     """
-    if not all(hasattr(model, method) for method in ("fit", "predict", "get_params")):
-        raise InputError("model must be a scikit-learn regressor, such as Ridge().")
+    if not all(hasattr(model, name) for name in ("fit", "predict", "get_params")):
+        raise InputError(
+            "model must be a scikit-learn regressor, such as Ridge(), or for classes a classifier."
+        )
     copy, takes_cells = _seeded(model, seed), False
     try:
         copy.fit(rows.values, labels)
@@ -41,12 +44,41 @@ def fitted_copy(
         copy.fit(rows.cells, labels)
 
     def predict(queries: ModelRows) -> np.ndarray:
-        predictions = np.ravel(copy.predict(queries.cells if takes_cells else queries.values))
+        predictions = np.asarray(getattr(copy, method)(queries.cells if takes_cells else queries.values))
         if not np.isfinite(predictions).all():
             raise InputError("The model predicted values that are not finite. Use another model.")
-        return predictions
+        return predictions.ravel() if method == "predict" else predictions
 
     return predict
+
+
+def class_scorer(
+    model: Any, rows: ModelRows, classes: np.ndarray, size: int, seed: int
+) -> Callable[[ModelRows], np.ndarray]:
+    """Fits a copy, and returns its score for each of `size` classes. A regressor is fitted once a class."""
+    from sklearn.base import is_classifier
+
+    present, codes = np.unique(classes, return_inverse=True)
+    indicators = np.eye(len(present))
+    if len(present) < 2:
+        parts, method = [lambda queries: np.ones(len(queries.values))], ""
+    elif hasattr(model, "__sklearn_tags__") and is_classifier(model):
+        method = next(
+            name for name in ("predict_proba", "decision_function", "predict") if hasattr(model, name)
+        )
+        parts = [fitted_copy(model, rows, codes, seed, method)]
+    else:
+        parts, method = [fitted_copy(model, rows, marks[codes], seed) for marks in indicators], ""
+
+    def scores(queries: ModelRows) -> np.ndarray:
+        found = np.column_stack([part(queries) for part in parts])
+        if method == "decision_function":
+            found = softmax(np.c_[-found, found] if found.shape[1] == 1 else found, axis=1)
+        every = np.zeros((len(found), size), np.float32)
+        every[:, present] = indicators[found.ravel().astype(int)] if method == "predict" else found
+        return every
+
+    return scores
 
 
 def _seeded(model: Any, seed: int) -> Any:

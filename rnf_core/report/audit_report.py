@@ -71,7 +71,9 @@ def report_bytes(audit: SavedAudit, cleaning: Cleaning) -> bytes:
         has_band="low" in overview.curve,
         curves=figures.curves(overview, ranking.count, gain),
         histogram=figures.histogram(overview, ranking.count, label),
-        scatter=figures.label_against_prediction(overview, ranking.count, label),
+        scatter=(figures.confusions if ranking.label_type.is_class else figures.label_against_prediction)(
+            overview, ranking.count, label
+        ),
         checks=current_checks(ranking, chosen.count),
         settings={name: value for name, value in _settings(audit).items() if value},
     )

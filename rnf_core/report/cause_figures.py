@@ -16,6 +16,8 @@ _JITTER = 0.28  # of the gap between two sources
 
 def cause_figure(cause: Cause, label_name: str) -> go.Figure:
     picture = cause.picture
+    if picture["view"] == "bars":
+        return _bars(picture)
     view, measure = Picture(picture["view"]), Measure(picture["measure"])
     x_title = f"{label_name} expected from the others" if view is Picture.EXPECTED else picture["column"]
     y_title = {Measure.LABEL: "", Measure.GAP: " minus expected", Measure.RATIO: " ÷ expected"}[measure]
@@ -48,6 +50,25 @@ def cause_figure(cause: Cause, label_name: str) -> go.Figure:
     if bounds := _bounds(picture, is_log=is_log):
         figure.update_yaxes(range=bounds)
     return figure.update_layout(legend_itemsizing="constant")
+
+
+def _bars(picture: Mapping[str, Any]) -> go.Figure:
+    """Of classes: how many rows have each odd spelling, or what share of a class is given as another."""
+    names, is_count = list(map(plain, picture["x"])), "rows" in picture
+    figure = chart(
+        "",
+        "Rows" if is_count else "Share of those rows",
+        xaxis_type="category",
+        yaxis_tickformat="d" if is_count else ".0%",
+    )
+    for part, name, colour in (
+        ("rows", "", REMOVED),
+        ("these", "Here", REMOVED),
+        ("others", "Elsewhere", NEUTRAL),
+    ):
+        if part in picture:
+            figure.add_bar(x=names, y=picture[part], name=name, marker_color=colour)
+    return figure
 
 
 def _positions(view: Picture, points: Mapping[str, list[Any]], levels: list[str]) -> Any:

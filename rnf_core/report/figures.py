@@ -85,7 +85,7 @@ def histogram(overview: Overview, count: int, label: str) -> go.Figure:
     edges = overview.bin_edges
     removed = overview.removed_by_bin(count)
     kept = overview.bin_sizes - removed
-    figure = chart(label, "Rows", barmode="stack", bargap=0.05)
+    figure = chart(label, "Rows", barmode="stack", bargap=0.05, xaxis=_named_axis(overview))
     figure.add_bar(
         x=(edges[1:] + edges[:-1]) / 2, y=kept, name="Kept", marker_color=KEPT, marker_line_width=0
     )
@@ -96,7 +96,7 @@ def histogram(overview: Overview, count: int, label: str) -> go.Figure:
 
 def label_against_prediction(overview: Overview, count: int, label: str) -> go.Figure:
     low, high = overview.bin_edges[[0, -1]]
-    figure = chart("Suggested value", label)
+    figure = chart("Suggested value", label, xaxis=_named_axis(overview), yaxis=_named_axis(overview))
     span = overview.points["suggested"].clip(low, high).agg(["min", "max"])
     figure.add_scatter(
         x=span, y=span, mode="lines", line={"color": NEUTRAL, "width": 1}, showlegend=False, hoverinfo="skip"
@@ -121,8 +121,37 @@ def label_against_prediction(overview: Overview, count: int, label: str) -> go.F
     return figure
 
 
+def confusions(overview: Overview, count: int, label: str) -> go.Figure:
+    """The classes that the removed rows were given, and those that they look like."""
+    pairs = (
+        overview.points[overview.points["place"] < count].value_counts(["suggested", "label"]).reset_index()
+    )
+    figure = chart("Suggested class", label, xaxis=_named_axis(overview), yaxis=_named_axis(overview))
+    return figure.add_scatter(
+        x=pairs["suggested"],
+        y=pairs["label"],
+        text=pairs["count"],
+        mode="markers+text",
+        marker={
+            "color": REMOVED,
+            "opacity": 0.5,
+            "size": 12 + 18 * np.sqrt(pairs["count"] / pairs["count"].max()),
+        },
+        hoverinfo="skip",
+    )
+
+
+def _named_axis(overview: Overview) -> dict[str, Any]:
+    places = range(0, len(overview.names), 1 + len(overview.names) // 25)
+    ticks = {
+        "tickvals": [at + 1 for at in places],
+        "ticktext": [plain(overview.names[at][:16]) for at in places],
+    }
+    return ticks | {"automargin": True} if overview.names else {}
+
+
 def removal_by_band(bands: Sequence[Mapping[str, float]], label: str) -> go.Figure:
-    names = [band_name(band) for band in bands]
+    names = [plain(band_name(band)) for band in bands]
     figure = chart(
         label,
         "Share removed",
@@ -160,7 +189,7 @@ def held_out_error(lines: pd.DataFrame, chosen: float) -> go.Figure:
 
 
 def feature_map(points: pd.DataFrame) -> go.Figure:
-    """`points` is indexed by row, with x, y, label, and suspicion from 0 to 1."""
+    """`points` is indexed by row, with x, y, the label as text, and suspicion from 0 to 1."""
     points, most = points.sort_values("suspicion"), max(0.1, points["suspicion"].max())
     hidden = {"visible": False}
     figure = chart(height=440, dragmode="lasso", xaxis=hidden, yaxis=hidden)
@@ -168,7 +197,7 @@ def feature_map(points: pd.DataFrame) -> go.Figure:
         x=points["x"],
         y=points["y"],
         mode="markers",
-        customdata=np.column_stack([points.index, points["label"]]).tolist(),
+        customdata=[[row, plain(label)] for row, label in points["label"].items()],
         hovertemplate="Row %{customdata[0]}: label %{customdata[1]}<extra></extra>",
         marker={
             "color": points["suspicion"],

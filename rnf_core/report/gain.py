@@ -137,7 +137,7 @@ class Gain:
             GainFinding.NONE: f"{what} changed the test error by no more than chance would "
             f"({change(line['high'])} to {change(line['low'])}).",
             GainFinding.LIKE_RANDOM: f"{what} did no better than dropping as many rows at random.",
-            GainFinding.LIKE_GUESSING: f"{what} left a model that is no better than guessing the median.",
+            GainFinding.LIKE_GUESSING: f"{what} left a model that is no better than a constant guess.",
         }[GainFinding(line["finding"])]
 
     def __repr__(self) -> str:

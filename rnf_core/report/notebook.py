@@ -21,7 +21,10 @@ def notebook_html(
     decided = (
         {}
         if outcomes is None
-        else {row: described(a, v) for row, a, v in outcomes[["action", "value"]].itertuples()}
+        else {
+            row: described(a, v, ranking.label_type.show)
+            for row, a, v in outcomes[["action", "value"]].itertuples()
+        }
     )
     span = gamma_span(ranking.gamma)
     last = min(ranking.scored - 1, int(span * ranking.scored))

@@ -8,13 +8,14 @@ import pandas as pd
 
 from rnf_core.base.checks import Check, CheckName
 from rnf_core.base.labels import precision
+from rnf_core.base.wording import shown
 from rnf_core.explain.checks import label_bands
 from rnf_core.explain.ranking import Ranking
 from rnf_core.report.uncertainty import as_good_as, noise_band
 
 _EVERY_CUT_UP_TO, _NEAR_CUTS = 500, 250
 _FAR_GROWTH = 0.025  # beyond the span, each cut removes this much more than the last
-_TOP_POINTS, _OTHER_POINTS, _BINS = 500, 1_500, 40
+_TOP_POINTS, _OTHER_POINTS, _BINS, _MOST_NAMED = 500, 1_500, 40, 100
 
 
 @dataclass(frozen=True)
@@ -27,13 +28,31 @@ class Overview:
     bin_edges: np.ndarray
     places_by_bin: Sequence[np.ndarray]
     points: pd.DataFrame  # the top suspects and an even sample of the rest, by row, worst first
+    names: Sequence[str] = ()  # of grades in words and of classes, which are drawn at 1, 2, 3 and so on
 
     @classmethod
     def of(cls, chosen: Ranking, also_rows: Sequence[int] = ()) -> "Overview":
         """`chosen` is cut where its method chose. `also_rows` are among the points whatever their place."""
         rows, order = chosen.scored, chosen.order[: chosen.scored]
-        labels = chosen.column("label")[order]
-        edges = _bin_edges(labels)
+        drawn, label_type = chosen.rows[["place", "label", "suggested"]], chosen.label_type
+        names = list(label_type.words)
+        if label_type.is_class:
+            classes = np.unique(label_type.merged(np.array(label_type.values)))
+            names = list(map(str, label_type.spelt(classes)) if names else map(shown, classes))
+            at = {
+                name: np.searchsorted(classes, label_type.merged(drawn[name].to_numpy())).clip(
+                    max=len(names) - 1
+                )
+                + 1.0
+                for name in ("label", "suggested")
+            }
+            drawn = drawn.assign(**at)
+        labels = drawn["label"].to_numpy()[order]
+        edges = (
+            np.arange(0, len(names) + (step := 1 + len(names) // _MOST_NAMED), step) + 0.5
+            if names
+            else _bin_edges(labels)
+        )
         bins = np.searchsorted(edges[1:-1], labels, side="right")
         sample = np.linspace(0, rows - 1, min(rows, _OTHER_POINTS)).astype(int)
         places = np.unique(np.r_[np.arange(_TOP_POINTS), sample, chosen.column("place")[list(also_rows)]])
@@ -43,7 +62,8 @@ class Overview:
             as_good=as_good_as(chosen.curve["objective"].to_numpy(), chosen.count),
             bin_edges=edges,
             places_by_bin=[np.flatnonzero(bins == each) for each in range(len(edges) - 1)],
-            points=chosen.rows.iloc[order[places[places < rows]]][["place", "label", "suggested"]],
+            points=drawn.iloc[order[places[places < rows]]],
+            names=names,
         )
 
     @property
@@ -89,7 +109,10 @@ def current_checks(ranking: Ranking, chosen: int) -> list[Check]:
     order = ranking.order[: ranking.scored]
     probability = None if ranking.probability is None else ranking.probability[order]
     bands = label_bands(
-        ranking.column("label")[order], ranking.removed[order], probability, ranking.label_type.show
+        ranking.label_type.merged(ranking.column("label")[order]),
+        ranking.removed[order],
+        probability,
+        ranking.label_type,
     )
     return [bands if check.name == CheckName.BANDS else check for check in ranking.checks]
 

@@ -63,7 +63,9 @@ def shown_reason(audit: SavedAudit, reason: str, own: Iterable[float]) -> str:
     # The reason for a cell that is no label quotes that cell.
     return in_file_terms(
         audit,
-        reason if np.isnan(values[0]) or (style.grades and style.words) else _NUMBER.sub(restyle, reason),
+        reason
+        if np.isnan(values[0]) or style.is_class or (style.grades and style.words)
+        else _NUMBER.sub(restyle, reason),
     )
 
 

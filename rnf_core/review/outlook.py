@@ -9,7 +9,7 @@ from rnf_core.explain.ranking import Ranking
 from rnf_core.explain.summary import Estimate, count_sentence, own_count, scope_sentence
 from rnf_core.review.remaining import NEXT_REVIEWS, Verdicts, errors_among
 
-_NEEDS_A_SPOT_CHECK = "Only a spot check can count errors that are too small for the score to see."
+_NEEDS_A_SPOT_CHECK = "Only a spot check can count the errors that the score cannot see."
 
 
 @dataclass(frozen=True)

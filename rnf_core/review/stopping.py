@@ -44,7 +44,11 @@ def half_repaired(ranking: Ranking, verdicts: pd.DataFrame) -> np.ndarray:
     is_repair = (verdicts["via"] == Via.CAUSE) & (verdicts["action"] == Action.CORRECT)
     rows = verdicts.loc[is_repair & ~verdicts["row"].duplicated(keep=False), "row"].to_numpy(int)
     # A method that does not correct causes cannot tell which rows have a second fault.
-    return np.intersect1d(rows, ranking.single_suspects) if ranking.by_cause.any() else rows[:0]
+    return (
+        np.intersect1d(rows, ranking.single_suspects)
+        if ranking.by_cause.any() or ranking.label_type.is_class
+        else rows[:0]
+    )
 
 
 def fair_samples(

@@ -83,13 +83,13 @@ def tally(
     """`ranking` is cut at the user's γ. `copies` gives the same code to rows with the same picture."""
     decided = outcomes(log, tolerance)
     rows, actions = decided.index.to_numpy(int), decided["action"].to_numpy()
-    labels = ranking.column("label")[rows]
+    labels, merged = ranking.column("label")[rows], ranking.label_type.merged
     is_removed, is_firm = actions == Action.REMOVE, np.isin(actions, FIRM)
     # Such a removal says nothing about a label.
     is_no_error = is_removed & (
         (np.isnan(labels) & ~ranking.certain[rows]) | _are_duplicates(rows, copies, log)
     )
-    is_corrected = (actions == Action.CORRECT) & (decided["value"].to_numpy() != labels)
+    is_corrected = (actions == Action.CORRECT) & (merged(decided["value"].to_numpy()) != merged(labels))
     is_wrong = pd.Series(is_corrected | is_removed, rows)[is_firm & ~is_no_error]
 
     verdicts, real, order = standing(log), called_real(ranking, log), queue_order(ranking)

@@ -40,6 +40,8 @@ def is_unusual(
     A blind answer is not compared with its row, since that would give the label away. The review screen
     asks the same question before it sends a value (`isFar` in assets/review/entry.js).
     """
+    if ranking.label_type.is_class:
+        return np.zeros(len(values), dtype=bool)
     least, most = limits or usual_range(ranking)
     label, suggested, low, high = (
         ranking.column(name)[rows] for name in ("label", "suggested", "low", "high")

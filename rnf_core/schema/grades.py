@@ -15,9 +15,7 @@ from rnf_core.schema.names import vocabulary, words
 MOST_GRADES, _MOST_PROPOSED = 30, 11
 _ON_THE_SCALE = 0.85  # the share of the labels. The others are typos and codes
 _ROWS_PER_GRADE, _PILE = 5, 30
-_COUNTS = vocabulary(
-    "n num number count counts total visits children kids rooms bedrooms days years age size"
-)
+COUNTS = vocabulary("n num number count counts total visits children kids rooms bedrooms days years age size")
 _MARKS = vocabulary("grade grades mark marks rating score result")
 
 
@@ -72,8 +70,8 @@ def proposed_grades(
     """Lowest first, as the file spells them; or none. `declared` is an order that the file itself gives."""
     if isinstance(cells.dtype, pd.CategoricalDtype) and cells.cat.ordered:
         declared = cells.cat.categories.astype("str").tolist()
-    if not _holds_words(cells, numbers):
-        is_count = not _COUNTS.isdisjoint(words(name))
+    if not holds_words(cells, numbers):
+        is_count = not COUNTS.isdisjoint(words(name))
         return (
             []
             if is_count and not declared
@@ -94,12 +92,12 @@ def chosen_grades(
                 "An order names each grade once, lowest first, such as mild,moderate,severe (--order)."
             )
         missing = [word for key, word in spelt.items() if key not in map(word_key, grades)]
-        if _holds_words(cells, numbers) and not is_whole_order(cells, grades):
+        if holds_words(cells, numbers) and not is_whole_order(cells, grades):
             raise InputError(
                 f"{name!r} also holds {listed(map(repr, missing))}. Put every grade in the order (--order)."
             )
     elif not (grades := proposed_grades(name, cells, numbers, declared)):
-        if _holds_words(cells, numbers):
+        if holds_words(cells, numbers):
             raise InputError(
                 f"The order of {listed(map(repr, spellings(cells).values()))} is not known. "
                 "Give it, lowest first (--order)."
@@ -115,7 +113,7 @@ def chosen_grades(
 
 def is_whole_order(cells: pd.Series, order: Sequence[str]) -> bool:
     """Whether the words that it lacks are so rare that they may be typos."""
-    counts = _counts(cells)
+    counts = word_counts(cells)
     lacking = counts[~counts.index.map(word_key).isin(list(map(word_key, order)))]
     return len(order) > 1 and lacking.sum() <= (1 - _ON_THE_SCALE) * counts.sum()
 
@@ -128,13 +126,15 @@ def could_be_grades(cells: pd.Series) -> bool:
     )
 
 
-def _holds_words(cells: pd.Series, numbers: np.ndarray) -> bool:
+def holds_words(cells: pd.Series, numbers: np.ndarray) -> bool:
     return bool(
-        np.isfinite(numbers).sum() < len(cells) / 2 and np.isfinite(numbers).sum() < _counts(cells).sum() / 2
+        np.isfinite(numbers).sum() < len(cells) / 2
+        and np.isfinite(numbers).sum() < word_counts(cells).sum() / 2
     )
 
 
-def _counts(cells: pd.Series) -> pd.Series:
+def word_counts(cells: pd.Series) -> pd.Series:
+    """Of each spelling that is no blank, the commonest first."""
     counts = cells.dropna().astype("str").value_counts()
     return counts[[not is_missing(text) or word_key(text) == "none" for text in counts.index]]
 
@@ -142,7 +142,7 @@ def _counts(cells: pd.Series) -> pd.Series:
 def spellings(cells: pd.Series) -> dict[str, str]:
     """Each word's commonest spelling, by its key. The commonest word comes first."""
     found: dict[str, str] = {}
-    for text in _counts(cells).index:
+    for text in word_counts(cells).index:
         found.setdefault(word_key(text), text.strip())
     return found
 
@@ -150,7 +150,7 @@ def spellings(cells: pd.Series) -> dict[str, str]:
 def _of_words(name: str, cells: pd.Series) -> list[str]:
     if cells.nunique() > 5 * MOST_GRADES:
         return []
-    spelt, counts = spellings(cells), _counts(cells)
+    spelt, counts = spellings(cells), word_counts(cells)
     counts = counts.groupby(counts.index.map(word_key)).sum()
     scales = [*_SCALES, *[_LETTERS] * (not _MARKS.isdisjoint(words(name)))]
     orders = [{word: (step, word) for step, same in enumerate(scale) for word in same} for scale in scales]

@@ -4,8 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from rnf_core.base.labels import precision, ranked, robust_spread
+from rnf_core.schema.levels import category_codes
 
 _FEWEST_ROWS, _SAMPLE_ROWS, _LINES_TRIED = 20, 1_000, 24
 _SCREENED_ROWS, _SCREENED_COLUMNS = 300, 5
@@ -45,6 +47,15 @@ def find_copy(labels: np.ndarray, values: np.ndarray, agreement: float = _AGREEM
                 agrees = np.abs(slope * curved + intercept - values) <= _JUST_PAST * tolerance
                 return Copy(back((values - intercept) / slope), ~agrees & ~np.isnan(labels + values))
     return None
+
+
+def renames_classes(classes: np.ndarray, cells: pd.Series) -> bool:
+    """Whether the column has one value for each class and no other, as a class's code has."""
+    if cells.iloc[:_SAMPLE_ROWS].nunique() > 2 * pd.Series(classes).nunique():
+        return False
+    codes = category_codes(cells)
+    pairs = pd.DataFrame({"class": classes, "code": np.where(codes < 0, np.nan, codes)}).dropna()
+    return len(pairs) >= _FEWEST_ROWS and set(pairs.nunique()) == {len(pairs.drop_duplicates())} != {1}
 
 
 def copies_in(matrix: np.ndarray, labels: np.ndarray) -> list[int]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -12,11 +13,12 @@ from rnf_core.io.cells.numbers import NumberColumn, is_missing
 from rnf_core.io.cells.spelling import NumberCells, Writer
 from rnf_core.io.cells.style import NumberStyle
 from rnf_core.schema.angles import FULL_TURN, is_angle
+from rnf_core.schema.classes import class_key, class_keys
 from rnf_core.schema.grades import word_key
 from rnf_core.schema.roles import Column, Role
 
-GRADE = "grade"
-KINDS = ("number", GRADE)
+GRADE, CLASS = "grade", "class"
+KINDS = ("number", GRADE, CLASS)
 
 
 class LabelType(NumberCells):
@@ -27,11 +29,11 @@ class LabelType(NumberCells):
     """
 
     name = "number"  # it is stored with an audit, and `--role LABEL=name` chooses it
+    kind = "number"  # one of KINDS
     description = ""  # the Data page gives it beside the label
     period: float | None = None  # where the values wrap round
     model = "rnf_core.detect.calibrated.passes:LinearFit"  # what the calibrated detector fits
     values: Sequence[float] = ()  # all that a label can be, lowest first, where those are few
-    words: Sequence[str] = ()  # what the file writes for each of them, unless that is the number
 
     def recognises(self, name: str, cells: pd.Series, numbers: np.ndarray) -> bool:
         """Whether a column is of this type. `numbers` are its cells read as numbers, less missing codes."""
@@ -47,8 +49,18 @@ class LabelType(NumberCells):
         return gaps if period is None else (gaps + period / 2) % period - period / 2
 
     @property
-    def kind(self) -> str:
-        return GRADE if self.values else "number"
+    def is_class(self) -> bool:
+        return self.kind == CLASS
+
+    def merged(self, labels: np.ndarray) -> np.ndarray:
+        """With one value for all the spellings of a class."""
+        return labels
+
+    def places(self, labels: np.ndarray) -> np.ndarray:
+        """Each label's place among the `values`, or −1."""
+        values = np.array(self.values)
+        at = np.searchsorted(values, labels - 1e-9).clip(max=len(values) - 1)
+        return np.where(np.abs(values[at] - labels) < 2e-9, at, -1)
 
     def show(self, value: float) -> str:
         """For a sentence."""
@@ -90,7 +102,7 @@ class Angle(LabelType):
 class Grade(LabelType):
     """Numbers stand for themselves, and words for 1, 2, 3 and so on."""
 
-    name, model = GRADE, "rnf_core.detect.calibrated.ordinal:OrdinalFit"
+    name, kind, model = GRADE, GRADE, "rnf_core.detect.calibrated.ordinal:OrdinalFit"
 
     def __init__(self, grades: Sequence[str]) -> None:
         numbers = pd.to_numeric(pd.Series(grades, dtype=object), errors="coerce")
@@ -119,6 +131,51 @@ class Grade(LabelType):
         return str(self.spelt(np.array(value)))
 
 
+class Classes(Grade):
+    """Values with no order. Each spelling has a value of its own, so that it can be repaired."""
+
+    name, kind, model = CLASS, CLASS, "rnf_core.detect.classes.fit:ClassFit"
+    writes_padding = True
+
+    def __init__(self, names: Sequence[str]) -> None:
+        super().__init__(names)
+        self._keys = class_keys(self.words) or list(map(str, self.values))
+        self._first = dict(zip(self._keys[::-1], self.values[::-1], strict=True))
+        self.description = f"one of {len(self._first):,} classes"
+
+    def merged(self, labels: np.ndarray) -> np.ndarray:
+        places = self.places(labels)
+        return np.where(places < 0, labels, np.array([self._first[key] for key in self._keys])[places])
+
+    def difference(self, values: np.ndarray, others: np.ndarray | float) -> np.ndarray:
+        return np.sign(np.abs(self.merged(np.asarray(values)) - self.merged(np.asarray(others))))
+
+    def show(self, value: float) -> str:
+        return repr(self.words[int(value) - 1]) if self.words else shown(value)
+
+    def read(self, cells: pd.Series, decimal: str | None) -> NumberColumn:
+        if not self.words:
+            return super().read(cells, decimal)
+        codes, texts = pd.factorize(cells.astype("str").fillna(""))
+        exact = dict(zip(self.words, self.values, strict=True))
+        keys = (
+            class_keys([self.words[0], self.words[-1], text])[-1]
+            if len(self._first) == 2
+            else class_key(text)
+            for text in texts
+        )
+        values = np.array(
+            [exact.get(text, self._first.get(key, np.nan)) for text, key in zip(texts, keys, strict=True)]
+        )
+        return NumberColumn(
+            values[codes], (np.isnan(values) & np.array([*map(is_missing, texts)], dtype=bool))[codes]
+        )
+
+    def style(self, cells: pd.Series, decimal: str) -> NumberStyle:
+        style = replace(super().style(cells, decimal), grades=sorted(self._first.values()), is_class=True)
+        return replace(style, words={"False": 0.0, "True": 1.0}) if cells.dtype.kind == "b" else style
+
+
 NUMBER = LabelType()
 LABEL_TYPES = {each.name: each for each in (NUMBER, Angle())}
 
@@ -133,5 +190,10 @@ def recognised_type(name: str, cells: pd.Series, numbers: np.ndarray) -> LabelTy
 def type_of_label(columns: Sequence[Column]) -> LabelType:
     label = next((column for column in columns if column.role is Role.LABEL), None)
     if label is not None and label.grades:
-        return Grade(label.grades)
+        return _with_values(label.label_type, tuple(label.grades))
     return registered(LABEL_TYPES, label.label_type if label else NUMBER.name, "label type")
+
+
+@lru_cache(maxsize=16)
+def _with_values(name: str, values: tuple[str, ...]) -> Grade:
+    return Classes(values) if name == CLASS else Grade(values)

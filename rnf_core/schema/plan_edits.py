@@ -47,11 +47,12 @@ def _with_roles(plan: Plan, chosen: dict[str, str]) -> Plan:
     def having(role: Role) -> tuple[str, ...]:
         return tuple(name for name in chosen if chosen[name] == role)
 
-    apart = (Role.IGNORED, Role.GROUP, Role.PREDICTIONS)
+    is_single = len(having(Role.PREDICTIONS)) == 1  # classes may have a column each
+    apart = (Role.IGNORED, Role.GROUP, *[Role.PREDICTIONS] * is_single)
     return replace(
         plan,
         ignore=having(Role.IGNORED),
         group=next(iter(having(Role.GROUP)), None),
-        predictions=next(iter(having(Role.PREDICTIONS)), None),
+        predictions=having(Role.PREDICTIONS)[0] if is_single else None,
         roles={name: str(role) for name, role in chosen.items() if role not in apart},
     )

@@ -77,7 +77,7 @@ class Column:
     codes: Sequence[float] = ()  # values of a number column that stand for "unknown"
     copies_label: bool = False  # it was left out for that
     day_first: bool | None = None  # of a date. None, in older audits, is whatever a cell proves
-    grades: Sequence[str] = ()  # of a label that is a grade, lowest first
+    grades: Sequence[str] = ()  # of a label that is a grade, lowest first; or its classes
     text_model: str | None = None  # of a text or a molecule. None, in older audits, is the classical one
     names_items: bool = False  # of a text that recurs because several people rated it
 

@@ -10,15 +10,16 @@ from rnf_core.base.errors import InputError, listed
 from rnf_core.io.cells.numbers import NumberColumn, read_numbers
 from rnf_core.io.table import Table, find_column, find_columns
 from rnf_core.schema.angles import is_angle
+from rnf_core.schema.classes import chosen_classes, could_be_codes, look_unordered, proposed_classes
 from rnf_core.schema.dates import date_order
-from rnf_core.schema.grades import chosen_grades, proposed_grades
-from rnf_core.schema.label_copies import find_copy
+from rnf_core.schema.grades import chosen_grades, holds_words, proposed_grades
+from rnf_core.schema.label_copies import find_copy, renames_classes
 from rnf_core.schema.label_types import (
+    CLASS,
     GRADE,
     KINDS,
     LABEL_TYPES,
     NUMBER,
-    Grade,
     recognised_type,
     type_of_label,
 )
@@ -59,7 +60,7 @@ class Plan:
     decimal: str | None = None
     predictions: str | None = None
     kind: str | None = None  # of the label. None leaves it to be proposed
-    order: Sequence[str] = ()  # its grades, lowest first
+    order: Sequence[str] = ()  # its grades, lowest first; or the classes that come before the rest
     text_model: str | None = None
 
 
@@ -113,7 +114,8 @@ def assign_roles(survey: Survey, plan: Plan, *, has_matrix: bool = False) -> lis
         _with_type(_as_chosen(c, chosen.get(c.name)), c, survey, typed.get(c.name)) for c in survey.columns
     ]
     columns = [
-        _with_grades(c, survey, plan, typed.get(c.name)) if c.role is Role.LABEL else c for c in columns
+        _with_kind(c, survey, plan, typed.get(c.name), columns) if c.role is Role.LABEL else c
+        for c in columns
     ]
     survey = with_label_read(survey, columns, plan.decimal)
     columns = [_with_date_order(column, survey, typed.get(column.name)) for column in columns]
@@ -183,14 +185,19 @@ def _choices(names: Sequence[str], plan: Plan) -> dict[str, str]:
     chosen = {each: role for name, role in plan.roles.items() for each in find_columns(names, name)}
     label = find_column(names, plan.label)
     for name, role in chosen.items():
-        if role not in (*SETTABLE_ROLES, Role.IMAGE, *(LABEL_TYPES if name == label else ())):
+        if role not in (
+            *SETTABLE_ROLES,
+            Role.IMAGE,
+            Role.PREDICTIONS,
+            *(LABEL_TYPES if name == label else ()),
+        ):
             raise InputError(f"{role!r} is not a role. Choose one of {listed(SETTABLE_ROLES, 20)}.")
     chosen |= {name: Role.DATE for name, role in chosen.items() if role in DATE_ORDERS}
     chosen |= {each: Role.IGNORED for name in plan.ignore for each in find_columns(names, name)}
     if plan.group is not None:
         chosen[find_column(names, plan.group)] = Role.GROUP
     if plan.predictions is not None:
-        chosen[find_column(names, plan.predictions)] = Role.PREDICTIONS
+        chosen |= dict.fromkeys(find_columns(names, plan.predictions), Role.PREDICTIONS)
     if chosen.get(label) in (Role.GROUP, Role.PREDICTIONS, Role.IMAGE, Role.SOURCE, Role.SUBJECT, TIME):
         raise InputError(
             f"{label!r} cannot be both the label and the {chosen[label]}. Choose another column."
@@ -204,7 +211,10 @@ def _choices(names: Sequence[str], plan: Plan) -> dict[str, str]:
 def _as_chosen(column: Column, choice: str | None) -> Column:
     if choice is None:
         return column
-    if (choice == Role.VECTOR) != (column.role is Role.VECTOR) and choice != Role.IGNORED:
+    if (choice == Role.VECTOR) != (column.role is Role.VECTOR) and choice not in (
+        Role.IGNORED,
+        Role.PREDICTIONS,
+    ):
         holds = "holds lists" if column.role is Role.VECTOR else "does not hold lists of numbers"
         raise InputError(f"{column.name!r} {holds}, so it cannot be a {choice}. Choose another column.")
     if choice == TIME:
@@ -229,26 +239,45 @@ def _with_type(column: Column, surveyed: Column, survey: Survey, choice: str | N
     )
 
 
-def _with_grades(label: Column, survey: Survey, plan: Plan, role: str | None) -> Column:
-    """A label is proposed as a grade only if nothing else was asked for or recognised."""
+def _with_kind(
+    label: Column, survey: Survey, plan: Plan, role: str | None, others: Sequence[Column]
+) -> Column:
+    """A label is proposed as a grade or a class only if nothing else was asked for or recognised."""
     if plan.kind not in (None, *KINDS):
-        raise InputError(f"{plan.kind!r} is not a kind of label. Choose {' or '.join(KINDS)}.")
+        raise InputError(f"{plan.kind!r} is not a kind of label. Choose one of {listed(KINDS)}.")
     if plan.order and plan.kind == NUMBER.name:
         raise InputError("Only a grade has an order. Leave it out, or choose the kind grade (--kind).")
     name = label.name
-    cells, numbers, declared = survey.cells[name], survey.numbers[name].values, survey.orders.get(name, ())
+    cells, read, declared = survey.cells[name], survey.numbers[name], survey.orders.get(name, ())
+    are_several = sum(column.role is Role.PREDICTIONS for column in others) > 1  # as only classes have
+    if plan.kind == CLASS or (are_several and not plan.kind and not plan.order):
+        return with_values(label, CLASS, chosen_classes(name, cells, read, plan.order))
     if plan.kind == GRADE or plan.order:
-        grades = chosen_grades(name, cells, numbers, plan.order, declared)
-    elif (
-        plan.kind
-        or role
-        or label.label_type != NUMBER.name
-        or not (grades := proposed_grades(name, cells, numbers, declared))
-    ):
+        return with_values(label, GRADE, chosen_grades(name, cells, read.values, plan.order, declared))
+    if plan.kind or role or label.label_type != NUMBER.name:
         return label
-    return replace(
-        label, label_type=GRADE, grades=grades, reason=f"{_CHOSEN[Role.LABEL]}: {Grade(grades).description}"
+    grades = proposed_grades(name, cells, read.values, declared)
+    is_ordered = bool(grades) and (
+        declared or holds_words(cells, read.values) or getattr(cells.dtype, "ordered", False)
     )
+    if not is_ordered and (classes := proposed_classes(name, cells, read)):
+        return with_values(label, CLASS, classes)
+    measured = [survey.numbers[c.name].values for c in others if c.role is Role.NUMBER]
+    if (
+        not is_ordered
+        and measured
+        and could_be_codes(read.values)
+        and look_unordered(read.values, np.column_stack(measured))
+    ):
+        return with_values(label, CLASS, chosen_classes(name, cells, read))
+    return with_values(label, GRADE, grades)
+
+
+def with_values(label: Column, kind: str, values: Sequence[str]) -> Column:
+    if not values:
+        return label
+    label = replace(label, label_type=kind, grades=values)
+    return replace(label, reason=f"{_CHOSEN[Role.LABEL]}: {type_of_label([label]).description}")
 
 
 def _with_date_order(column: Column, survey: Survey, choice: str | None) -> Column:
@@ -264,6 +293,17 @@ def _without_copies(
     """A copy that differs on some rows still tells of those: `explain/disagreements.py` hears it."""
     labels = survey.numbers[next(c.name for c in columns if c.role is Role.LABEL)].values
     features = [column for column in columns if column.role in FEATURE_ROLES]
+    if (label_type := type_of_label(columns)).is_class:
+        classes = label_type.merged(labels)
+        return [
+            _as_copy(c)
+            if c in features
+            and c.name not in chosen
+            and c.role in (Role.NUMBER, Role.CATEGORY)
+            and renames_classes(classes, survey.cells[c.name])
+            else c
+            for c in columns
+        ]
     copies = {
         c.name: copy
         for c in features
@@ -272,10 +312,11 @@ def _without_copies(
     }
     if len(copies) == len(features) and not has_matrix:  # with nothing else to go on, such a one is used
         copies = {name: copy for name, copy in copies.items() if not copy.differs.any()}
-    return [
-        replace(c, role=Role.IGNORED, reason=_COPY, codes=(), copies_label=True) if c.name in copies else c
-        for c in columns
-    ]
+    return [_as_copy(c) if c.name in copies else c for c in columns]
+
+
+def _as_copy(column: Column) -> Column:
+    return replace(column, role=Role.IGNORED, reason=_COPY, codes=(), copies_label=True)
 
 
 def _with_proposals(survey: Survey, columns: Sequence[Column], chosen: Mapping[str, str]) -> list[Column]:

@@ -19,6 +19,7 @@ from rnf_core.review.agreement import outcomes
 from rnf_core.review.decisions import Action, Via, described, standing
 from rnf_core.review.stopping import called_real
 from rnf_core.schema.roles import Role
+from rnf_core.screens.classes import class_pairs, contrasted_classes, typical_of
 from rnf_core.store.row_names import row_names, row_places
 from rnf_core.store.saved import SavedAudit
 
@@ -75,9 +76,7 @@ def cards(audit: SavedAudit, ranking: Ranking, rows: list[int], hidden: Collecti
                 "direction": direction,
                 "error_kind": fact["error_kind"],
                 "cells": _other_cells(audit, row, fact.get("cells")),
-                "chances": [None if np.isnan(p) else round(p, 3) for p in ranking.grade_chances(row)]
-                if style.grades
-                else [],
+                "chances": _chances(ranking, row, style),
             }
             if "label" in numbers:
                 card["probability"] = fact.get("probability")
@@ -151,6 +150,7 @@ def details(
                 "row": row,
                 "values": own,
                 "history": None if is_blind else _history(audit, row),
+                "typical": _typical(audit, row) if audit.style.is_class and not is_blind else [],
                 "similar": [
                     {"name": name, **labels[r], "values": v[:3], "picture": data_uri(p)}
                     for r, name, v, p in similar
@@ -168,6 +168,49 @@ def details(
             }
         )
     return result
+
+
+def _chances(ranking: Ranking, row: int, style: NumberStyle) -> list[list[float]]:
+    """Each grade, or each of the likeliest classes, with its chance."""
+    found = (
+        ranking.class_chances(row)
+        if style.is_class
+        else zip(style.grades, ranking.grade_chances(row), strict=False)
+    )
+    return [
+        [value, round(chance, 3)] for value, chance in found if value in style.grades and not np.isnan(chance)
+    ]
+
+
+def _typical(audit: SavedAudit, row: int) -> list[Card]:
+    """Rows of the given class, and of its rival."""
+    ranking, sides = audit.chosen_ranking(), []
+    for value in contrasted_classes(ranking, row):
+        rows, (given, suggested) = (
+            typical_of(audit, value, row),
+            class_pairs(ranking, np.array([row])).iloc[0],
+        )
+        shown = zip(
+            row_names(audit, rows),
+            _cells(audit, rows, _ON_A_CARD, blind=False),
+            audit.pictures(rows),
+            strict=True,
+        )
+        sides.append(
+            {
+                "name": audit.style.show(value),
+                "role": "given"
+                if value == given
+                else "suggested"
+                if value == suggested
+                else "next likeliest",
+                "rows": [
+                    {"name": name, "values": values, "picture": data_uri(picture)}
+                    for name, values, picture in shown
+                ],
+            }
+        )
+    return sides
 
 
 def _other_cells(audit: SavedAudit, row: int, text: object) -> list[list[str]]:

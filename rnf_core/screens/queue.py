@@ -14,6 +14,7 @@ from rnf_core.explain.similar import copy_groups
 from rnf_core.review.agreement import outcomes
 from rnf_core.review.decisions import ELSEWHERE, FIRM, Action, Via, standing
 from rnf_core.review.stopping import called_real, half_repaired, queue_order
+from rnf_core.screens.classes import class_pairs
 from rnf_core.store.audit_database import AuditDatabase, read_log
 from rnf_core.store.saved import SavedAudit
 
@@ -39,6 +40,7 @@ class View:
     show: str = Show.RANKED
     direction: str = ""
     band: Sequence[float] | None = None
+    pair: Sequence[float] | None = None  # a given class and a suggested one
     reason: str = ""
     decision: str = ""  # an action, or UNDECIDED
     first: int | None = None  # a row that was asked for, and leads whatever the rest says
@@ -56,8 +58,12 @@ def view_rows(
     if view.direction:
         rows = rows[np.array(ranking.directions(rows), dtype=str) == view.direction]
     if view.band:
-        labels = ranking.column("label")[rows]
+        labels = ranking.label_type.merged(ranking.column("label")[rows])
         rows = rows[(view.band[0] <= labels) & (labels <= view.band[1])]
+    if view.pair:
+        rows = rows[
+            (class_pairs(ranking, rows) == view.pair).all(axis=1) & (ranking.ranks[rows] <= ranking.suspects)
+        ]
     if view.reason:
         rows = rows[(ranking.rows["error_kind"] == view.reason).to_numpy()[rows]]
     verdicts, tolerance = standing(log), audit.team.tolerance

@@ -12,6 +12,7 @@ from rnf_core.explain.ranking import Ranking
 from rnf_core.review.decisions import ELSEWHERE, VERDICTS, Action, Via, standing
 from rnf_core.review.tally import Tally
 from rnf_core.review.usual_values import usual_range
+from rnf_core.screens.classes import confusion_matrix
 from rnf_core.screens.queue import Show, View, own_verdicts, taken_rows
 from rnf_core.store.saved import SavedAudit
 
@@ -26,6 +27,8 @@ def opening(audit: SavedAudit, log: pd.DataFrame, view: View, rows: np.ndarray, 
     undecided = np.flatnonzero(~np.isin(rows[: len(mine) + 1], mine["row"]))
     bands: list[Message] = next((c.figures["bands"] for c in ranking.checks if "bands" in c.figures), [])
     typos = ranking.rows["error_kind"].iloc[ranking.suspect_rows[:_SEARCHED_FOR_REASONS]]
+    if is_class := ranking.label_type.is_class:  # a row may be ambiguous, or fit no class, and be no suspect
+        typos = ranking.rows["error_kind"].drop_duplicates()
     if audit.team.blind:  # both tell of the labels
         bands, typos = [], typos.iloc[:0]
     taken_suspects = taken[ranks[taken] <= ranking.suspects]
@@ -40,6 +43,7 @@ def opening(audit: SavedAudit, log: pd.DataFrame, view: View, rows: np.ndarray, 
         "style": asdict(audit.style),
         "limits": usual_range(ranking),
         "bands": [[band["from"], band["to"], _band_name(audit, band)] for band in bands],
+        "confusions": confusion_matrix(ranking) if is_class and not audit.team.blind else None,
         "reasons": sorted(set(typos) - {""}),
         "lists": {
             Show.SPOT_CHECK: bool(audit.state.spot_check),

@@ -75,7 +75,7 @@ class ReviewBackend:
         view = self._new_view(log, request["open"]) if "open" in request else View(**request["view"])
         ranking, team = audit.chosen_ranking(view.run), audit.team
         if team.blind:  # a list that is narrowed by the labels would give them away
-            view = replace(view, direction="", band=None, reason="")
+            view = replace(view, direction="", band=None, pair=None, reason="")
         splits = team.overlap is not None and not self.only_looks
         if "open" in request or pages or splits:
             rows = view_rows(audit, log, view, self.reviewer, self.only)

@@ -42,7 +42,8 @@ class Digest:
         points = overview.points
         return {
             "label": self._audit.origin.label,
-            "words": list(self._audit.label_type.words),
+            "words": overview.names,
+            "isClass": self._audit.label_type.is_class,
             "rows": overview.rows,
             "chosen": overview.chosen,
             "asGood": overview.as_good,

@@ -40,6 +40,10 @@ def record(
     confirm: the user has been asked about unusual values, and means them.
     """
     lines, rows = list(decisions), audit.run.rows
+    has_values = any(line.value is not None for line in lines)
+    allowed = (
+        set(scale.values) if has_values and ((scale := audit.label_type).words or scale.is_class) else ()
+    )
     for line in lines:
         if (
             isinstance(line.row, bool)
@@ -47,10 +51,8 @@ def record(
             or not 0 <= line.row < rows
         ):
             raise RefusedError(f"There is no row {line.row!r}. Give positions from 0 to {rows - 1:,}.")
-        if line.value is not None and (scale := audit.label_type).words and line.value not in scale.values:
-            raise RefusedError(
-                f"{line.value!r} is not a grade. Give one of {listed(scale.words, len(scale.words))}."
-            )
+        if line.value is not None and allowed and line.value not in allowed:
+            raise RefusedError(audit.style.refusal(line.value))
         if line.cells and (problem := cells_problem(audit, line.action, line.cells)):
             raise RefusedError(problem)
     names = reviewer_names(audit, [line.reviewer for line in lines])

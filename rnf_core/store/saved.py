@@ -15,6 +15,7 @@ import numpy as np
 import pandas as pd
 
 from rnf_core.base.errors import InputError
+from rnf_core.detect.causes.cause import respelt
 from rnf_core.explain.ranking import Ranking
 from rnf_core.features.cache import CACHE_FILE, ContentCache
 from rnf_core.features.dataset import Dataset
@@ -26,7 +27,7 @@ from rnf_core.review.agreement import Team, as_it_counts, outcomes
 from rnf_core.review.causes import CauseState, after_decisions, cause_states
 from rnf_core.review.decisions import Action, other_cells
 from rnf_core.review.tally import Tally, tally
-from rnf_core.schema.label_types import NUMBER, Grade, LabelType, type_of_label
+from rnf_core.schema.label_types import LabelType, type_of_label
 from rnf_core.store import codec, contents
 from rnf_core.store.audit_database import AuditDatabase
 from rnf_core.store.damage import DamageError, reading
@@ -273,13 +274,9 @@ def _style(folder: Path, stamp: object) -> NumberStyle:
 def _ranking(folder: Path, run: str, stamp: object) -> Ranking:
     audit = SavedAudit("", folder)
     stored = audit._run(run)
-    # Only a grade changes how a ranking reads, so a plugin's audit is listed without the plugin.
-    grades = next(
-        (column.grades for column in audit._encoding(stored.encoding).columns if column.grades), None
-    )
-    return replace(
-        contents.read_ranking(stored, audit._read_now), label_type=Grade(grades) if grades else NUMBER
-    )
+    # Only grades and classes change how a ranking reads, so a plugin's audit is listed without the plugin.
+    with_values = [column for column in audit._encoding(stored.encoding).columns if column.grades]
+    return replace(contents.read_ranking(stored, audit._read_now), label_type=type_of_label(with_values))
 
 
 class Reviewed(NamedTuple):
@@ -294,7 +291,11 @@ def reviewed(audit: SavedAudit) -> Reviewed:
     dataset, outcomes = audit.dataset, audit.outcomes().reindex(range(len(audit.labels)))
     trusted = outcomes["action"].isin([Action.KEEP, Action.CORRECT]).to_numpy()
     is_removed = (outcomes["action"] == Action.REMOVE).to_numpy()
-    labels = outcomes["value"].fillna(pd.Series(dataset.labels)).to_numpy(dtype=float)
+    labels = (
+        outcomes["value"]
+        .fillna(pd.Series(respelt(dataset.labels, audit.chosen_ranking().causes)))
+        .to_numpy(dtype=float)
+    )
     # A source that is wrong as a whole would teach the models that its mistake is right.
     left_out = is_removed | (audit.chosen_ranking().by_cause & ~trusted)
     rows = np.flatnonzero(~np.isnan(dataset.labels) & ~left_out)

@@ -77,7 +77,11 @@ class Scored:
         )
         run = writing.new_run(prepared.inputs.without_paths(source.name), self.settings, "", ranking, answers)
         files = contents.write_prepared(folder, prepared) + contents.write_ranking(folder, run.id, ranking)
-        state = State(run.id, None if gamma is None else float(gamma), Team.for_labels(dataset.labels))
+        state = State(
+            run.id,
+            None if gamma is None else float(gamma),
+            Team(0.0) if dataset.label_type.is_class else Team.for_labels(dataset.labels),
+        )
         values = {
             **codec.encode_origin(origin),
             **codec.encode_encoding(writing.encoding_of("", dataset)),

@@ -1,7 +1,9 @@
 """Which decisions hold for a later version of the rows, and what has changed."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from enum import StrEnum
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -51,7 +53,9 @@ def carried_lines(
     ]
 
 
-def comparison(old: Side, new: Side, match: Match, outcomes: pd.DataFrame) -> pd.DataFrame:
+def comparison(
+    old: Side, new: Side, match: Match, outcomes: pd.DataFrame, show: Callable[[float], str]
+) -> pd.DataFrame:
     """A line for each row that differs or has a decision. `outcomes` are the earlier version's."""
     earlier, rows = match.earlier, np.arange(len(new.labels))
     is_matched = earlier >= 0
@@ -81,7 +85,8 @@ def comparison(old: Side, new: Side, match: Match, outcomes: pd.DataFrame) -> pd
     table = pd.concat([frames[change].assign(change=str(change)) for change in Change], ignore_index=True)
     later, before = table["row"].to_numpy(int), table["previous_row"].to_numpy(int)
     decided = {
-        row: described(action, value) for row, action, value in outcomes[["action", "value"]].itertuples()
+        row: described(action, value, show)
+        for row, action, value in outcomes[["action", "value"]].itertuples()
     }
     return pd.DataFrame(
         {
@@ -119,7 +124,7 @@ def set_aside(ranking: Ranking, outcomes: pd.DataFrame) -> Ranking:
         if name in rows:
             rows.loc[settled.index, name] = nothing
     rows.loc[ranking.order[ranking.scored :], ["score", "noise"]] = np.nan
-    said = map(described, settled["action"], settled["value"])
+    said = map(partial(described, show=ranking.label_type.show), settled["action"], settled["value"])
     rows.loc[settled.index, "remark"] = [f"Decided in an earlier version: {each}." for each in said]
     count = ranking.count - int(ranking.removed[settled.index].sum())
     return replace(ranking, rows=rows, count=count, error_interval=interval)

@@ -10,6 +10,8 @@ from rnf_core.base.errors import InputError, listed
 from rnf_core.io.cells.numbers import read_numbers
 from rnf_core.io.table import find_column
 from rnf_core.schema.grades import word_key
+from rnf_core.schema.label_types import CLASS
+from rnf_core.schema.plan_edits import spelt_exactly
 from rnf_core.schema.survey import Plan
 from rnf_core.store.row_names import chosen_key
 from rnf_core.store.saved import SavedAudit
@@ -22,7 +24,10 @@ def inherited_plan(
     previous: SavedAudit, cells: pd.DataFrame, given: Plan, key: str | None
 ) -> tuple[Plan, str | None]:
     """The earlier choices for the columns that are still there, under those given now; and the key."""
-    before, names = previous.run.inputs.plan, shared_names(previous.cells, cells)
+    before, names = (
+        spelt_exactly(previous.run.inputs.plan, list(previous.cells)),
+        shared_names(previous.cells, cells),
+    )
     label, earlier_label = find_column(cells.columns, given.label), previous.origin.label
     if names.get(earlier_label, label) != label:
         raise InputError(
@@ -54,6 +59,14 @@ def inherited_plan(
 
 def _scale(previous: SavedAudit, given: Plan) -> tuple[str | None, Sequence[str]]:
     """The label's kind and order. Decisions hold a word as its place, so the earlier order stays."""
+    if previous.label_type.is_class and (previous.label_type.words or not (given.kind or given.order)):
+        if given.order or given.kind not in (None, CLASS):
+            raise InputError(
+                f"{previous.name!r} audited classes. Keep that kind, or leave the previous audit out."
+            )
+        # Among two classes that are numbers, any other is still a stray.
+        is_open = not previous.label_type.words and len(previous.label_type.values) == 2
+        return previous.run.inputs.plan.kind if is_open else CLASS, previous.label_type.words
     if words := previous.label_type.words:
         if given.order and list(map(word_key, given.order)) != list(map(word_key, words)):
             raise InputError(

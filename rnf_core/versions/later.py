@@ -147,7 +147,7 @@ def _scored(
     matched = match_versions(previous, prepared, key)
     sides = matched.old, matched.new, matched.match
     decisions = carried_lines(log, previous.database.log(), *sides)
-    rows = comparison(*sides, previous.outcomes())
+    rows = comparison(*sides, previous.outcomes(), previous.label_type.show)
     lineage = Lineage(previous.name, matched.by, matched.key, rows, previous.id)
 
     dataset, answers = prepared.dataset, _answers(decisions)
@@ -166,7 +166,7 @@ def _scored(
 
 def named_changes(audit: SavedAudit, lineage: Lineage, most: int) -> pd.DataFrame:
     """The comparison's first rows for a person: this version's by name, the earlier one's from 1."""
-    table = lineage.table().head(most)
+    table = lineage.table(audit.label_type).head(most)
     rows = table["row"].dropna().astype(int)
     return table.assign(
         row=pd.Series(row_names(audit, rows), rows.index, dtype="str"),

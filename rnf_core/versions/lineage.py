@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from rnf_core.base.wording import counted
+from rnf_core.schema.label_types import LabelType
 from rnf_core.store.damage import reading
 from rnf_core.store.saved import SavedAudit
 from rnf_core.versions.carrying import Change
@@ -41,9 +42,10 @@ class Lineage:
         found = self.rows["change"].value_counts()
         return {str(change): int(found.get(change, 0)) for change in Change}
 
-    def table(self) -> pd.DataFrame:
+    def table(self, label_type: LabelType) -> pd.DataFrame:
         numbers = self.rows[["row", "previous_row"]].astype("Int64")
-        return self.rows.assign(**numbers.mask(numbers < 0))
+        labels = {name: label_type.spelt(self.rows[name].to_numpy()) for name in ("label", "previous_label")}
+        return self.rows.assign(**numbers.mask(numbers < 0), **labels)
 
     def sentence(self) -> str:
         count, means = self.counts, {"key": repr(self.key), "pictures": "their pictures"}

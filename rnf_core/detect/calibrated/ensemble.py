@@ -174,18 +174,18 @@ class Ensemble:
 
     def _user_model(self, scale: LabelScale, target: np.ndarray, weights: np.ndarray) -> Learner:
         problem, folds, predictions = self._problem, self._folds(5), np.empty(len(target))
-        values, labels, copies = _all_features(problem), scale.inverse(target), []
+        values, labels, copies = all_features(problem), scale.inverse(target), []
         for fold in np.unique(folds):
             seen = (folds != fold) & (weights >= min(0.3, np.median(weights[folds != fold])))
             copies.append(fitted_copy(self._model, values[seen], labels[seen], problem.seed))
             predictions[folds == fold] = copies[-1](values[folds == fold])
         return Learner(
             scale.forward(predictions),
-            lambda batch, _: scale.forward(np.mean([copy(_all_features(batch)) for copy in copies], axis=0)),
+            lambda batch, _: scale.forward(np.mean([copy(all_features(batch)) for copy in copies], axis=0)),
         )
 
 
-def _all_features(problem: Problem) -> ModelRows:
+def all_features(problem: Problem) -> ModelRows:
     return ModelRows(joined(problem.features.values, problem.features.words), problem.cells)
 
 

@@ -28,6 +28,7 @@ Terms = Callable[[np.ndarray], np.ndarray]  # of some rows: (rows, grades, terms
 class OrdinalFit:
     def __init__(self, problem: Problem, model: Any) -> None:
         self._problem, self._values = problem, np.array(problem.label_type.values)
+        self._grades = problem.label_type.places
         grades, rng = self._grades(problem.labels), np.random.default_rng(problem.seed)
         self._trusted = np.zeros(len(grades), dtype=bool) if problem.trusted is None else problem.trusted
         is_graded = grades >= 0
@@ -137,11 +138,6 @@ class OrdinalFit:
             evidence,
             lambda rows, values: np.logaddexp(0, self._log_odds(chances[rows], values)),
         )
-
-    def _grades(self, labels: np.ndarray) -> np.ndarray:
-        """Each label's place on the scale, or −1."""
-        at = np.searchsorted(self._values, labels - 1e-9).clip(max=len(self._values) - 1)
-        return np.where(np.abs(self._values[at] - labels) < 2e-9, at, -1)
 
     def _log_odds(self, chances: np.ndarray, labels: np.ndarray) -> np.ndarray:
         grades = self._grades(labels)

@@ -1,7 +1,7 @@
 """One mistake behind many labels."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
@@ -23,6 +23,8 @@ class CauseKind(StrEnum):
     STUCK = "stuck"
     MISALIGNED = "slipped"
     COLUMNS = "columns"
+    CONFUSED = "confused"
+    SPELLING = "spelling"
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +44,11 @@ class Cause:
     def statement(self) -> str:
         """The message without the question that ends it."""
         return re.sub(r"(?<=\.) [^.]*\?$", "", self.message)
+
+    @property
+    def symptom(self) -> str:
+        """The statement without its count of rows."""
+        return re.sub(r", [\d,]+ rows?,", "", self.statement, count=1)
 
     @property
     def subject(self) -> str:
@@ -71,3 +78,13 @@ class Cause:
 
     def summary(self) -> dict[str, Any]:
         return {"id": self.id, "kind": self.kind.value, "message": self.message, "rows": len(self.rows)}
+
+
+def respelt(labels: np.ndarray, causes: Sequence[Cause]) -> np.ndarray:
+    """With each spelling that one of these causes names in place of its class's own."""
+    labels = labels.copy()
+    for cause in sorted(
+        (each for each in causes if each.kind is CauseKind.SPELLING), key=lambda each: each.id
+    ):
+        labels[cause.rows] = cause.repaired
+    return labels

@@ -12,7 +12,7 @@ from rnf_core.detect.causes.finding import FEWEST_OF_A_LEVEL
 from rnf_core.detect.causes.layout import Layout
 from rnf_core.features.dataset import Dataset
 
-_SOURCES, _TIME = "Sources", "Time and order"
+SOURCES, TIME = "Sources", "Time and order"
 
 
 def cause_checks(dataset: Dataset, layout: Layout | None, causes: Sequence[Cause]) -> list[Check]:
@@ -23,15 +23,21 @@ def cause_checks(dataset: Dataset, layout: Layout | None, causes: Sequence[Cause
             else f"under {windows.FEWEST_ROWS} labels are usable"
         )
         return [
-            Check(_SOURCES, "not run", f"No sources were compared, as {why}."),
-            Check(_TIME, "not run", f"No periods were compared, as {why}."),
+            Check(SOURCES, "not run", f"No sources were compared, as {why}."),
+            Check(TIME, "not run", f"No periods were compared, as {why}."),
         ]
-    by_level = [cause for cause in causes if not cause.is_stretch]
-    by_line = [cause for cause in causes if cause.is_stretch]
+    return with_warnings([_sources(dataset, layout), _time(dataset, layout)], causes)
+
+
+def with_warnings(checks: Sequence[Check], causes: Sequence[Cause]) -> list[Check]:
+    """The checks of sources and of time, each replaced by a warning if it found a cause."""
     return [
-        _warning(_SOURCES, by_level) if by_level else _sources(dataset, layout),
-        _warning(_TIME, by_line) if by_line else _time(dataset, layout),
+        _warning(check.name, own) if (own := _found_by(check.name, causes)) else check for check in checks
     ]
+
+
+def _found_by(check: str, causes: Sequence[Cause]) -> list[Cause]:
+    return [c for c in causes if c.is_stretch == (check == TIME) and c.kind is not CauseKind.SPELLING]
 
 
 def checks_after_decisions(
@@ -39,8 +45,8 @@ def checks_after_decisions(
 ) -> list[Check]:
     """A check warns only of the causes that still wait for a decision."""
     revised = {}
-    for name, is_stretch in ((_SOURCES, False), (_TIME, True)):
-        left, done = ([c for c in causes if c.is_stretch == is_stretch] for causes in (waiting, settled))
+    for name in (SOURCES, TIME):
+        left, done = _found_by(name, waiting), _found_by(name, settled)
         if done and left:
             revised[name] = _warning(name, left)
         elif done:
@@ -70,11 +76,11 @@ def _sources(dataset: Dataset, layout: Layout) -> Check:
             few += int((sizes > 0).sum()) - enough
     if compared:
         rest = f" {few:,} more had under {FEWEST_OF_A_LEVEL} labels, too few to compare." if few else ""
-        return Check(_SOURCES, "pass", f"{listed(compared)} were compared, and no mistake stands out.{rest}")
+        return Check(SOURCES, "pass", f"{listed(compared)} were compared, and no mistake stands out.{rest}")
     if layout.groupings:
-        return Check(_SOURCES, "not run", f"No two sources have {FEWEST_OF_A_LEVEL} labels each to compare.")
+        return Check(SOURCES, "not run", f"No two sources have {FEWEST_OF_A_LEVEL} labels each to compare.")
     return Check(
-        _SOURCES,
+        SOURCES,
         "not run",
         "No column says who or what produced the labels. If one does, give it the role source.",
     )
@@ -88,11 +94,11 @@ def _time(dataset: Dataset, layout: Layout) -> Check:
             if dataset.time_name
             else "There is no time column, and the file is sorted by the label."
         )
-        return Check(_TIME, "not run", why)
+        return Check(TIME, "not run", why)
     along = "the file's order, as there is no time column" if line.name is None else repr(line.name)
     kinds = (
         "in other units, shifted, drifting or stuck"
         if CauseKind.DRIFT in line.kinds
         else "in other units or stuck"
     )
-    return Check(_TIME, "pass", f"Along {along}, no stretch stands out as {kinds}.")
+    return Check(TIME, "pass", f"Along {along}, no stretch stands out as {kinds}.")

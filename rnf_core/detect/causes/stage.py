@@ -19,20 +19,21 @@ from rnf_core.detect.causes.pictures import picture
 from rnf_core.detect.causes.search import mostly_in, search
 from rnf_core.detect.causes.units import Resolution
 from rnf_core.detect.causes.windows import FEWEST_ROWS
-from rnf_core.detect.causes.wording import cause_id, message
+from rnf_core.detect.causes.wording import message, place_id
 from rnf_core.features.dataset import Dataset
 
 
 @dataclass(frozen=True)
 class Examination:
-    found: Sequence[tuple[Cause, Finding]]  # largest first
-    real: Sequence[Finding]  # what a reviewer called real
+    causes: Sequence[Cause]  # largest first
     corrected: np.ndarray  # every label with the certain causes corrected; NaN where there is no repair
     checks: Sequence[Check]
+    findings: Sequence[Finding] = ()  # of numbers and grades, one for each cause
+    real: Sequence[Finding] = ()  # what a reviewer called real
 
     @property
-    def causes(self) -> list[Cause]:
-        return [cause for cause, _ in self.found]
+    def found(self) -> list[tuple[Cause, Finding]]:
+        return list(zip(self.causes, self.findings, strict=False))
 
     def corrected_dataset(self, given: Dataset) -> Dataset:
         """With the certain causes repaired, in the label and in the other columns that they touch."""
@@ -67,7 +68,7 @@ def examine(
     labels = _without_codes(dataset.labels)
     known = labels[~np.isnan(labels)]
     if len(known) < FEWEST_ROWS or dataset.label_type.period is not None or not np.ptp(known):
-        return Examination([], [], dataset.labels, cause_checks(dataset, None, []))
+        return Examination([], dataset.labels, cause_checks(dataset, None, []))
     exempt = np.isnan(labels) & ~np.isnan(dataset.labels)
     if trusted is not None:
         exempt |= trusted
@@ -76,7 +77,7 @@ def examine(
         findings = _findings(dataset, layout, labels)
 
     answers = answers or {}
-    ids = [cause_id(finding, answers) for finding in findings]
+    ids = [place_id(finding.kind.value, finding.place, finding.rows, answers) for finding in findings]
     real = [finding for name, finding in zip(ids, findings, strict=True) if answers.get(name)]
     open_ones = {
         name: replace(finding, is_certain=finding.is_certain or name in answers)
@@ -106,7 +107,10 @@ def examine(
         after = corrected if finding.is_certain else repaired(corrected, [finding])
         found.append((_cause(name, finding, dataset, after, exempt), finding))
     found = sorted((pair for pair in found if pair[0].rows.size), key=lambda pair: -len(pair[0].rows))
-    return Examination(found, real, corrected, cause_checks(dataset, layout, [cause for cause, _ in found]))
+    causes = [cause for cause, _ in found]
+    return Examination(
+        causes, corrected, cause_checks(dataset, layout, causes), [each for _, each in found], real
+    )
 
 
 def _findings(dataset: Dataset, layout: Layout, labels: np.ndarray) -> list[Finding]:

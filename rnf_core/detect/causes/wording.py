@@ -17,14 +17,16 @@ _LONGEST_NAME = 40
 _ASK = "Is that real?"
 
 
-def cause_id(finding: Finding, known: Collection[str]) -> str:
+def place_id(kind: str, place: Level | Line, rows: np.ndarray, known: Collection[str]) -> str:
     """A stretch's ends may move when labels are corrected, so it takes a `known` id that nearly fits."""
-    place = finding.place
     level = place if isinstance(place, Level) else place.within
-    parts = [finding.kind.value, *([] if level is None else [_slug(level)])]
+    parts = [
+        kind,
+        *([] if level is None else [slug(f"{level.grouping.name} {level.grouping.levels[level.code]}")]),
+    ]
     if isinstance(place, Level):
         return "-".join(parts)
-    stem, first, last = "-".join([*parts, "rows"]), int(finding.rows.min()), int(finding.rows.max())
+    stem, first, last = "-".join([*parts, "rows"]), int(rows.min()), int(rows.max())
     for match in filter(None, map(STRETCH_ID.fullmatch, sorted(known))):
         start, stop = int(match[2]), int(match[3])
         if match[1] == stem and min(last, stop) - max(first, start) >= 0.7 * max(last - first, stop - start):
@@ -32,15 +34,19 @@ def cause_id(finding: Finding, known: Collection[str]) -> str:
     return f"{stem}-{first}-{last}"
 
 
-def subject_of(finding: Finding, dataset: Dataset) -> str:
-    """Such as "site C" or "day 2024-03-01 to 2024-05-09"."""
-    place = finding.place
+def opening(place: Level | Line, rows: np.ndarray, dataset: Dataset) -> str:
+    """Such as "Site C" or "Day 2024-03-01 to 2024-05-09"."""
+    who = _subject(place, rows, dataset)
+    return who[0].upper() + who[1:]
+
+
+def _subject(place: Level | Line, rows: np.ndarray, dataset: Dataset) -> str:
     if isinstance(place, Level):
         return _level_name(place)
     if place.name is None:
-        span = f"the stretch from row {finding.rows.min()} to {finding.rows.max()}"
+        span = f"the stretch from row {rows.min()} to {rows.max()}"
     else:
-        first, last = (_short(dataset.cells[place.name].iloc[row]) for row in finding.rows[[0, -1]])
+        first, last = (_short(dataset.cells[place.name].iloc[row]) for row in rows[[0, -1]])
         first, last = (re.sub(r"[ T]00:00(:00)?$", "", each) for each in (first, last))
         span = f"{_short(place.name)} {first}" + (f" to {last}" if last != first else "")
     return span if place.within is None else f"{_level_name(place.within)}, {span}"
@@ -49,18 +55,13 @@ def subject_of(finding: Finding, dataset: Dataset) -> str:
 def message(finding: Finding, dataset: Dataset, rows: int) -> str:
     sizes = [f"{_short(name)!r} looks {_too_far(factor)}" for name, factor in finding.companions.items()]
     others = f" In the same rows, {listed(sizes)}." if sizes else ""
-    symptom = f"{_opening(finding, dataset)}, {rows:,} rows, {_symptom(finding, dataset)}."
+    symptom = f"{opening(finding.place, finding.rows, dataset)}, {rows:,} rows, {_symptom(finding, dataset)}."
     return f"{symptom}{others} {_proposal(finding)}"
 
 
 def reason(finding: Finding, dataset: Dataset) -> str:
     """What one of its rows is told."""
-    return f"{_opening(finding, dataset)} {_symptom(finding, dataset)}."
-
-
-def _opening(finding: Finding, dataset: Dataset) -> str:
-    who = subject_of(finding, dataset)
-    return who[0].upper() + who[1:]
+    return f"{opening(finding.place, finding.rows, dataset)} {_symptom(finding, dataset)}."
 
 
 def _symptom(finding: Finding, dataset: Dataset) -> str:
@@ -156,9 +157,8 @@ def _short(text: object) -> str:
     return line if len(line) <= _LONGEST_NAME else f"{line[: _LONGEST_NAME - 1]}…"
 
 
-def _slug(level: Level) -> str:
-    """With a checksum wherever two levels could otherwise read the same."""
-    column, name = level.grouping.name.casefold(), level.grouping.levels[level.code].casefold()
-    slug = re.sub(r"\W+", "-", f"{column} {name}")[:_LONGEST_NAME].strip("-")
-    is_whole = slug == f"{column} {name}".replace(" ", "-")
-    return slug if is_whole else f"{slug}-{zlib.crc32(f'{column} {name}'.encode()) % 16**4:04x}"
+def slug(name: str) -> str:
+    """With a checksum wherever two names could otherwise read the same."""
+    name = name.casefold()
+    plain = re.sub(r"\W+", "-", name)[:_LONGEST_NAME].strip("-")
+    return plain if plain == name.replace(" ", "-") else f"{plain}-{zlib.crc32(name.encode()) % 16**4:04x}"

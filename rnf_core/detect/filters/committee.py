@@ -1,5 +1,6 @@
 """The paper's J weak models, each fitted on one part of the data. RNF and CDF share them."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,9 +20,37 @@ class Committee(NamedTuple):
     notes: list[str]
 
 
-def ask_committee(
-    problem: Problem, *, parts: int, neighbours: int, rounds: int | None, model: Any
+def ask_committee(problem: Problem, **options: Any) -> Committee:
+    return _asked(problem, lambda labels, _: labels.mean(axis=1), **options)
+
+
+def committee_votes(problem: Problem, **options: Any) -> tuple[np.ndarray, np.ndarray, list[str]]:
+    """For classes: each model's support for each row's label, the class with most votes, and the notes."""
+    ballots = []
+
+    def support(labels: np.ndarray, own: np.ndarray) -> np.ndarray:
+        labels = problem.label_type.nearest(labels)
+        ballots.append(labels[: len(problem.labels)])
+        return np.mean(labels == own[:, None], axis=1)
+
+    supports, notes = _asked(problem, support, **options)
+    votes = np.sort(np.hstack(ballots), axis=1)
+    # In a sorted line, the longest run of one class ends where most places lie since the last change.
+    places = np.arange(votes.shape[1])
+    lengths = places - np.maximum.accumulate(np.where(np.diff(votes, prepend=np.nan) != 0, places, 0), axis=1)
+    return supports, votes[np.arange(len(votes)), lengths.argmax(axis=1)], notes
+
+
+def _asked(
+    problem: Problem,
+    summary: Callable[[np.ndarray, np.ndarray], np.ndarray],
+    *,
+    parts: int,
+    neighbours: int,
+    rounds: int | None,
+    model: Any,
 ) -> Committee:
+    """`summary` turns the labels that one model gives each row, and the row's own, into its prediction."""
     values, labels, groups = problem.features.values, problem.labels, problem.groups
     if len(np.unique(groups)) < parts:
         raise InputError(f"There are fewer rows or groups than the {parts} models. Use fewer (--parts).")
@@ -45,10 +74,10 @@ def ask_committee(
         member = splits[round_] == part
         if model is not None:
             rows = ModelRows(values, problem.cells if mirrored is None else None)
-            predicted = fitted_copy(model, rows[member], labels[member], problem.seed)(rows)
+            predicted = fitted_copy(model, rows[member], labels[member], problem.seed)(rows)[:, None]
         else:
-            predicted = labels[_nearest_members(values, member, min(k, member.sum()), shared)].mean(axis=1)
-        predictions[round_, part] = predicted
+            predicted = labels[_nearest_members(values, member, min(k, member.sum()), shared)]
+        predictions[round_, part] = summary(predicted, labels)
     # A mirror image's predictions count as further rounds for its original.
     return Committee(np.concatenate(np.split(predictions, 1 if mirrored is None else 2, axis=2)), notes)
 

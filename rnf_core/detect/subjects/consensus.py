@@ -9,6 +9,7 @@ from rnf_core.models.confusions import Confusions, Ratings
 from rnf_core.models.ridge.basis import basis
 from rnf_core.models.ridge.fit import RidgeFit
 from rnf_core.models.text_ridge import TextRidge
+from rnf_core.models.votes import Votes
 
 _LABELS_PER_CELL = 2  # of a rater's table of confusions. With fewer, only their bias and scatter are learnt
 _FEWEST_ITEMS = 30  # to learn from their features
@@ -23,7 +24,8 @@ def has_consensus(dataset: Dataset) -> bool:
 
 def consensus(dataset: Dataset) -> pd.DataFrame | None:
     """A line for each item, in the file's order: `item`, `consensus`, its `standard_error`, the number of
-    `labels`, and `rate_next`, which is 1 for the item that most needs another. Grades also get a `mean`."""
+    `labels`, and `rate_next`, which is 1 for the item that most needs another. Grades also get a `mean`,
+    and classes have the consensus's `probability` in place of its standard error."""
     subjects, scale = dataset.subjects, dataset.label_type
     if subjects is None or dataset.subject_name is None:
         return None
@@ -31,7 +33,9 @@ def consensus(dataset: Dataset) -> pd.DataFrame | None:
     rows = np.flatnonzero(is_usable & (subjects >= 0))
     if not rows.size or (codes := panel_codes(dataset, rows)) is None:
         return None
-    if scale.values and len(rows) >= _LABELS_PER_CELL * len(scale.values) ** 2 * (codes[1].max() + 1):
+    if scale.is_class:
+        items = _of_classes(dataset, rows, *codes).set_axis(pd.unique(subjects[rows]))
+    elif scale.values and len(rows) >= _LABELS_PER_CELL * len(scale.values) ** 2 * (codes[1].max() + 1):
         items = _of_grades(dataset, rows, *codes).set_axis(pd.unique(subjects[rows]))
     else:
         items = Panel(dataset, rater_column(dataset)).items()
@@ -40,8 +44,24 @@ def consensus(dataset: Dataset) -> pd.DataFrame | None:
             items = items.assign(consensus=scale.spelt(scale.nearest(means)), mean=means)
     names = dataset.level_names(dataset.subject_name)
     items.insert(0, "item", [names[code] for code in items.index])
-    need = items["standard_error"].round(9).rank(method="min", ascending=False).astype(int)
+    need = (
+        (1 - items["probability"] if scale.is_class else items["standard_error"])
+        .round(9)
+        .rank(method="min", ascending=False)
+        .astype(int)
+    )
     return items.assign(rate_next=need).reset_index(drop=True)
+
+
+def _of_classes(dataset: Dataset, rows: np.ndarray, items: np.ndarray, raters: np.ndarray) -> pd.DataFrame:
+    scale = dataset.label_type
+    truth = Votes(
+        Ratings(items, raters, scale.places(scale.merged(dataset.labels[rows]))), len(scale.values)
+    ).truth
+    likeliest = scale.spelt(np.array(scale.values)[truth.argmax(axis=1)])
+    return pd.DataFrame(
+        {"consensus": likeliest, "probability": truth.max(axis=1), "labels": np.bincount(items)}
+    )
 
 
 def _of_grades(dataset: Dataset, rows: np.ndarray, items: np.ndarray, raters: np.ndarray) -> pd.DataFrame:

@@ -7,7 +7,9 @@ import pandas as pd
 
 from rnf_core.base.labels import precision, robust_spread
 from rnf_core.features.dataset import Dataset
+from rnf_core.models.confusions import Ratings
 from rnf_core.models.ridge.others import robust_weights
+from rnf_core.models.votes import Votes
 
 _ROUNDS = 6
 _PRIOR_LABELS = 3  # a rater starts as the usual one, with the weight of this many labels
@@ -61,17 +63,41 @@ def raters(dataset: Dataset) -> pd.DataFrame | None:
     """
     if (name := rater_column(dataset)) is None:
         return None
+    if dataset.label_type.is_class:
+        return _raters_of_classes(dataset, name)
     panel = Panel(dataset, name)
     table = panel.raters.assign(rater=[dataset.level_names(name)[code] for code in panel.raters.index])
     columns = ["rater", "labels", "bias", "scatter", "reliability", "reversed", "weight"]
     return table[columns].sort_values("reliability", kind="stable", ignore_index=True)
 
 
+def _raters_of_classes(dataset: Dataset, name: str) -> pd.DataFrame | None:
+    """Their `reliability` is how often they give the class on which the others agree."""
+    classes = dataset.label_type.places(dataset.label_type.merged(dataset.labels))
+    rows = np.flatnonzero((classes >= 0) & (dataset.sources[name] >= 0))
+    if (codes := panel_codes(dataset, rows)) is None:
+        return None
+    others = Votes(Ratings(*codes, classes[rows]), len(dataset.label_type.values)).by_the_others
+    agrees = pd.Series(others.argmax(axis=1) == classes[rows], dtype=float).where(
+        np.bincount(codes[0])[codes[0]] > 1
+    )
+    table = agrees.groupby(np.array(dataset.level_names(name))[dataset.sources[name][rows]]).agg(
+        labels="size", reliability="mean"
+    )
+    return (
+        table.rename_axis("rater").reset_index().sort_values("reliability", kind="stable", ignore_index=True)
+    )
+
+
 def rater_summaries(dataset: Dataset) -> list[dict[str, Any]]:
     """The raters as `--json` gives them. A figure that cannot be measured is None."""
     if (table := raters(dataset)) is None:
         return []
-    table = table.rename(columns={"rater": "name"})[["name", "labels", "bias", "reliability"]].round(4)
+    table = (
+        table.rename(columns={"rater": "name"})
+        .reindex(columns=["name", "labels", "bias", "reliability"])
+        .round(4)
+    )
     return table.astype(object).where(table.notna(), None).to_dict("records")
 
 

@@ -1,7 +1,7 @@
 """A new value for a cell, spelt as its column spells them."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -81,6 +81,9 @@ class Writer(Protocol):
 
 class NumberCells:
     """From a column's cells to values, and back. A label type may do either in its own way."""
+
+    words: Sequence[str] = ()  # what the file writes for each value, unless that is the number
+    writes_padding = False  # the spaces round a cell are part of what its speller writes
 
     def read(self, cells: pd.Series, decimal: str | None) -> NumberColumn:
         return read_numbers(cells, decimal)

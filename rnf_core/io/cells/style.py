@@ -17,7 +17,7 @@ from rnf_core.io.cells.spelling import grouped, grouping_of
 
 _GROUPED_FROM = 10_000  # so that years look like years
 _USUAL_SHARE = 0.9  # a few wild labels do not set the style
-_SAMPLE = 2_000
+_SAMPLE, _MOST_NAMED = 2_000, 30
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,7 @@ class NumberStyle:
     multiplies: bool = False  # 1.2M may be typed
     words: Mapping[str, float] = field(default_factory=dict)  # shown and typed in place of their values
     grades: Sequence[float] = ()  # all that a label can be, where those are few
+    is_class: bool = False  # they have no order
 
     @classmethod
     def of(cls, cells: pd.Series, decimal: str = ".") -> "NumberStyle":
@@ -64,17 +65,28 @@ class NumberStyle:
         return is_missing(text) and text.strip().casefold() not in map(str.casefold, self.words)
 
     def read(self, text: str) -> float:
+        if text in self.words:
+            return self.words[text]
         text = normalised(text)
-        if word := next((word for word in self.words if word.casefold() == text.casefold()), None):
+        if word := next((word for word in self.words if _loosely(word) == _loosely(text)), None):
             return self.words[word]
         if self.words and self.grades:
-            raise InputError(f"{text!r} is not a grade. Give one of {listed(self.words, len(self.words))}.")
+            raise InputError(self.refusal(text))
         value = self._duration(text) if self.clock_parts else self._number(text)
         if value is None or not math.isfinite(value):
             kind = "a duration" if self.clock_parts else "a number"
             example = self.show(3_723 if self.clock_parts == 3 else 262 if self.clock_parts else 1234.5)
             raise InputError(f"{text!r} is not {kind} as this file writes them. Type it like {example}.")
         return value
+
+    def refusal(self, given: object) -> str:
+        """For what is none of the grades or classes."""
+        names = (
+            listed(map(self.show, self.grades), _MOST_NAMED)
+            if len(self.grades) <= _MOST_NAMED
+            else f"the {len(self.grades):,} that the file has"
+        )
+        return f"{given!r} is not a {'class' if self.is_class else 'grade'}. Give one of {names}."
 
     def _number(self, text: str) -> float | None:
         if not (cell := read_cell(text)):
@@ -103,3 +115,7 @@ class NumberStyle:
         if self.clock_parts == 2 and re.fullmatch(r"[0-5]?\d([.,]\d+)?", text):
             return float(text.replace(",", "."))
         return read_duration(text, among_durations=True)
+
+
+def _loosely(word: str) -> str:
+    return normalised(word).strip().casefold()

@@ -118,7 +118,8 @@ def _new_value(old: str, like: str, column: Correction, row: int) -> str:
     model = like if old in ("null", "[]", "{}") and column.table.reading.paths else old
     if model.startswith('"'):
         return json.dumps(column.spelt(row), ensure_ascii=False)
-    value = column.values[row]
+    if isinstance(value := column.unquoted(row), bool | str):
+        return json.dumps(value, ensure_ascii=False)
     return write_like(value, model, ".") if IN_JSON.fullmatch(model) else plain_number(value)
 
 

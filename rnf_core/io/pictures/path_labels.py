@@ -11,9 +11,10 @@ import pandas as pd
 
 from rnf_core.base.errors import InputError, listed
 from rnf_core.io.cells.numbers import is_missing
+from rnf_core.io.pictures.class_folders import folder_classes
 from rnf_core.io.table import Reading, Table, folded
 
-FILE_COLUMN = "file"
+FILE_COLUMN, CLASS_COLUMN = "file", "class"
 _NUMBER = re.compile(r"(?:(?<![^\W_])-)?\d+(?:\.\d+)?")
 _TAGGED = re.compile(rf"(?:([^\W\d_]+)[ _=-]?)?({_NUMBER.pattern})(?=[ _-]?([^\W\d_]+)|)")
 _PERSON_AT_AGE = re.compile(r"\d+a\d+[a-z]?", re.IGNORECASE)  # 001A02: person 1 at age 2
@@ -79,12 +80,19 @@ def table_from_names(names: Sequence[str], label: str | None) -> tuple[Table, st
     picked = next((name for name in columns if folded(name) == folded(label or "")), None)
     if label == "folder" and not picked:
         picked = next((name for name in reversed(columns) if name.startswith("folder")), None)
+    classes = folder_classes(names)
+    if classes and not picked and _means_the_folders(label, candidates, names):
+        title = label if label and not label.isdecimal() and label != FILE_COLUMN else CLASS_COLUMN
+        path, name = next(pair for pair in zip(names, classes, strict=True) if pair[1])
+        notes = [f"Labels were read from the folders: {path} gives {name!r} as {title!r}."]
+        cells = pd.DataFrame({FILE_COLUMN: names, title: classes}, dtype="str")
+        return Table(cells, Reading("names", notes=notes), fields=range(2)), title, []
     if not picked and all(
         candidate.is_serial and not _is_called(candidate, label) for candidate in candidates
     ):
         raise InputError(
             "No labels were found. Add a table with a column of file names, or put each label in its "
-            "file name (24_anna.jpg) or folder name (24/anna.jpg)."
+            "file name (24_anna.jpg) or folder name (24/anna.jpg, cat/1.jpg)."
             + "".join(f" If it is {each.describe()}, give that name as the label." for each in candidates[:1])
         )
     likely, notes = picked or _likely(candidates, label, names), []
@@ -101,8 +109,27 @@ def table_from_names(names: Sequence[str], label: str | None) -> tuple[Table, st
         notes.append(
             f"Names that do not fit the others' pattern, so give no label ({len(odd):,}): {listed(odd, 5)}."
         )
+    if classes and not label:  # so that the user can choose it
+        columns[CLASS_COLUMN] = classes
     cells = pd.DataFrame({FILE_COLUMN: names, **columns}, dtype="str")
     return Table(cells, Reading("names", notes=notes), fields=range(cells.shape[1])), likely, candidates
+
+
+def _means_the_folders(label: str | None, candidates: Sequence[Candidate], names: Sequence[str]) -> bool:
+    """Folders that are named in words give the label, unless a number in the file names is plainly one."""
+    if folded(label or "") in (CLASS_COLUMN, "folder"):
+        return True
+    if any(_is_called(each, label) for each in candidates) or not _AGE_WORDS.isdisjoint(
+        re.split(r"[\W_]+", folded(label or ""))
+    ):
+        return False
+    in_names = [each for each in candidates if not each.name.startswith("folder") and not each.is_serial]
+    if label or _likely(in_names, label, names) is None:
+        return not (label and in_names)
+    return all(
+        np.median(each.known) > _OLDEST and len(np.unique(each.known)) > len(each.known) / 2
+        for each in in_names
+    )
 
 
 def which_label(candidates: Sequence[Candidate]) -> InputError:

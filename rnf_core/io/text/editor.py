@@ -55,7 +55,17 @@ def _edited_text(text: str, table: Table, edits: Edits) -> str:
             if kind == "libsvm":
                 put(row, _with_feature(record(row), column.name, value))
             else:
-                put(row, _with_field(record(row), place, column.spelt(row) or blank, separator, kind))
+                put(
+                    row,
+                    _with_field(
+                        record(row),
+                        place,
+                        column.spelt(row) or blank,
+                        separator,
+                        kind,
+                        column.label_type.writes_padding,
+                    ),
+                )
     for place, (name, values) in enumerate(edits.added.items(), max(table.fields) + 1):
         for row, value in enumerate(values.tolist()):
             put(row, _with_last_field(record(row), place, write_like(value, "", edits.decimal), separator))
@@ -89,7 +99,9 @@ def _with_feature(record: str, name: str, value: float) -> str:
     return f"{record[:start]} {index}:{plain_number(value)}{record[end:]}"
 
 
-def _with_field(record: str, field: int, new: str, separator: str, kind: str = "text") -> str:
+def _with_field(
+    record: str, field: int, new: str, separator: str, kind: str = "text", is_padded: bool = False
+) -> str:
     def spans_of(text: str) -> list[tuple[int, int]]:
         return (
             [m.span() for m in _ARFF_FIELD.finditer(text)] if kind == "arff" else field_spans(text, separator)
@@ -100,9 +112,17 @@ def _with_field(record: str, field: int, new: str, separator: str, kind: str = "
         record = body + (" NA" if separator == " " else separator) * short + record[len(body) :]
     start, end = spans_of(record)[field]
     old = record[start:end]
-    if old.strip().startswith('"') or separator in new or '"' in new:
+    if old.strip().startswith('"') or any(sign in new for sign in (separator, '"', "\n", "\r")):
         new = '"{}"'.format(new.replace('"', '""'))
-    return record[:start] + (old.replace(old.strip(), new) if old.strip() else new) + record[end:]
+    return (
+        record[:start]
+        + (
+            old.replace(old.strip(), new)
+            if old.strip() and not (is_padded and kind == "text" and separator != " ")
+            else new
+        )
+        + record[end:]
+    )
 
 
 def _with_last_field(record: str, field: int, new: str, separator: str) -> str:

@@ -54,6 +54,7 @@ class Sheet:
             cell.set("t", "inlineStr")
             new_child(new_child(cell, "is"), "t").text = value
         else:
+            cell.attrib.update({"t": "b"} if isinstance(value, bool) else {})
             new_child(cell, "v").text = plain_number(value)
 
 

@@ -128,7 +128,7 @@ class WorkbookEditor:
         ]
         for line, row in lines.items():
             like = sheet.find(self._lines[column.neighbour(row)], place)
-            value: float | str = column.values[row]
+            value = column.unquoted(row)
             if math.isnan(column.values[row]) or (is_text(like) and sum(are_text) > len(are_text) / 2):
                 value = column.spelt(row)
             elif column.as_read.is_duration:

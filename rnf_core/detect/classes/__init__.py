@@ -1,0 +1,1 @@
+"""Labels that are classes: their detector and their shared causes."""
