@@ -33,12 +33,12 @@ CACHE = Workspace().folder() / "pictures.sqlite"
 Faces = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 
-def load(path: Path, model: str = "best") -> Faces:
-    """Embeddings, ages and groups of copies. The table's other columns are not used."""
+def load(path: Path, model: str = "best", most: int | None = None) -> Faces:
+    """Embeddings, ages and groups of copies, of the first photos. The table's other columns are not used."""
     source = Inputs(str(path)).open()
-    album = open_album(source.files, source.pictures, CACHE, silent)
-    vectors = embed_album(album, source.files, source.pictures, model, flips=False, progress=silent).vectors
-    return vectors, source.table.cells["age"].to_numpy(float), album.copies
+    album = open_album(source.files, pictures := source.pictures[:most], CACHE, silent)
+    vectors = embed_album(album, source.files, pictures, model, flips=False, progress=silent).vectors
+    return vectors, source.table.cells["age"].to_numpy(float)[:most], album.copies
 
 
 def problem_of(vectors: np.ndarray, ages: np.ndarray, copies: np.ndarray) -> Problem:

@@ -12,12 +12,14 @@ from pages.widgets.downloads import deliver, download_asked
 from pages.widgets.elsewhere import choose_siblings, offer_import
 from pages.widgets.text import literal, message
 from rnf_core.audits.audit import Audit
+from rnf_core.audits.training import plan_training
 from rnf_core.base.errors import InputError
 from rnf_core.base.files import file_stem
 from rnf_core.base.wording import counted
 from rnf_core.detect.subjects.consensus import has_consensus
 from rnf_core.export.choices import Output, Unreviewed
 from rnf_core.export.cleaned import LOSSES, Cleaning, cleaned_name
+from rnf_core.export.training import Training
 from rnf_core.io.changes import Caveat, Risk
 from rnf_core.io.tables import FORMATS, fits_a_sheet
 from rnf_core.schema.roles import Role
@@ -128,6 +130,27 @@ def offer_to_share(audit: Audit, stem: str, choices: dict[str, Any]) -> None:
             offer(audit, "Contact sheet of the top 60", Output.CONTACT_SHEET, f"{stem}-top-60.jpg")
 
 
+@st.cache_resource(max_entries=8, ttl=600, show_spinner="Comparing the treatments…")
+def training_once(stamp: str, _audit: Audit) -> Training:
+    return plan_training(_audit)
+
+
+def offer_training(audit: Audit, stem: str) -> None:
+    """Nothing is worked out until it is opened."""
+    folded = st.expander("Train a model on it", key=f"training {audit.id}", on_change="rerun")
+    if not folded.open:
+        return
+    with folded:
+        gain, name = audit.study("gain"), f"{stem}-training.csv"
+        plan = training_once(f"{audit.id} {audit.state} {None if gain is None else gain.to_json()}", audit)
+        st.write(literal(plan.reason))
+        st.caption(
+            "The decisions apply first. Other labels are a model's estimates, so keep this for training."
+        )
+        st.code(plan.code(name), language="python", wrap_lines=True)
+        offer(audit, "Training table", Output.TRAINING, name, treatment=plan.treatment.value)
+
+
 def show_counts(audit: Audit) -> None:
     try:
         tally = audit.tally
@@ -156,4 +179,8 @@ with st.container(key="narrow"):
         card("To share", "A report that opens in any browser, or the whole audit for another machine."),
     ):
         offer_to_share(opened, stem, chosen)
+    try:
+        offer_training(opened, stem)
+    except InputError as error:
+        st.error(message(error), icon=":material/error:")
     offer_import(opened)

@@ -1,4 +1,4 @@
-"""RNF Audit finds wrong numeric labels. The names below are public; everything else is internal."""
+"""RNF Audit finds wrong labels. The names below are public; everything else is internal."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -8,13 +8,26 @@ if TYPE_CHECKING:
     from rnf_core.audits.audit import Audit
     from rnf_core.base.errors import InputError
     from rnf_core.detect.selection import select_ratio
+    from rnf_core.estimators import CleanClassifier, CleanRegressor
     from rnf_core.results import AuditResult
     from rnf_core.scanning.table import scan
 
-__all__ = ["Audit", "AuditResult", "InputError", "NoiseFilter", "audit", "scan", "select_ratio"]
+__all__ = [
+    "Audit",
+    "AuditResult",
+    "CleanClassifier",
+    "CleanRegressor",
+    "InputError",
+    "NoiseFilter",
+    "audit",
+    "scan",
+    "select_ratio",
+]
 _HOMES = {
     "Audit": "audits.audit",
     "AuditResult": "results",
+    "CleanClassifier": "estimators",
+    "CleanRegressor": "estimators",
     "InputError": "base.errors",
     "NoiseFilter": "api",
     "audit": "api",

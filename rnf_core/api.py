@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -18,6 +18,8 @@ from rnf_core.base.errors import InputError
 from rnf_core.detect.methods import DEFAULT_METHOD, METHODS
 from rnf_core.detect.selection import check_gamma
 from rnf_core.detect.settings import Settings
+from rnf_core.explain.ranking import Ranking
+from rnf_core.features.dataset import Dataset
 from rnf_core.features.frames import Frames
 from rnf_core.pipeline import rank
 from rnf_core.results import AuditResult
@@ -112,22 +114,44 @@ def audit(
     }
     if parts == METHODS["rnf"].defaults["parts"]:  # the signature's default, so it was not asked for
         del options["parts"]
-    settings, frames = Settings(method, _seed(random_state), options, grid), Frames.of(X, y)
+    settings = Settings(method, seed_of(random_state), options, grid)
     if isinstance(order, str):
         raise InputError("Give the order as a list of grades, lowest first.")
-    choices = Plan(
-        "", kind=kind, order=tuple(map(str, () if order is None else order)), text_model=text_model
-    )
-    dataset, plan = frames.dataset(roles, groups, predictions, choices, Workspace().picture_cache)
+    grades = tuple(map(str, () if order is None else order))
+    choices = Plan("", roles=roles or {}, kind=kind, order=grades, text_model=text_model)
+    found = audited(X, y, settings, choices, groups=groups, predictions=predictions, gamma=gamma)
+    for message in found.cautions:
+        warnings.warn(message, stacklevel=2)
+    return found.result
+
+
+class Audited(NamedTuple):
+    result: AuditResult
+    dataset: Dataset
+    ranking: Ranking
+    cautions: list[str]  # what a program should be warned of
+
+
+def audited(
+    X: Any,
+    y: ArrayLike,
+    settings: Settings,
+    choices: Plan,
+    *,
+    groups: ArrayLike | None = None,
+    predictions: ArrayLike | None = None,
+    gamma: float | None = None,
+) -> Audited:
+    frames = Frames.of(X, y)
+    dataset, plan = frames.dataset(choices.roles, groups, predictions, choices, Workspace().picture_cache)
     chosen = rank(dataset, settings)
     doubts = [c.message for c in chosen.checks if c.status == "warning" and c.name in _WARNED_CHECKS]
-    for message in (*frames.warnings, *settings.unused_note(), *doubts):
-        warnings.warn(message, stacklevel=2)
     scored = partial(Scored.of_frames, frames, dataset, plan, settings, chosen, gamma)
-    return AuditResult(chosen.at(gamma), frames.features, partial(_save, scored))
+    result = AuditResult(chosen.at(gamma), frames.features, partial(_save, scored))
+    return Audited(result, dataset, chosen, [*frames.warnings, *settings.unused_note(), *doubts])
 
 
-def _seed(random_state: Any) -> int:
+def seed_of(random_state: Any) -> int:
     if isinstance(random_state, int | np.integer):
         return int(random_state)
     if isinstance(random_state, np.random.RandomState):  # NumPy before 2.2 makes no generator of one

@@ -1,5 +1,6 @@
 """What `audit` returns."""
 
+import tempfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -65,8 +66,15 @@ class AuditResult:
     def save(self, name: str, *, workspace: str | Path | None = None) -> "Audit":
         """Keep it in the workspace, where the dashboard can review it. A name that is taken is refused."""
         if self._save is None:
-            raise InputError("Only a result fresh from `audit` can be saved, not a batch's check or a copy.")
+            raise InputError(
+                "Only a result fresh from `audit` can be saved or cleaned, not a batch's check or a copy."
+            )
         return self._save(name, workspace)
+
+    def cleaned(self, unreviewed: str = "leave") -> pd.DataFrame:
+        """X and y as one frame, as `Audit.cleaned` would give it. Nothing is kept in the workspace."""
+        with tempfile.TemporaryDirectory() as scratch:
+            return self.save("unsaved", workspace=scratch).cleaned(unreviewed)
 
     def __getstate__(self) -> dict[str, Any]:
         # A fitted filter is pickled with its pipeline, which should not carry a second copy of the data.

@@ -104,7 +104,8 @@ def test_eight_rows_run_with_a_warning():
     ("change", "message"),
     [
         ({"y": np.ones(60)}, "Nothing to audit"),
-        ({"y": ["many"] * 60}, "holds no numbers"),
+        ({"y": ["many"] * 60}, "every label is 'many'"),
+        ({"y": ["many", "few"] * 30, "kind": "number"}, "holds no numbers"),
         ({"y": [1, 2, 3] + [None] * 57}, "Too few rows"),
         ({"y": np.ones(59)}, "60 rows and y has 59"),
         ({"y": np.ones((60, 2))}, "one value for each row"),

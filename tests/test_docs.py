@@ -54,7 +54,9 @@ def test_the_readmes_commands_run(tmp_path, monkeypatch):
     assert pd.read_csv("cleaned.csv")["age"].tolist() == [33, *people()["age"][1:]]
 
 
-@pytest.mark.parametrize("name", ["audit", "NoiseFilter", "Audit", "scan", "select_ratio"])
+@pytest.mark.parametrize(
+    "name", ["audit", "NoiseFilter", "CleanRegressor", "CleanClassifier", "Audit", "scan", "select_ratio"]
+)
 def test_a_docstrings_example_runs(name):
     public = getattr(rnf_core, name)
     (example,) = doctest.DocTestFinder(recurse=False).find(public, globs={name: public})

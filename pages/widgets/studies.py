@@ -26,8 +26,9 @@ def show_gain(audit: Audit) -> None:
     with words:
         if gain is None:
             st.write(
-                "Train one model on the raw labels, on the reviewed labels, after dropping γ, and after "
-                f"dropping as many rows at random. Up to {MOST_ROWS:,} rows take turns at being held out."
+                "Train one model on the raw labels and on the reviewed ones, and after dropping, weighting, "
+                f"correcting or softening the doubtful ones. "
+                f"Up to {MOST_ROWS:,} rows take turns at being held out."
             )
         else:
             st.markdown(f"**{literal(gain.verdict)}**")
@@ -49,6 +50,8 @@ def show_gain(audit: Audit) -> None:
     with picture:
         if gain is not None and len(gain.table) > 1:
             draw(figures.gains(gain))
+            if gain.compares_treatments:
+                draw(figures.treatment_curves(gain))
         elif gain is None and (earlier := audit.study("held out")) is not None:
             draw(figures.held_out_error(earlier, audit.chosen_ranking().gamma))
 

@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike
 from rnf_core.audits.causes import Answer, answer_cause, changes_the_ranking, real_by_cause
 from rnf_core.audits.gain import measure_gain
 from rnf_core.audits.siblings import cleaning_with, siblings
+from rnf_core.audits.training import plan_training
 from rnf_core.base.errors import InputError, one_of
 from rnf_core.base.files import check_output, write_whole
 from rnf_core.base.other_cells import cells_text
@@ -26,7 +27,7 @@ from rnf_core.detect.selection import check_gamma
 from rnf_core.detect.settings import Settings
 from rnf_core.export.choices import TABLES, Output, Unreviewed
 from rnf_core.export.cleaned import Cleaning, cleaned_bytes, cleaning_caveats
-from rnf_core.export.frame import cleaned_frame
+from rnf_core.export.frame import cleaned_frame, frame_file
 from rnf_core.export.tables import consensus_table, decision_table
 from rnf_core.features.inputs import Inputs, PictureOptions, replanned
 from rnf_core.importing.preview import IMPORT, Imported, import_id, preview_import, record_import
@@ -364,6 +365,11 @@ class Audit(SavedAudit):
         choice, saved = one_of(Unreviewed, unreviewed, "unreviewed"), Audit.all(workspace=self.workspace)
         return cleaning_with(self, choice, included, saved, mark=mark)
 
+    def training_table(self, treatment: str = "auto") -> pd.DataFrame:
+        """The data to train a model on, with a column of weights. Undecided labels get the treatment."""
+        require_owner("export")
+        return plan_training(self, treatment).table()
+
     def siblings(self) -> list["Audit"]:
         """The other audits of this data that have something to change in it."""
         return siblings(self, Audit.all(workspace=self.workspace))
@@ -380,8 +386,9 @@ class Audit(SavedAudit):
         mark: bool = False,
         including: Sequence[str] = (),
         accept_losses: bool = False,
+        treatment: str = "auto",
     ) -> bytes:
-        """`kind` is the format of a table. The other options are for the cleaned file and its report."""
+        """`kind` is a table's format, and `treatment` the training table's. The rest shape the cleaning."""
         require_owner("export")
         match one_of(Output, what, "what"):
             case Output.CLEANED:
@@ -393,6 +400,8 @@ class Audit(SavedAudit):
                 return table_bytes(decision_table(self), kind)
             case Output.CONSENSUS:
                 return table_bytes(consensus_table(self), kind)
+            case Output.TRAINING:
+                return frame_file(self.training_table(treatment), kind)
             case Output.REPORT:
                 return report_bytes(self, self.cleaning(unreviewed, mark=mark, including=including))
             case Output.CONTACT_SHEET:
@@ -401,7 +410,9 @@ class Audit(SavedAudit):
                 write_bundle(self, buffer := io.BytesIO())
                 return buffer.getvalue()
 
-    def export_to(self, out: Path, what: str, *, accept_losses: bool = False, **choices: Any) -> str:
+    def export_to(
+        self, out: Path, what: str, *, accept_losses: bool = False, treatment: str = "auto", **choices: Any
+    ) -> str:
         """Write a file, in the format that its name says. Returns what the user should know, if anything.
 
         `choices` are those of `cleaning`.
@@ -412,6 +423,10 @@ class Audit(SavedAudit):
             caveats = self.caveats(cleaning)
             write_whole(out, cleaned_bytes(self, cleaning, [] if accept_losses else caveats, out))
             return " ".join([cleaning.summary(), *cleaning.left_out, *(caveat.text for caveat in caveats)])
+        if what == Output.TRAINING:
+            plan = plan_training(self, treatment)
+            write_whole(out, self.export(what, kind=table_format(out), treatment=plan.treatment))
+            return plan.reason
         write_whole(out, self.export(what, kind=table_format(out) if what in TABLES else "csv", **choices))
         return ""
 

@@ -21,17 +21,27 @@ from rnf_core.features.inputs import Inputs
 from rnf_core.models.folds import assign_folds
 from rnf_core.models.user_model import ModelRows, fitted_copy
 from rnf_core.pipeline import rank
-from rnf_core.report.gain import QUESTION, Arm, Gain, GainFinding, decided_by_cause, fingerprint
+from rnf_core.report.gain import (
+    GRADUAL,
+    QUESTION,
+    TREATMENTS,
+    Arm,
+    Gain,
+    GainFinding,
+    decided_by_cause,
+    fingerprint,
+)
 from rnf_core.report.overview import gamma_span
 from rnf_core.review.decisions import FIRM, edits
 from rnf_core.review.stopping import called_real
 from rnf_core.store import writing
 from rnf_core.store.saved import SavedAudit
+from rnf_core.training.treatments import Doubts
 
 MOST_ROWS, _MOST_WITH_A_TEST, _FEWEST_ROWS = 6_000, 30_000, 30
 _FOLDS, _WIDEST, _COMPONENTS = 3, 100, 40
 _CURVE = np.array([0.03, 0.07, 0.12, 0.18, 0.35, 0.5, 0.75, 1])  # as shares of the γ axis
-Training = tuple[Arm, float]  # the arm, and the γ that it drops
+Training = tuple[Arm, float]  # the arm, and the γ that it drops or treats
 
 
 @dataclass(frozen=True)
@@ -39,6 +49,7 @@ class _Split:
     """`train` holds rows of the audit, worst first by a scoring that saw no test row."""
 
     train: np.ndarray
+    doubts: Doubts  # of those rows, by that scoring
     test: Dataset
     truth: np.ndarray
 
@@ -72,7 +83,10 @@ def measure_gain(
         trainings += [(Arm.REVIEWED, 0.0)]
     if gamma * len(rows) >= 1:
         trainings += [(Arm.DROPPED, gamma), (Arm.RANDOM, gamma)]
-    trainings += [(Arm.CURVE, each) for each in _CURVE * min(0.9, gamma_span(max(gamma, 0.03)))]
+    cuts = _CURVE * min(0.9, gamma_span(max(gamma, 0.03)))
+    trainings += [(Arm.CURVE, each) for each in cuts]
+    if audit.ranking.probability is not None:
+        trainings += [(arm, each) for arm in GRADUAL for each in (*cuts[[3, 5, 7]], 1.0)]
 
     progress(0, "Ranking the training rows")
     truth = merged(_test_labels(audit)) if test is None else dataset.labels
@@ -87,14 +101,20 @@ def measure_gain(
         for step, training in enumerate(trainings):
             progress((part + step / len(trainings)) / parts, f"Training models, part {part + 1} of {parts}")
             labels = (reviewed if training[0] is Arm.REVIEWED else dataset.labels)[split.train]
-            kept = _kept(labels, *training, rng)
+            kept, weights = _kept(labels, *training, rng), np.ones(len(labels))
+            if training[0] in GRADUAL:
+                reach = np.arange(len(labels)) < training[1] * len(labels)
+                labels, weights = split.doubts.treated(TREATMENTS[training[0]], reach)
+                labels, kept = merged(labels), np.flatnonzero(weights > 0)
             kept = kept[np.argsort(split.train[kept])]  # in the file's order, so that like gives like
-            predicted[training] = (
-                (_classified if is_class else _boosted)(
-                    features.values[kept], labels[kept], queries.values, run.settings.seed
-                )
-                if model is None
-                else fitted_copy(model, features[kept], labels[kept], run.settings.seed)(queries)
+            predicted[training] = _predicted(
+                model,
+                features[kept],
+                labels[kept],
+                weights[kept],
+                queries,
+                run.settings.seed,
+                is_class=is_class,
             )
         misses = pd.DataFrame(dict(enumerate(predicted.values())))
         taught = pd.Series(dataset.labels[split.train])
@@ -160,14 +180,17 @@ def _held_out(
     for fold in range(_FOLDS):
         train, test = rows[folds != fold], rows[(folds == fold) & ~np.isnan(truth[rows])]
         ranking = rank(dataset.take(train), audit.run.settings, answers=answers)
-        yield _Split(train[ranking.order], dataset.take(test), truth[test])
+        yield _Split(
+            train[ranking.order], Doubts.of(ranking).take(ranking.order), dataset.take(test), truth[test]
+        )
 
 
 def _against(audit: SavedAudit, rows: np.ndarray, test: Dataset) -> _Split:
     labelled = test.take(~np.isnan(test.labels))
     if len(labelled.labels if labelled.groups is None else np.unique(labelled.groups)) < _FEWEST_ROWS:
         raise InputError(f"The test file needs at least {_FEWEST_ROWS} rows or groups with a label.")
-    return _Split(rows[np.argsort(audit.ranking.column("place")[rows])], labelled, labelled.labels)
+    rows = rows[np.argsort(audit.ranking.column("place")[rows])]
+    return _Split(rows, Doubts.of(audit.ranking).take(rows), labelled, labelled.labels)
 
 
 def _model_rows(train: Dataset, test: Dataset) -> list[ModelRows]:
@@ -182,10 +205,32 @@ def _model_rows(train: Dataset, test: Dataset) -> list[ModelRows]:
 
 def _kept(labels: np.ndarray, arm: Arm, gamma: float, rng: np.random.Generator) -> np.ndarray:
     order = rng.permutation(len(labels)) if arm is Arm.RANDOM else np.arange(len(labels))
-    kept = order[min(round(gamma * len(order)), len(order) - 1) :]
+    kept = order[0 if arm in GRADUAL else min(round(gamma * len(order)), len(order) - 1) :]
     if np.isnan(labels[kept]).all():
         raise InputError("The review removed so many rows that none is left to train on.")
     return kept[~np.isnan(labels[kept])]
+
+
+def _predicted(
+    model: Any,
+    rows: ModelRows,
+    labels: np.ndarray,
+    weights: np.ndarray,
+    queries: ModelRows,
+    seed: int,
+    *,
+    is_class: bool,
+) -> np.ndarray:
+    """A row takes part with a chance equal to its weight, since not every model takes weights."""
+    if (is_drawn := np.random.default_rng(seed).random(len(labels)) < weights).any():
+        rows, labels = rows[np.flatnonzero(is_drawn)], labels[is_drawn]
+    if model is not None:
+        return fitted_copy(model, rows, labels, seed)(queries)
+    return (
+        _classified(rows.values, labels, queries.values)
+        if is_class
+        else _boosted(rows.values, labels, queries.values, seed)
+    )
 
 
 def _boosted(values: np.ndarray, labels: np.ndarray, queries: np.ndarray, seed: int) -> np.ndarray:
@@ -205,7 +250,7 @@ def _boosted(values: np.ndarray, labels: np.ndarray, queries: np.ndarray, seed: 
         return centre + spread * boosting.fit(values, (labels - centre) / spread).predict(queries)
 
 
-def _classified(values: np.ndarray, labels: np.ndarray, queries: np.ndarray, seed: int) -> np.ndarray:
+def _classified(values: np.ndarray, labels: np.ndarray, queries: np.ndarray) -> np.ndarray:
     from sklearn.linear_model import LogisticRegression
 
     classes, codes = np.unique(labels, return_inverse=True)

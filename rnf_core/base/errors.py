@@ -11,6 +11,10 @@ class InputError(ValueError):
     """Something is wrong with the user's input. The message names the cause and the fix."""
 
 
+class NothingToAuditError(InputError):
+    """The input is sound, but has too little in it to judge a label by."""
+
+
 def listed(items: Iterable[object], most: int = 8) -> str:
     """A short, comma-separated list for a message."""
     texts = [str(item) for item in items]

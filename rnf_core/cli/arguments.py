@@ -5,6 +5,7 @@ from collections.abc import Callable
 from importlib.metadata import version
 from pathlib import Path
 
+from rnf_core.base.treatment import Treatment
 from rnf_core.detect.methods import METHODS, OPTIONS
 from rnf_core.export.choices import Output, Unreviewed
 
@@ -61,6 +62,12 @@ def build_parser() -> argparse.ArgumentParser:
         choices=[*map(str, Unreviewed)],
         default="leave",
         help="what the cleaned file does with unreviewed suspects",
+    )
+    export(
+        "--treatment",
+        choices=["auto", *map(str, Treatment)],
+        default="auto",
+        help="what the training table does with undecided labels",
     )
     export(
         "--accept-losses",

@@ -18,8 +18,14 @@ def run_export(arguments: Namespace) -> None:
     options = {"unreviewed": arguments.unreviewed, "mark": arguments.mark, "including": arguments.including}
     if arguments.what not in (Output.CLEANED, Output.REPORT) and (arguments.mark or arguments.including):
         raise InputError("--mark and --with are for the cleaned file and its report. Leave them out.")
+    if arguments.what != Output.TRAINING and arguments.treatment != "auto":
+        raise InputError("--treatment is for the training table. Leave it out, or give --what training.")
     if summary := audit.export_to(
-        arguments.out, arguments.what, accept_losses=arguments.accept_losses, **options
+        arguments.out,
+        arguments.what,
+        accept_losses=arguments.accept_losses,
+        treatment=arguments.treatment,
+        **options,
     ):
         warn(summary)
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from rnf_core.base.errors import InputError, listed
+from rnf_core.base.errors import InputError, NothingToAuditError, listed
 from rnf_core.base.labels import ranked
 from rnf_core.base.progress import Progress, silent
 from rnf_core.detect.causes.stage import Examination
@@ -29,13 +29,13 @@ _HISTORY_HELPS = 0.9
 def refuse_unusable(dataset: Dataset, settings: Settings) -> None:
     labels, features = dataset.labels[~np.isnan(dataset.labels)], dataset.features
     if len(labels) < FEWEST_ROWS:
-        raise InputError(
+        raise NothingToAuditError(
             f"Too few rows: {len(labels)} with a usable label, and an audit "
             f"needs at least {FEWEST_ROWS}. Add rows."
         )
     label_type = dataset.label_type
     if not np.ptp(label_type.merged(labels)):
-        raise InputError(
+        raise NothingToAuditError(
             f"Nothing to audit: every label is {label_type.show(labels[0])}. Choose another label column."
         )
     if _lacks_its_order(dataset, settings) and label_type.words:
@@ -55,7 +55,7 @@ def refuse_unusable(dataset: Dataset, settings: Settings) -> None:
         )
         if copies := [repr(column.name) for column in dataset.columns if column.copies_label]:
             fix = f"A copy of the label, as {listed(copies)} is, cannot judge it. {fix}"
-        raise InputError(
+        raise NothingToAuditError(
             f"No usable features: the other columns are ignored, constant, identifiers or text. {fix}"
         )
 

@@ -38,8 +38,9 @@ RANKED_COLUMNS = (
 @dataclass(frozen=True)
 class Ranking:
     """`rows` is in the input's order, with the columns place (from 0), label, score, noise, suggested,
-    low, high, too_high, error_kind, remark, cells and, for a calibrated method, probability. Where a shared
-    cause flags rows, by_cause marks those with no other fault. `certain` marks errors that need no model.
+    low, high, too_high, error_kind, remark, cells and, for a calibrated method, probability. For numbers,
+    `expected` is the prediction before any rounding or repair. Where a shared cause flags rows, by_cause
+    marks those with no other fault. `certain` marks errors that need no model.
 
     Unscored rows have a NaN score, and the last places. `count` is how many of the first places γ removes.
     What people see is the `listing`, which differs in that cells which are no labels lead it."""

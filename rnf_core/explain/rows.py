@@ -106,6 +106,7 @@ def _scored_rows(dataset: Dataset, problem: Problem, scoring: Scoring, rows: np.
         "score": scoring.score,
         "noise": scoring.score if scoring.noise is None else scoring.noise,
         "suggested": suggested,
+        "expected": scoring.centres(problem.label_type),
         "low": np.minimum(low, suggested),
         "high": np.maximum(high, suggested),
         "too_high": label_type.difference(labels, np.where(labels == suggested, scoring.suggested, suggested))

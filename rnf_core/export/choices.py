@@ -11,9 +11,10 @@ class Output(StrEnum):
     CONTACT_SHEET = "contact-sheet"
     AUDIT = "audit"
     CONSENSUS = "consensus"
+    TRAINING = "training"
 
 
-TABLES = (Output.RANKED, Output.DECISIONS, Output.CONSENSUS)
+TABLES = (Output.RANKED, Output.DECISIONS, Output.CONSENSUS, Output.TRAINING)
 
 
 class Unreviewed(StrEnum):

@@ -40,6 +40,7 @@ class Frames:
 
     @classmethod
     def of(cls, features: Any, labels: ArrayLike) -> "Frames":
+        features, labels = as_pandas(features), as_pandas(labels)
         if isinstance(labels, pd.DataFrame) and labels.shape[1] > 1:
             return cls._of_panel(features, labels)
         series, matrix = as_series(labels, "y"), None
@@ -135,6 +136,11 @@ class Frames:
             given = pd.to_numeric(as_series(predictions, "predictions", rows), errors="coerce")
             dataset = dataset.with_predictions(given.to_numpy(dtype=float, na_value=np.nan))
         return dataset, plan
+
+
+def as_pandas(data: Any) -> Any:
+    """A frame or a column of polars or Arrow keeps its types. Anything else stays as it is."""
+    return data.to_pandas() if hasattr(type(data), "to_pandas") else data
 
 
 def as_series(values: Any, name: str, length: int | None = None) -> pd.Series:

@@ -80,6 +80,28 @@ def gains(gain: Gain) -> go.Figure:
     return figure.add_vline(x=0, line={"color": NEUTRAL, "width": 1.5})
 
 
+def treatment_curves(gain: Gain) -> go.Figure:
+    """Each treatment of more and more of the ranking. The axis ends where dropping was last tried."""
+    last = gain.curve["gamma"].max()
+    figure = chart(
+        "γ, the share of rows treated",
+        "Change in test error",
+        260,
+        xaxis_tickformat=".1~%",
+        yaxis_tickformat=".1~%",
+    )
+    for (treatment, lines), colour in zip(gain.curves.groupby("treatment", sort=False), SERIES, strict=False):
+        lines = lines[lines["gamma"].between(0, last, inclusive="right")]
+        figure.add_scatter(
+            x=[0, *lines["gamma"]],
+            y=[0, *-lines["gain"]],
+            name=str(treatment).capitalize(),
+            mode="lines+markers",
+            line_color=colour,
+        )
+    return figure
+
+
 def histogram(overview: Overview, count: int, label: str) -> go.Figure:
     """Stacked, so that the whole bar is the data before, and its lower part the data after."""
     edges = overview.bin_edges

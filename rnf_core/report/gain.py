@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from rnf_core.base.treatment import Treatment
 from rnf_core.base.wording import counted, percent
 from rnf_core.review.decisions import Via, edits, standing
 from rnf_core.store.saved import SavedAudit
@@ -22,6 +23,18 @@ class Arm(StrEnum):
     DROPPED = "dropped"
     RANDOM = "random"
     CURVE = "curve"  # one of many other values of γ
+    WEIGHTED = "weighted"
+    CORRECTED = "corrected"
+    SOFTENED = "softened"
+
+
+TREATMENTS = {
+    Arm.DROPPED: Treatment.REMOVE,
+    Arm.WEIGHTED: Treatment.WEIGHT,
+    Arm.CORRECTED: Treatment.CORRECT,
+    Arm.SOFTENED: Treatment.SOFTEN,
+}
+GRADUAL = (Arm.WEIGHTED, Arm.CORRECTED, Arm.SOFTENED)  # each is tried on the top γ of the rows, up to all
 
 
 class GainFinding(StrEnum):
@@ -48,8 +61,43 @@ class Gain:
 
     @property
     def table(self) -> pd.DataFrame:
-        """A line for each way of training: raw, reviewed, dropped and random, where they differ."""
-        return self.lines[self.lines["arm"] != Arm.CURVE].set_index("arm")[[*_COLUMNS, "finding"]]
+        """A line for each way of training, where it differs from training on the raw labels."""
+        is_partial = (self.lines["arm"] == Arm.CURVE) | (
+            self.lines["arm"].isin(GRADUAL) & (self.lines["gamma"] < 1)
+        )
+        return self.lines[~is_partial].set_index("arm")[[*_COLUMNS, "finding"]]
+
+    @property
+    def curves(self) -> pd.DataFrame:
+        """The gain from each `treatment` of the top γ of the rows."""
+        gradual = self.lines[self.lines["arm"].isin(GRADUAL)]
+        others = gradual[_COLUMNS].assign(treatment=gradual["arm"].map(TREATMENTS).astype("str"))
+        return pd.concat([self.curve.assign(treatment=Treatment.REMOVE.value), others], ignore_index=True)
+
+    @property
+    def compares_treatments(self) -> bool:
+        """A study of a filter, or from an earlier release, only drops rows."""
+        return bool(self.lines["arm"].isin(GRADUAL).any())
+
+    @property
+    def treatment(self) -> Treatment:
+        """The one that lowered the error most, or none if no gain could be measured."""
+        return Treatment.NONE if self._best_arm is None else TREATMENTS[self._best_arm]
+
+    @property
+    def treatment_sentence(self) -> str:
+        if self._best_arm is None:
+            return f"No treatment lowered the test error measurably, so {Treatment.NONE.description}."
+        gain = self.table.at[self._best_arm, "gain"]
+        return (
+            f"In the training table {self.treatment.description}. "
+            f"That lowered the test error most, by {gain:.1%}."
+        )
+
+    @property
+    def _best_arm(self) -> Arm | None:
+        gains = self.table[self.table.index.isin(TREATMENTS) & (self.table["finding"] == GainFinding.GAIN)]
+        return None if gains.empty else Arm(gains["gain"].idxmax())
 
     @property
     def curve(self) -> pd.DataFrame:
@@ -109,6 +157,9 @@ class Gain:
             Arm.REVIEWED: "Reviewed labels",
             Arm.DROPPED: f"After dropping γ = {gamma}",
             Arm.RANDOM: "After dropping as many at random",
+            Arm.WEIGHTED: "Weighted by the chance of being right",
+            Arm.CORRECTED: "Corrected by the chance of being wrong",
+            Arm.SOFTENED: "Corrected, and all moved to their predictions",
         }[Arm(arm)]
 
     def outdated(self, audit: SavedAudit) -> str:
@@ -122,13 +173,21 @@ class Gain:
 
     @property
     def _cleanings(self) -> pd.DataFrame:
-        return self.table.drop([Arm.RAW, Arm.RANDOM], errors="ignore")
+        """The review, dropping γ, and another treatment if that is the best."""
+        others = [arm for arm in GRADUAL if arm is not self._best_arm]
+        return self.table.drop([Arm.RAW, Arm.RANDOM, *others], errors="ignore")
 
     def _fact(self, name: str) -> Any:
         return self.lines[name].iloc[0]
 
     def _sentence(self, arm: Arm, line: pd.Series) -> str:
-        what = "The review" if arm is Arm.REVIEWED else f"Dropping γ = {percent(self._fact('audit_gamma'))}"
+        what = {
+            Arm.REVIEWED: "The review",
+            Arm.DROPPED: f"Dropping γ = {percent(self._fact('audit_gamma'))}",
+            Arm.WEIGHTED: "Weighting the rows",
+            Arm.CORRECTED: "Correcting the labels",
+            Arm.SOFTENED: "Softening the labels",
+        }[arm]
         lower = f"by {line['gain']:.1%} ({line['low']:.1%} to {line['high']:.1%})"
         return {
             GainFinding.GAIN: f"{what} lowered the test error {lower}.",

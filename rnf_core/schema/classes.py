@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from rnf_core.base.errors import InputError
+from rnf_core.base.errors import InputError, NothingToAuditError
 from rnf_core.base.limits import Limit
 from rnf_core.io.cells.numbers import NumberColumn, plain_number
 from rnf_core.schema.grades import COUNTS, holds_words, word_counts, word_key
@@ -66,7 +66,7 @@ def chosen_classes(
         counts = pd.Series(dict(order), dtype=int)
     names = list(dict.fromkeys([*first, *counts.index]))
     if _identify_rows(counts):
-        raise InputError(
+        raise NothingToAuditError(
             f"{name!r} has {len(counts):,} different values in {counts.sum():,} rows, so it identifies rows "
             "rather than sorts them into classes. Choose another label column."
         )

@@ -51,7 +51,7 @@ def find_copy(labels: np.ndarray, values: np.ndarray, agreement: float = _AGREEM
 
 def renames_classes(classes: np.ndarray, cells: pd.Series) -> bool:
     """Whether the column has one value for each class and no other, as a class's code has."""
-    if cells.iloc[:_SAMPLE_ROWS].nunique() > 2 * pd.Series(classes).nunique():
+    if cells.iloc[:_SAMPLE_ROWS].astype("str").nunique() > 2 * pd.Series(classes).nunique():
         return False
     codes = category_codes(cells)
     pairs = pd.DataFrame({"class": classes, "code": np.where(codes < 0, np.nan, codes)}).dropna()

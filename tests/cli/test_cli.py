@@ -69,7 +69,7 @@ def test_feature_matrix_beside_a_table_of_labels(tmp_path):
         (b"", [], "empty"),
         (b"a,age\n", [], "no data rows"),
         (b"a,age\n1,2\n3,4\n", [], "Too few rows"),
-        (b"a,age\n" + b"1,x\n2,y\n" * 9, [], "holds no numbers. Choose one of 'a'"),
+        (b"a,age\n" + b"1,x\n2,y\n" * 9, ["--kind", "number"], "holds no numbers. Choose one of 'a'"),
         (b"a,b\n1,2\n", [], "no column 'age'"),
         (b"%PDF-1.4 ...", [], "a PDF"),
         (b"PK\x03\x04broken", [], "damaged"),

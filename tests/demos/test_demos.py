@@ -13,7 +13,7 @@ def test_most_planted_errors_are_caught(demo):
     flagged, planted = audit.ranking.likely_error, audit.origin.planted.rows
     assert flagged[planted].mean() > 0.7
     assert flagged.sum() < 1.3 * len(planted)
-    assert audit.has_pictures == (demo == "portraits")
+    assert audit.has_pictures == (demo in ("portraits", "digits"))
     assert not any("copies" in note for note in audit.ranking.notes)
 
 

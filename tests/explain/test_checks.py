@@ -36,7 +36,7 @@ def test_a_leaking_column_is_named(errors):
     assert "'with_tax'" in leak.message
 
 
-@pytest.mark.parametrize(("least", "most"), [(-4, 4), (1, 5), (0, 1)])
+@pytest.mark.parametrize(("least", "most"), [(-4, 4), (1, 5), (0, 2)])
 def test_only_mistakes_that_the_scale_allows_are_planted(least, most):
     rng = np.random.default_rng(0)
     signal = rng.normal(size=300)

@@ -43,7 +43,7 @@ def refreshed(app):
 
 @pytest.mark.parametrize(
     ("content", "message"),
-    [(b"", "empty"), (b"a,b\nx,y\nz,w\n", "No column holds numbers"), (b"\x89PNG\r\n", "a picture")],
+    [(b"", "empty"), (b"a,b\nx,y\nx,y\n", "No column holds numbers or"), (b"\x89PNG\r\n", "a picture")],
 )
 def test_a_bad_upload_gets_one_message(content, message):
     assert [message in error.value for error in uploaded("in.csv", content).error] == [True]

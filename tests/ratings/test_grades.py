@@ -58,12 +58,13 @@ def test_a_count_is_no_grade():
     assert audit(X, np.random.default_rng(0).poisson(1.5, 300), method="regenn").kind == "number"
 
 
-def test_unknown_words_ask_for_their_order(tmp_path):
+def test_unknown_words_are_classes_until_they_are_given_an_order(tmp_path):
     words = ["bronze", "silver", "gold", "platinum, plus"]
     patients(words=words).to_csv(path := tmp_path / "in.csv", index=False)
-    code, _, message = rnf("audit", path, "--label", "severity")
+    assert summary(path, "--label", "severity")["kind"] == "class"
+    code, _, message = rnf("audit", path, "--label", "severity", "--kind", "grade")
     assert code == 2
-    assert "give their order" in message
+    assert "Give it, lowest first (--order)" in message
     assert "'gold'" in rnf("audit", path, "--label", "severity", "--order", "bronze,silver")[2]
     found = summary(path, "--label", "severity", "--order", 'Bronze, silver,gold,"platinum, plus"')
     assert (found["kind"], found["scored"]) == ("grade", 300)

@@ -33,7 +33,7 @@ def fit_learners(
     """`model` is the user's own. It takes the place of the built-in ones, as their predictions do."""
     folds, learners = assign_folds(problem.groups, _FOLDS, rng), []
     if problem.predictions is not None:
-        learners = [Learner(Hint(problem.predictions), given_predictions)]
+        learners = [Learner(Hint(problem.predictions, extrapolates=True), given_predictions)]
     elif model is not None:
         learners = [_user_model(problem, examples, folds % 5, model)]
     elif problem.features.values.size or problem.features.words.size:
@@ -92,6 +92,6 @@ def _user_model(problem: Problem, examples: Examples, folds: np.ndarray, model: 
         copies.append(class_scorer(model, rows[seen], examples.classes[seen], examples.size, problem.seed))
         own[folds == fold] = copies[-1](rows[folds == fold])
     return Learner(
-        Hint(own),
+        Hint(own, extrapolates=True),
         lambda batch: np.mean([each(all_features(batch)) for each in copies], axis=0),
     )

@@ -10,11 +10,10 @@ from scipy.special import softmax
 from rnf_core.detect.classes.error_rate import MOST_RATE, error_rate
 
 _SAMPLE_ROWS, _SAMPLE_CELLS, _BLOCK_CELLS = 20_000, 2_000_000, 2_000_000
-_PLAIN_STEPS, _EM_STEPS, _RIDGE = 6, 12, 2.0
-_LEAST_SCORES, _LEAST_WEIGHT = (
-    (0.01, 1e-5),
-    0.5,
-)  # the first, of a class's share, by whether a hint extrapolates
+_PLAIN_STEPS, _EM_STEPS, _RIDGE, _OFFSET_RIDGE = 6, 12, 2.0, 20.0
+_KNEE, _SOFTNESS = -5.0, 10  # below the first, a log score counts by its own logarithm
+_LEAST_SCORES = (0.01, 1e-37)  # of a class's share, by whether a hint extrapolates
+_LEAST_WEIGHT = 0.5
 _POOLINGS = (1, 10, 100, 1_000)  # in errors' worth: how alike the classes' confusions may be taken to be
 _INFLOW_PRIOR = 30  # in errors' worth for each class
 _ON_HARD_ROWS = 2  # people err more often where the wrong class is plausible: up to this much more
@@ -56,9 +55,7 @@ class ClassMixture:
         for _ in range(_PLAIN_STEPS):
             self._improve(terms, marks, marks)
         self.rates = error_rate(self._modelled(terms), given)
-        self._floors[: len(hints)] = [
-            _LEAST_WEIGHT * (hint.extrapolates or len(hints) == 1) for hint in hints
-        ]
+        self._floors[: len(hints)] = [_LEAST_WEIGHT * hint.extrapolates for hint in hints]
         self._weights = np.maximum(1.5 * self._weights, self._floors)  # true classes are clearer than labels
         self._fit_confusions(terms, marks, trusted[self._sample])
 
@@ -131,13 +128,18 @@ class ClassMixture:
         free, step = (self._weights > self._floors) | (slope > 0), np.zeros(len(terms))
         step[free] = np.linalg.solve(curvature[np.ix_(free, free)], slope[free])
         self._weights = np.maximum(self._weights + step / max(1, np.abs(step).max()), self._floors)
-        pull = truth.sum(axis=0) - mass @ chances - _RIDGE * (self._offsets - np.log(self.shares))
-        self._offsets += (pull / (mass @ (chances * (1 - chances)) + _RIDGE)).clip(-1, 1) / 2
+        pull = truth.sum(axis=0) - mass @ chances - _OFFSET_RIDGE * (self._offsets - np.log(self.shares))
+        self._offsets += (pull / (mass @ (chances * (1 - chances)) + _OFFSET_RIDGE)).clip(-1, 1) / 2
 
     def _terms(self, scores: Sequence[np.ndarray]) -> np.ndarray:
         logs = [
             np.log(each.clip(min=0) / self.shares + least)
             for each, least in zip(scores, self._least, strict=True)
+        ]
+        # Overconfident scores keep their order, but no row can decide a model's weight.
+        logs = [
+            np.maximum(each, _KNEE) - _SOFTNESS * np.log1p(np.maximum(_KNEE - each, 0) / _SOFTNESS)
+            for each in logs
         ]
         return np.array([*logs, *(each - self.shares for each in scores)], np.float32)
 
@@ -146,7 +148,7 @@ class ClassMixture:
 
     def _novelty(self, marks: np.ndarray | bool) -> np.ndarray:
         """The chance that a row is like none of its class's other rows. It is 1 where there are none."""
-        return (1.0 + self._counts - marks) ** -2
+        return (1.0 + self._counts - marks) ** -3
 
     def _allowing_for_rarity(self, chances: np.ndarray, marks: np.ndarray | bool) -> np.ndarray:
         chances = chances + self._novelty(marks) * (self.shares - chances)

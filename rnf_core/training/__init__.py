@@ -1,0 +1,1 @@
+"""What to train a model on, given an audit: the treatments of doubtful labels, and the choice among them."""
