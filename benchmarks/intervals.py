@@ -19,7 +19,7 @@ from rnf_core.explain.summary import Estimate
 from rnf_core.pipeline import rank
 from rnf_core.report.uncertainty import noise_band
 from rnf_core.review.decisions import Action, Via
-from rnf_core.review.learning import rank_with_verdicts
+from rnf_core.review.learning import with_verdicts
 from rnf_core.review.outlook import Outlook
 from rnf_core.review.stopping import queue_order, spot_check_rows
 from rnf_core.review.tally import tally
@@ -72,9 +72,8 @@ def going_on(ranking: Ranking, reviewed: np.ndarray) -> np.ndarray:
 
 def scored(case: Case, method: str, log: pd.DataFrame | None) -> Ranking:
     with one_core():
-        if log is None:
-            return rank(case.dataset, Settings(method))
-        return rank_with_verdicts(case.dataset, Settings(method), log.set_index("row"))
+        plain = rank(case.dataset, Settings(method))
+        return plain if log is None else with_verdicts(plain, case.dataset, log.set_index("row"))
 
 
 def before_any_verdict(ranking: Ranking, reviewer: Reviewer) -> list[Line]:

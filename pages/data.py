@@ -1,9 +1,7 @@
 """Upload, check how the file was read, choose the label, and run. All of it is kept as a draft."""
 
-import os
 from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
 
 import streamlit as st
 
@@ -17,6 +15,7 @@ from pages.widgets.method import choose_method
 from pages.widgets.picture_options import NO_NETWORK, allowed_model, choose_picture_options
 from pages.widgets.reading import ReadingForm, describe_reading
 from pages.widgets.scan import offer_scan
+from pages.widgets.sources import choose_source, choose_table, reachable
 from pages.widgets.text import literal, message
 from pages.widgets.uploads import upload
 from rnf_core.audits.audit import Audit
@@ -26,13 +25,13 @@ from rnf_core.features.inputs import Inputs, PictureOptions
 from rnf_core.features.pictures import network
 from rnf_core.features.pictures.damaged import damaged_note
 from rnf_core.io.arrays import flat_arrays
+from rnf_core.io.databases.engines import engine_of
 from rnf_core.io.panels import holds_lists
 from rnf_core.io.source import Source
 from rnf_core.io.table import ReadOptions
 from rnf_core.schema.roles import Role
 from rnf_core.schema.survey import Plan, survey_columns
 from rnf_core.server.drafts import Draft, load_draft, save_draft
-from rnf_core.server.files import DATA_ROOT, server_path
 from rnf_core.server.tasks import as_request
 from rnf_core.store.reopening import continued_by
 
@@ -49,11 +48,9 @@ def keep(draft: Draft) -> Draft:
 
 
 def choose_files(draft: Draft) -> Draft:
-    old, typed = draft.inputs, ""
+    old = draft.inputs
     data = upload("A table, a feature matrix or a zip of photos", "data file", kept=old.data) or ""
-    if os.environ.get(DATA_ROOT):
-        key = starting_at("typed path", draft.typed_path)
-        typed = st.text_input("Or a file or folder in the server's data folder", key=key)
+    typed = choose_source(draft.typed_path, is_wanted=not data)
     is_another = (data, typed) != (old.data, draft.typed_path)
     is_replaced = is_another and bool(old.data or draft.typed_path)
     new = replace(choose_beside(old, is_replaced=is_replaced), data=data)
@@ -72,13 +69,14 @@ def as_detected(inputs: Inputs) -> Inputs:
 def inspect(inputs: Inputs) -> Surveyed:
     pictures = PictureOptions(inputs.pictures.place, inputs.pictures.column)
     inputs = replace(inputs, plan=Plan("", decimal=inputs.plan.decimal), pictures=pictures)
-    changed = Path(inputs.data).stat().st_mtime if Path(inputs.data).exists() else 0
-    return inspect_once(f"{inputs} {changed}", inputs)  # an edited file on the server is read again
+    changed = [path.stat().st_mtime for path in inputs.paths if path.exists()]
+    # An edited file on the server is read again, and so is a database for each new visit.
+    return inspect_once(f"{inputs} {changed or session.recall('draft')}", inputs)
 
 
 @st.cache_resource(max_entries=3, ttl=1800, show_spinner="Reading the file…")
 def inspect_once(stamp: str, _inputs: Inputs) -> Surveyed:
-    source = _inputs.open()
+    source = _inputs.open(may_sample=True)
     has_matrix = source.files is not None or _inputs.features is not None
     notes = damaged_note(source.files, source.pictures) if source.files else []
     table = Surveyed(source, survey_columns(source.table, _inputs.plan.decimal), has_matrix, stamp, notes)
@@ -90,7 +88,7 @@ def explain_failure(error: InputError, reading: ReadingForm, inputs: Inputs) -> 
     st.error(message(error), icon=":material/error:")
     source = None
     with suppress(InputError):
-        source = as_detected(inputs).open()
+        source = as_detected(inputs).open(may_sample=True)
     with st.expander(READING, expanded=True):
         reading.choose_sheet(source)
         reading.draw(source)
@@ -155,7 +153,7 @@ def prepare_audit(draft: Draft, reading: ReadingForm, table: Surveyed, data: str
         if label is None:
             form.choose_label()
         form.choose_kind()
-        name = choose_name(draft, data)
+        name = choose_name(draft, source.name if source.table.reading.database else data)
         is_asked = st.button(RUN, type="primary", icon=":material/play_arrow:", disabled=jobs.is_running())
     with st.container():
         form.mention_guess()
@@ -203,9 +201,11 @@ def with_a_whole_panel(inputs: Inputs) -> Inputs:
 
 
 def read_file(draft: Draft) -> None:
-    data = str(server_path(draft.typed_path)) if draft.typed_path else draft.inputs.data
+    data = reachable(draft.typed_path) if draft.typed_path else draft.inputs.data
     reading = ReadingForm(draft.inputs, data)
-    draft = keep(replace(draft, inputs=reading.inputs))
+    draft = keep(replace(draft, inputs=choose_table(reading.inputs, data)))
+    if engine_of(data) and not (draft.inputs.reading.table or draft.inputs.reading.query):
+        return
     inputs = replace(draft.inputs, data=data)
     try:
         table = inspect(inputs := with_a_whole_panel(inputs))
@@ -223,7 +223,7 @@ with st.container(key="narrow"):
         read_file(chosen)
     else:
         st.caption(
-            "Tables may be CSV, Excel, Parquet, JSON, SPSS, Stata, SAS and more. Photos need their labels in "
+            "Tables may be CSV, Excel, Parquet, SQLite, JSON, SPSS and more. Photos need their labels in "
             "a table inside the zip, or in their file or folder names. Your data stays on the machine that "
             "runs this page."
         )

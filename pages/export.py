@@ -1,5 +1,6 @@
 """Downloads: the cleaned file, the tables, and the report. Each reads only the stored files that it needs."""
 
+import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -95,20 +96,38 @@ def offer_cleaned(audit: Audit, choices: dict[str, Any]) -> None:
             and not is_unsafe
             and st.checkbox("I accept that in the cleaned file", key=str(losses))
         )
+    if audit.run.whole is not None:
+        show_command(audit, f"--what cleaned --unreviewed {choices['unreviewed']} --out cleaned")
+        return
     with st.container(horizontal=True):
         is_blocked, name = is_unsafe or (bool(losses) and not accepts), cleaned_name(audit)
         offer(
             audit, "Cleaned file", Output.CLEANED, name, disabled=is_blocked, accept_losses=accepts, **choices
         )
+        if audit.origin.reading.database.get("table"):
+            offer(
+                audit, "SQL statements", Output.SQL, f"{name.removesuffix('-cleaned.parquet')}.sql", **choices
+            )
         if cleaning.disputed:
             session.next_step("team", "Settle the disputes", primary=False)
         elif not cleaning.changes.corrections and not cleaning.changes.dropped:
             session.next_step("review", "Review some suspects first", primary=False)
+    if audit.origin.reading.database.get("table"):
+        st.caption("To preview the changes to the database, and then to make them with a way back:")
+        st.code(f"rnf apply {shlex.quote(audit.name)} DATABASE", language="sh")
+
+
+def show_command(audit: Audit, options: str) -> None:
+    st.caption("This is too large to download. Write it with:")
+    st.code(f"rnf export {shlex.quote(audit.name)} {options}", language="sh", wrap_lines=True)
 
 
 def offer_tables(audit: Audit, stem: str) -> None:
     formats, tables = list(FORMATS), {"Ranked table": Output.RANKED, "Decision log": Output.DECISIONS}
     with suppress(InputError):  # the log needs none of this
+        if audit.run.whole is not None:
+            show_command(audit, "--what ranked --out ranked.parquet")
+            del tables["Ranked table"]
         formats = [each for each in FORMATS if each != "xlsx" or fits_a_sheet(audit.cells)]
         has_items = any(c.role is Role.SUBJECT or c.names_items for c in audit.encoding.columns)
         if has_items and has_consensus(audit.dataset):
@@ -137,6 +156,8 @@ def training_once(stamp: str, _audit: Audit) -> Training:
 
 def offer_training(audit: Audit, stem: str) -> None:
     """Nothing is worked out until it is opened."""
+    if audit.run.whole is not None:
+        return
     folded = st.expander("Train a model on it", key=f"training {audit.id}", on_change="rerun")
     if not folded.open:
         return

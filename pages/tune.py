@@ -32,7 +32,7 @@ def verdict(audit: Audit, tally: Tally) -> str:
     sentences = [f"**{outlook.total_sentence()}**", outlook.scope_sentence()]
     if tally.reviewed:
         sentences += [tally.found_sentence(), outlook.remaining_sentence() if outlook.remaining else ""]
-    scored = f"scored {ranking.scored:,} labels in {literal(repr(audit.origin.label))}."
+    scored = f"scored {ranking.totals.scored:,} labels in {literal(repr(audit.origin.label))}."
     return " ".join(filter(None, [*sentences, METHODS[ranking.method].title, scored]))
 
 

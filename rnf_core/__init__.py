@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from rnf_core.results import AuditResult
     from rnf_core.scanning.table import scan
 
+__version__ = "1.0.0"
 __all__ = [
     "Audit",
     "AuditResult",

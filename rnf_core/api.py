@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
@@ -15,17 +16,22 @@ from sklearn.base import BaseEstimator
 from rnf_core.audits.audit import Audit
 from rnf_core.base.checks import CheckName
 from rnf_core.base.errors import InputError
+from rnf_core.base.progress import silent
 from rnf_core.detect.methods import DEFAULT_METHOD, METHODS
 from rnf_core.detect.selection import check_gamma
 from rnf_core.detect.settings import Settings
 from rnf_core.explain.ranking import Ranking
 from rnf_core.features.dataset import Dataset
 from rnf_core.features.frames import Frames
+from rnf_core.features.inputs import Inputs
+from rnf_core.io.table import ReadOptions
 from rnf_core.pipeline import rank
 from rnf_core.results import AuditResult
 from rnf_core.schema.survey import Plan
 from rnf_core.store.scored import Scored
 from rnf_core.store.workspace import Workspace
+from rnf_core.streaming.ranked import whole_ranking
+from rnf_core.versions.later import first_version
 
 _WARNED_CHECKS = (CheckName.SIZE, CheckName.PREDICTABILITY, CheckName.LEAK, CheckName.PREDICTIONS)
 _WEIGHTS = (
@@ -53,13 +59,17 @@ def audit(
     kind: str | None = None,
     order: Sequence[Any] | None = None,
     text_model: str | None = None,
+    table: str | None = None,
+    query: str | None = None,
+    key: str | None = None,
 ) -> AuditResult:
     """Score every label against its row, and choose how many rows to remove.
 
     Parameters
     ----------
     X : data frame of any column types, array, or None with `predictions`
-        The features. Rows pair up with `y` by position.
+        The features. Rows pair up with `y` by position. X may also be the path of a file, a folder or a
+        database, or a postgresql:// address. Then `y`, `groups` and `predictions` are names of columns.
     y : array-like
         The labels, as numbers or as people write them. A data frame with a column for each rater is a
         panel, and the result has a row for each rating.
@@ -89,6 +99,10 @@ def audit(
         The grades, lowest first.
     text_model : str, optional
         For columns of free text: "best", "quick", "classical", a Hugging Face name or a folder.
+    table, query : str, optional
+        What to read from a database: a table's name, or one SELECT.
+    key : str, optional
+        With a path or an address, the column that identifies rows.
 
     Raises
     ------
@@ -119,7 +133,16 @@ def audit(
         raise InputError("Give the order as a list of grades, lowest first.")
     grades = tuple(map(str, () if order is None else order))
     choices = Plan("", roles=roles or {}, kind=kind, order=grades, text_model=text_model)
-    found = audited(X, y, settings, choices, groups=groups, predictions=predictions, gamma=gamma)
+    if isinstance(X, str | Path):
+        if not all(isinstance(each, str | None) for each in (y, groups, predictions)):
+            raise InputError("With a path or an address, give y, groups and predictions as names of columns.")
+        names: Any = {"label": y or "", "group": groups, "predictions": predictions}
+        inputs = Inputs(str(X), replace(choices, **names), ReadOptions(table=table, query=query))
+        found = _audited_source(inputs, settings, key, gamma)
+    elif table or query or key:
+        raise InputError("table, query and key are for a path or an address as X. Leave them out.")
+    else:
+        found = audited(X, y, settings, choices, groups=groups, predictions=predictions, gamma=gamma)
     for message in found.cautions:
         warnings.warn(message, stacklevel=2)
     return found.result
@@ -145,10 +168,28 @@ def audited(
     frames = Frames.of(X, y)
     dataset, plan = frames.dataset(choices.roles, groups, predictions, choices, Workspace().picture_cache)
     chosen = rank(dataset, settings)
-    doubts = [c.message for c in chosen.checks if c.status == "warning" and c.name in _WARNED_CHECKS]
     scored = partial(Scored.of_frames, frames, dataset, plan, settings, chosen, gamma)
     result = AuditResult(chosen.at(gamma), frames.features, partial(_save, scored))
-    return Audited(result, dataset, chosen, [*frames.warnings, *settings.unused_note(), *doubts])
+    return Audited(result, dataset, chosen, [*frames.warnings, *_cautions(settings, chosen)])
+
+
+def _audited_source(inputs: Inputs, settings: Settings, key: str | None, gamma: float | None) -> Audited:
+    version = first_version(inputs, settings, key, gamma, Workspace(), silent)
+    scored, dataset = version.scored, version.scored.prepared.dataset
+    ranking, cells = scored.ranking, dataset.cells
+    if scored.lines is not None:  # the arrays fit in memory, though the cells do not
+        ranking = whole_ranking(scored.lines, ranking)
+        cells = pd.DataFrame(index=ranking.rows.index)
+
+    def save(name: str, workspace: str | Path | None) -> Audit:
+        return Audit(place := Workspace(workspace), version.save(place, name))
+
+    return Audited(AuditResult(ranking, cells, save), dataset, scored.chosen, _cautions(settings, ranking))
+
+
+def _cautions(settings: Settings, ranking: Ranking) -> list[str]:
+    doubts = [c.message for c in ranking.checks if c.status == "warning" and c.name in _WARNED_CHECKS]
+    return [*settings.unused_note(), *doubts]
 
 
 def seed_of(random_state: Any) -> int:

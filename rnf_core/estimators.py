@@ -25,7 +25,8 @@ from rnf_core.base.treatment import Treatment
 from rnf_core.detect.settings import Settings
 from rnf_core.features.frames import as_pandas, plain_cells
 from rnf_core.schema.survey import Plan
-from rnf_core.training.choice import FEWEST_ROWS, Choice, choose
+from rnf_core.training.choice import FEWEST_ROWS, Choice, Evidence, weigh
+from rnf_core.training.second_opinion import doubts_of
 from rnf_core.training.treatments import Doubts
 
 _CACHED_AUDITS, _CACHED_CELLS = 128, 50_000_000
@@ -38,11 +39,11 @@ class _Examined:
 
     @cached_property
     def doubts(self) -> Doubts:
-        return Doubts.of(self.audit.ranking)
+        return doubts_of(self.audit.ranking, self.audit.dataset)
 
     @cached_property
-    def choice(self) -> Choice:
-        return choose(self.audit.dataset, self.audit.ranking, self.seed)
+    def evidence(self) -> Evidence:
+        return weigh(self.audit.dataset, self.audit.ranking, self.doubts, self.seed)
 
     @property
     def cells(self) -> int:
@@ -118,15 +119,23 @@ class _Cleaning(MetaEstimatorMixin, BaseEstimator):
         except NothingToAuditError as error:
             self.summary_ = f"No audit was made, so {Treatment.NONE.description}. {error}"
         else:
-            treatment = wanted or found.choice.best(takes_weights=_weight_keyword(self.estimator) is not None)
-            treated = found.doubts.treated(treatment)
+            choice = (
+                Choice.asked(wanted)
+                if wanted
+                else found.evidence.choice(
+                    is_linear=_is_linear(self.estimator),
+                    takes_weights=_weight_keyword(self.estimator) is not None,
+                )
+            )
+            treated = found.doubts.treated(choice.treatment)
             labels[rows], weights[rows] = (
                 self._as_given(treated.labels, found.doubts, given[rows]),
                 own[rows] * treated.weights,
             )
-            self.audit_, self.treatment_ = found.audit.result, treatment.value
-            self.summary_ = (
-                f"As asked, {treatment.description}." if wanted else found.choice.reason(treatment)
+            self.audit_, self.treatment_, self.summary_ = (
+                found.audit.result,
+                choice.treatment.value,
+                choice.reason,
             )
         is_weighted = sample_weight is not None or self.treatment_ == Treatment.WEIGHT
         if self.treatment_ == Treatment.REMOVE:
@@ -171,6 +180,11 @@ class _Cleaning(MetaEstimatorMixin, BaseEstimator):
         tags, inner = super().__sklearn_tags__(), get_tags(self.estimator)
         tags.input_tags = deepcopy(inner.input_tags)
         return tags
+
+
+def _is_linear(estimator: Any) -> bool:
+    last = estimator[-1] if isinstance(estimator, Pipeline) else estimator
+    return type(last).__module__.startswith("sklearn.linear_model")
 
 
 def _weight_keyword(estimator: Any) -> str | None:

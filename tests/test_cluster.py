@@ -13,6 +13,10 @@ from rnf_core import InputError
 from rnf_core.base import parallel
 from rnf_core.base.parallel import on_cluster
 from rnf_core.bench.runner import Protocol, load_tables, run_bench
+from rnf_core.detect.settings import Settings
+from rnf_core.features.inputs import Inputs
+from rnf_core.schema.survey import Plan
+from rnf_core.store.scored import Scored
 
 distributed = pytest.importorskip("distributed", reason="needs the dask extra")
 
@@ -76,6 +80,23 @@ def test_folds_and_embedding_batches_give_the_same_result(client, tmp_path):
         )
         assert sum(tasks_run(client).values()) >= before + 3
         assert (tmp_path / "here.csv").read_bytes() == (tmp_path / "there.csv").read_bytes()
+
+
+def test_a_folder_is_ranked_alike_on_a_cluster_that_loses_a_worker(client, tmp_path, monkeypatch):
+    monkeypatch.setenv("RNF_MEMORY_CELLS", "8000")
+    monkeypatch.setattr("rnf_core.io.parquet.folder.BATCH_ROWS", 300)
+    people(2_400, 0).assign(part=0).to_parquet(tmp_path / "data", partition_cols=["part"])
+    inputs, victims = Inputs(str(tmp_path / "data"), Plan("age")), [min(client.run(os.getpid).values())]
+
+    def kill_one(share, step):
+        if step.startswith("Scoring rows: 600"):
+            psutil.Process(victims.pop()).kill()
+
+    with on_cluster(client.scheduler.address):
+        there = Scored.of_files(inputs, Settings(), progress=kill_one)
+    here = Scored.of_files(inputs, Settings())
+    assert not victims and sum(tasks_run(client).values()) >= 3
+    assert (there.lines.place == here.lines.place).all() and there.lines.read().equals(here.lines.read())
 
 
 def test_a_benchmark_survives_a_killed_worker(client, tmp_path):

@@ -43,20 +43,21 @@ export class Counts {
   draw() {
     const { cuts, isRevealed } = this.screen;
     const isReviewed = "reviewed" in cuts.stops[0];
+    const rows = (count) => cuts.inAll(count);
     const tiles = [
-      ["size", "Rows kept", ({ count }) => whole(cuts.rows - count)],
-      ["noise", "Rows removed", ({ count }) => whole(count)],
+      ["size", "Rows kept", ({ count }) => rows(cuts.rows - count)],
+      ["noise", "Rows removed", ({ count }) => rows(count)],
     ];
     if (isRevealed) {
       const caught = ({ count }) => `${whole(below(cuts.planted, count))} of ${whole(cuts.planted.length)}`;
       tiles.push(["planted", "Planted errors removed", caught]);
     } else if ("wrong" in cuts.stops[0]) {
-      tiles.push(["wrong", "Of those, wrong", ({ wrong }) => `≈ ${whole(wrong)}`]);
-      const right = ({ count, wrong }) => `≈ ${whole(count - Math.round(wrong))}`;
+      tiles.push(["wrong", "Of those, wrong", ({ wrong }) => `≈ ${rows(wrong)}`]);
+      const right = ({ count, wrong }) => `≈ ${rows(count - Math.round(wrong))}`;
       if (!isReviewed) tiles.push(["right", "and right", right]);
     }
     // The export drops only the rows that nobody has looked at.
-    if (isReviewed) tiles.push(["left", "Left to drop", ({ count, reviewed }) => whole(count - reviewed)]);
+    if (isReviewed) tiles.push(["left", "Left to drop", ({ count, reviewed }) => rows(count - reviewed)]);
     this.shown = tiles.map(([kind, title, text]) => ({ kind, title, text, value: make("dd") }));
     this.tiles.replaceChildren(
       ...this.shown.map(({ kind, title, value }) => make(`div.${kind}`, {}, make("dt", {}, title), value)),

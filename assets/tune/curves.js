@@ -1,7 +1,7 @@
 // The curves against γ, with the cut as a handle on them.
 
 import { between, bottomAxis, leftAxis, Plot, rightAxis, scale, through } from "./axes.js";
-import { below, clamp, make, percent, roundPercent, set, signed, whole } from "./dom.js";
+import { below, clamp, make, percent, roundPercent, set, signed } from "./dom.js";
 
 const STAR = "M0-10 2.9-4 9.5-3.1 4.8 1.5 5.9 8.1 0 5-5.9 8.1-4.8 1.5-9.5-3.1-2.9-4Z";
 const SNAP_PIXELS = 4;
@@ -186,7 +186,7 @@ export class Curves {
     set(this.handle, {
       "aria-valuenow": 100 * gamma,
       "aria-valuemax": 100 * this.x.high,
-      "aria-valuetext": `${percent(gamma)}, ${whole(stop.count)} removed`,
+      "aria-valuetext": `${percent(gamma)}, ${this.screen.cuts.inAll(stop.count)} removed`,
     });
   }
 }

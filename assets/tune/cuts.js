@@ -1,6 +1,6 @@
 // What is known about the cuts of a ranking. A cut is the number of top rows that it removes.
 
-import { below } from "./dom.js";
+import { below, whole } from "./dom.js";
 
 export class Cuts {
   constructor(digest) {
@@ -29,6 +29,11 @@ export class Cuts {
     const share = (count - before.count) / (after.count - before.count);
     const mix = (a, b) => (Array.isArray(a) ? a.map((each, i) => mix(each, b[i])) : a + share * (b - a));
     return { ...Object.fromEntries(Object.keys(after).map((key) => [key, mix(before[key], after[key])])), count };
+  }
+
+  // Of a folder that is too large for memory, each row here stands for many.
+  inAll(count) {
+    return whole(count * this.standsFor);
   }
 
   nearest(count) {

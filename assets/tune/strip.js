@@ -50,7 +50,7 @@ export class Strip {
       isPlanted && make("span.badge", {}, "planted"),
       make("div.numbers", {}, make("b", {}, card.label), make("span", {}, `→ ${card.suggested}`)),
       card.values.map(([name, value]) => make("div.value", {}, make("span", {}, name), make("span", {}, value))),
-      make("div.foot", {}, make("span", {}, `#${whole(card.place + 1)}`), make("span", {}, card.decision || chance)),
+      make("div.foot", {}, make("span", {}, `#${whole(card.place * cuts.standsFor + 1)}`), make("span", {}, card.decision || chance)),
     );
     this.built.set(card.place, node);
     return node;

@@ -96,9 +96,9 @@ def _show_cause(audit: Audit, cause: Cause) -> None:
     affected = {answer: affected_rows(audit, cause, answer) for answer in deeds}
     table = _before_and_after(audit, cause, affected.get(Answer.REPAIR))
     preview.dataframe(table, hide_index=True, height=280, placeholder="")
-    rows = counted(len(cause.rows), "row")
+    rows = counted(cause.size, "row")
     choices = {
-        answer: f"{deeds[answer]} {'' if each.all() else f'{each.sum():,} of '}the {rows}"
+        answer: f"{deeds[answer]} {'' if each.all() or cause.whole_rows else f'{each.sum():,} of '}the {rows}"
         for answer, each in affected.items()
         if each.any()
     }

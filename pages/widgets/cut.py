@@ -36,7 +36,7 @@ def cut_chart(audit: Audit) -> None:
 
     request = st.session_state.pop(f"{key} request", {})
     _act_on(request, audit)
-    current, ranking = version(audit), audit.ranking
+    current, ranking = version(audit), audit.ranking.sampled()
     digest = _digest(current, audit)
     data = {
         "audit": audit.id,

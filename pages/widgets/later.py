@@ -25,6 +25,8 @@ _SHOWN_CHANGES = 1_000
 
 def offer_later(inputs: Inputs, table: Surveyed, earlier: Sequence[Audit], label: str, name: str) -> None:
     """`earlier` are the saved audits with this file's columns; `label` and `name` are those on the page."""
+    if table.source.folder is not None:  # it can only be audited afresh
+        return
     audits = {audit.id: audit for audit in earlier if folded(audit.origin.label) == folded(label)}
     if not audits:
         if labels := dict.fromkeys(repr(audit.origin.label) for audit in earlier):

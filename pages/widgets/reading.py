@@ -84,6 +84,7 @@ class ReadingForm:
 def describe_reading(table: Surveyed) -> None:
     source, survey = table.source, table.survey
     reading, (rows, columns) = source.table.reading, source.table.cells.shape
+    rows = sum(source.folder.sizes) if source.folder else rows
     separators = {mark: name for name, mark in SEPARATORS.items()}
     facts = [
         f"{counted(rows, 'row')} and {counted(columns, 'column')}",

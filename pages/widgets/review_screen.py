@@ -23,7 +23,7 @@ _WANTED_ROW = "row to review"
 
 def review_row(audit: Audit, row: int) -> NoReturn:
     """Switch to Review, with this row first."""
-    st.session_state[_WANTED_ROW] = row
+    st.session_state[_WANTED_ROW] = int(audit.source_rows(row))
     session.open_audit(audit, "review")
 
 
@@ -32,9 +32,10 @@ def wanted_row(audit: Audit) -> int | None:
         st.query_params["row"] = str(st.session_state.pop(_WANTED_ROW))
     if (text := st.query_params.get("row")) is None:
         return None
-    if text.isdecimal() and len(text) < 12 and int(text) < audit.run.rows:
-        return int(text)
-    st.warning(f"The link names a row that this audit lacks. Its rows run from 0 to {audit.run.rows - 1:,}.")
+    if text.isdecimal() and len(text) < 12 and (row := audit.held_rows([int(text)])[0]) >= 0:
+        return int(row)
+    held = f" Its rows run from 0 to {audit.run.rows - 1:,}." * (audit.run.whole is None)
+    st.warning(f"The link names a row that this audit lacks.{held}")
     return None
 
 

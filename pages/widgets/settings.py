@@ -22,7 +22,9 @@ _KEY = "new settings"
 def show_settings(audit: Audit) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.caption(literal(run_with(audit)), width="stretch")
-        if st.button("Change settings", icon=":material/settings:", disabled=jobs.is_running()):
+        if audit.run.whole is None and st.button(
+            "Change settings", icon=":material/settings:", disabled=jobs.is_running()
+        ):
             for key in [key for key in st.session_state if str(key).startswith(_KEY)]:
                 del st.session_state[key]
             st.session_state[f"{_KEY} for"] = audit.id
@@ -55,8 +57,8 @@ def _change(audit: Audit) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         is_asked = st.button("Score again", type="primary")
         st.caption(
-            "Scoring again learns from the verdicts so far: it reorders the undecided rows and revises their "
-            "suggestions. Every decision is kept, and so is a γ that you set. Another label needs a new "
+            "Scoring again learns from the verdicts so far: undecided rows move with the decided ones that "
+            "are like them. Every decision is kept, and so is a γ that you set. Another label needs a new "
             "audit."
         )
     if is_asked:

@@ -5,6 +5,7 @@ import uuid
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from datetime import datetime
 from pathlib import Path
 from typing import IO, Any
 
@@ -12,10 +13,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from rnf_core.audits.causes import Answer, answer_cause, changes_the_ranking, real_by_cause
+from rnf_core.audits.causes import Answer, answer_cause, changes_the_ranking
 from rnf_core.audits.gain import measure_gain
+from rnf_core.audits.rescoring import score_again
 from rnf_core.audits.siblings import cleaning_with, siblings
 from rnf_core.audits.training import plan_training
+from rnf_core.base.addresses import source_name
 from rnf_core.base.errors import InputError, one_of
 from rnf_core.base.files import check_output, write_whole
 from rnf_core.base.other_cells import cells_text
@@ -26,12 +29,15 @@ from rnf_core.batch.result import BatchResult
 from rnf_core.detect.selection import check_gamma
 from rnf_core.detect.settings import Settings
 from rnf_core.export.choices import TABLES, Output, Unreviewed
-from rnf_core.export.cleaned import Cleaning, cleaned_bytes, cleaning_caveats
+from rnf_core.export.cleaned import Cleaning, cleaned_bytes, cleaning_caveats, refuse_losses
+from rnf_core.export.folder import folder_of, whole_changes, write_cleaned_folder
 from rnf_core.export.frame import cleaned_frame, frame_file
+from rnf_core.export.sql import edits_of, sql_bytes, target_of
 from rnf_core.export.tables import consensus_table, decision_table
-from rnf_core.features.inputs import Inputs, PictureOptions, replanned
+from rnf_core.features.inputs import Inputs, PictureOptions
 from rnf_core.importing.preview import IMPORT, Imported, import_id, preview_import, record_import
 from rnf_core.io.changes import Caveat
+from rnf_core.io.databases.applying import Applied, apply_edits
 from rnf_core.io.tables import table_bytes, table_format
 from rnf_core.report.audit_report import report_bytes
 from rnf_core.report.contact_sheet import contact_sheet
@@ -39,9 +45,7 @@ from rnf_core.report.gain import Gain
 from rnf_core.report.notebook import notebook_html
 from rnf_core.review.agreement import Team
 from rnf_core.review.decisions import VERDICTS, Action, Decision, Via
-from rnf_core.review.learning import rank_with_verdicts
 from rnf_core.review.stopping import spot_check_rows
-from rnf_core.schema.label_copies import find_copy
 from rnf_core.schema.survey import Plan
 from rnf_core.store import intake, writing
 from rnf_core.store.bundle import read_bundle, write_bundle
@@ -49,6 +53,7 @@ from rnf_core.store.row_names import key_of
 from rnf_core.store.saved import SavedAudit
 from rnf_core.store.scored import Scored
 from rnf_core.store.workspace import Entry, Workspace
+from rnf_core.streaming.ranked import write_ranked
 from rnf_core.versions.later import later_file, later_frame
 from rnf_core.versions.lineage import Lineage, read_lineage
 
@@ -154,6 +159,12 @@ class Audit(SavedAudit):
             )
         if len(set(zip(positions, values, strict=True))) > len(set(positions)):
             raise InputError("A row is listed twice, with different values. Give each row once.")
+        if self.run.whole is not None:
+            if (held := self.held_rows(positions)).min(initial=0) < 0:
+                raise InputError(
+                    f"Row {positions[held.argmin()]} is not among the rows that can be reviewed."
+                )
+            positions = held.tolist()
         name, via = uuid.uuid4().hex, Via.BULK if len(positions) > 1 else Via.PICKED
         lines = zip(positions, values, strict=True)
         self.record(
@@ -236,23 +247,10 @@ class Audit(SavedAudit):
     ) -> None:
         """Score again, with other settings or other roles for the columns. Decisions and γ stay.
 
-        With `learn`, the verdicts so far reorder the undecided rows and improve their suggestions.
+        With `learn`, the verdicts so far reorder the undecided rows.
         """
         require_owner("score again")
-        run, dataset = self.run, self.dataset
-        settings, inputs, reencoded = settings or run.settings, run.inputs, None
-        if plan is not None and plan != inputs.plan:
-            inputs = replace(inputs, plan=replace(plan, label=inputs.plan.label, decimal=inputs.plan.decimal))
-        # An earlier release only warned of a copy of the label, and encoded it with the features.
-        if inputs is not run.inputs or any(find_copy(dataset.labels, v) for v in dataset.numbers.values()):
-            dataset = reencoded = replanned(
-                dataset, self.origin.reading, inputs.plan, self.workspace.picture_cache
-            )
-        answers, outcomes = real_by_cause(self), self.outcomes()
-        ranking = rank_with_verdicts(
-            dataset, settings, outcomes if learn else outcomes[:0], answers, progress
-        )
-        writing.add_run(self, inputs, settings, ranking, answers, reencoded)
+        score_again(self, settings, plan, learn=learn, progress=progress)
 
     def check(
         self,
@@ -350,6 +348,7 @@ class Audit(SavedAudit):
             The names of other audits of this data, whose decisions apply too. A warning names any that are
             left out.
         """
+        self.require_every_row("made into a data frame")
         cleaning = self.cleaning(unreviewed, including=including)
         for note in cleaning.left_out:
             warnings.warn(note, stacklevel=2)
@@ -363,7 +362,43 @@ class Audit(SavedAudit):
         names = [including] if isinstance(including, str) else including
         included = [Audit.open(name, workspace=self.workspace) for name in names]
         choice, saved = one_of(Unreviewed, unreviewed, "unreviewed"), Audit.all(workspace=self.workspace)
-        return cleaning_with(self, choice, included, saved, mark=mark)
+        cleaning = cleaning_with(self, choice, included, saved, mark=mark)
+        if self.run.whole is None:
+            return cleaning
+        return replace(cleaning, whole=whole_changes(self, cleaning.changes, choice))
+
+    def apply(
+        self,
+        database: str | Path,
+        *,
+        yes: bool = False,
+        unreviewed: str = "leave",
+        table: str | None = None,
+        key: str | None = None,
+        undo: str | Path | None = None,
+    ) -> Applied:
+        """Write the decisions to a database: all of them in one transaction, or none if a row has changed.
+
+        Parameters
+        ----------
+        database
+            A SQLite or DuckDB file, or a postgresql:// address.
+        yes
+            Really change it. Without this, the result only lists the statements.
+        unreviewed
+            What to do with suspects that nobody decided: leave, drop or suggest.
+        table, key
+            The table to change, and the column that identifies its rows. By default they are the audited
+            table and its primary key.
+        undo
+            A new file for the statements that undo it. By default it is made in the current folder.
+        """
+        edits = edits_of(self, self.cleaning(unreviewed).changes, key)
+        path = Path(undo or f"undo-{datetime.now():%Y-%m-%d-%H%M%S}-{uuid.uuid4().hex[:4]}.sql")
+        if path.exists():
+            raise InputError(f"{path} exists, and may undo an earlier change. Name a new file (--undo).")
+        name = ".".join(target_of(self, table))
+        return apply_edits(source_name(str(database)), name, edits, path if yes else None)
 
     def training_table(self, treatment: str = "auto") -> pd.DataFrame:
         """The data to train a model on, with a column of weights. Undecided labels get the treatment."""
@@ -387,9 +422,13 @@ class Audit(SavedAudit):
         including: Sequence[str] = (),
         accept_losses: bool = False,
         treatment: str = "auto",
+        table: str | None = None,
+        key: str | None = None,
     ) -> bytes:
-        """`kind` is a table's format, and `treatment` the training table's. The rest shape the cleaning."""
+        """`kind` is a table's format, `treatment` is for training, and `table` and `key` are for SQL."""
         require_owner("export")
+        if what in (Output.CLEANED, Output.RANKED):
+            self.require_every_row("downloaded whole, but only written by `rnf export`")
         match one_of(Output, what, "what"):
             case Output.CLEANED:
                 cleaning = self.cleaning(unreviewed, mark=mark, including=including)
@@ -402,6 +441,9 @@ class Audit(SavedAudit):
                 return table_bytes(consensus_table(self), kind)
             case Output.TRAINING:
                 return frame_file(self.training_table(treatment), kind)
+            case Output.SQL:
+                changes = self.cleaning(unreviewed, mark=mark, including=including).changes
+                return sql_bytes(self, changes, table, key)
             case Output.REPORT:
                 return report_bytes(self, self.cleaning(unreviewed, mark=mark, including=including))
             case Output.CONTACT_SHEET:
@@ -415,13 +457,24 @@ class Audit(SavedAudit):
     ) -> str:
         """Write a file, in the format that its name says. Returns what the user should know, if anything.
 
-        `choices` are those of `cleaning`.
+        `choices` are those of `export`. A folder of Parquet files comes back as a folder, or as a zip.
         """
-        check_output(out, map(Path, self.origin.paths))
+        is_whole = what in (Output.CLEANED, Output.RANKED) and self.run.whole is not None
+        as_folder = what == Output.CLEANED and self.origin.reading.is_folder
+        if not (as_folder := as_folder and (is_whole or out.suffix.lower() != ".zip")):
+            check_output(out, map(Path, self.origin.paths))
+        if is_whole and what == Output.RANKED:
+            require_owner("export")
+            write_ranked(out, self.lines, self.current_ranking, folder_of(self))
+            return ""
         if what == Output.CLEANED:
             cleaning = self.cleaning(**choices)
             caveats = self.caveats(cleaning)
-            write_whole(out, cleaned_bytes(self, cleaning, [] if accept_losses else caveats, out))
+            if as_folder:
+                refuse_losses([] if accept_losses else caveats)
+                write_cleaned_folder(out, self, cleaning, accept_losses=accept_losses)
+            else:
+                write_whole(out, cleaned_bytes(self, cleaning, [] if accept_losses else caveats, out))
             return " ".join([cleaning.summary(), *cleaning.left_out, *(caveat.text for caveat in caveats)])
         if what == Output.TRAINING:
             plan = plan_training(self, treatment)

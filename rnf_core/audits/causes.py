@@ -33,6 +33,8 @@ def open_causes(audit: SavedAudit) -> list[Cause]:
 def changes_the_ranking(audit: SavedAudit) -> bool:
     """Whether the answers now differ from what the last scoring assumed: that only a question is real."""
     answers, assumed = real_by_cause(audit), dict(audit.run.answers)
+    if audit.run.whole is not None:  # it is never scored again
+        return False
     if not assumed.items() <= answers.items():
         return True
     guessed = {cause.id: cause.is_question for cause in audit.chosen_ranking().causes} | assumed

@@ -36,6 +36,7 @@ from rnf_core.review.decisions import FIRM, edits
 from rnf_core.review.stopping import called_real
 from rnf_core.store import writing
 from rnf_core.store.saved import SavedAudit
+from rnf_core.training.second_opinion import doubts_of
 from rnf_core.training.treatments import Doubts
 
 MOST_ROWS, _MOST_WITH_A_TEST, _FEWEST_ROWS = 6_000, 30_000, 30
@@ -73,7 +74,9 @@ def measure_gain(
         np.random.default_rng(run.settings.seed),
     )
     most = MOST_ROWS if test is None else _MOST_WITH_A_TEST
-    rows = np.sort(rng.permutation(np.flatnonzero(~np.isnan(dataset.labels)))[:most])
+    rows = np.sort(
+        rng.permutation(np.flatnonzero(~np.isnan(dataset.labels) & audit.ranking.is_sampled))[:most]
+    )
     if test is not None:  # its texts are encoded afresh, so the training rows' must be too
         dataset = dataset.with_words()
     if not dataset.features.values.size and not dataset.features.words.size:
@@ -179,9 +182,12 @@ def _held_out(
     answers, folds = real_by_cause(audit), assign_folds(groups, _FOLDS, rng)
     for fold in range(_FOLDS):
         train, test = rows[folds != fold], rows[(folds == fold) & ~np.isnan(truth[rows])]
-        ranking = rank(dataset.take(train), audit.run.settings, answers=answers)
+        ranking = rank(taught := dataset.take(train), audit.run.settings, answers=answers)
         yield _Split(
-            train[ranking.order], Doubts.of(ranking).take(ranking.order), dataset.take(test), truth[test]
+            train[ranking.order],
+            doubts_of(ranking, taught).take(ranking.order),
+            dataset.take(test),
+            truth[test],
         )
 
 
@@ -190,7 +196,7 @@ def _against(audit: SavedAudit, rows: np.ndarray, test: Dataset) -> _Split:
     if len(labelled.labels if labelled.groups is None else np.unique(labelled.groups)) < _FEWEST_ROWS:
         raise InputError(f"The test file needs at least {_FEWEST_ROWS} rows or groups with a label.")
     rows = rows[np.argsort(audit.ranking.column("place")[rows])]
-    return _Split(rows, Doubts.of(audit.ranking).take(rows), labelled, labelled.labels)
+    return _Split(rows, doubts_of(audit.ranking, audit.dataset).take(rows), labelled, labelled.labels)
 
 
 def _model_rows(train: Dataset, test: Dataset) -> list[ModelRows]:

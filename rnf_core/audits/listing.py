@@ -39,7 +39,7 @@ class Listing:
             origin, run, tally = audit.origin, audit.run, audit.tally
         except InputError as error:
             return cls(audit.name, audit.created, damage=str(error))
-        facts = (origin.file, origin.label, run.settings.method, run.rows)
+        facts = (origin.file, origin.label, run.settings.method, run.whole.rows if run.whole else run.rows)
         return cls(
             audit.name, audit.created, *facts, tally.suspects, tally.reviewed, tally.found, tally.gamma
         )

@@ -38,15 +38,16 @@ class Question(StrEnum):
 
 def run_study(audit: Audit, question: str, progress: Progress) -> None:
     """The answer is saved with the scoring that it is about."""
-    run = audit.run
+    run, is_sampled = audit.run, audit.ranking.is_sampled
+    typical = audit.dataset if is_sampled.all() else audit.dataset.take(is_sampled)
     match Question(question):
         case Question.MAP:
             progress(0, "Laying out the map")
             table = map_points(audit.dataset, audit.ranking)
         case Question.METHODS:
-            table = compare_methods(audit.dataset, run.settings, progress)
+            table = compare_methods(typical, run.settings, progress)
         case Question.RNF:
-            table = rnf_curve(audit.dataset, run.settings, progress)
+            table = rnf_curve(typical, run.settings, progress)
     save_study(audit, run.id, question, table)
 
 

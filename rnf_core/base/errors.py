@@ -4,11 +4,16 @@ from collections.abc import Iterable
 from enum import Enum
 from typing import TypeVar
 
+from rnf_core.base.addresses import without_passwords
+
 Choice = TypeVar("Choice", bound=Enum)
 
 
 class InputError(ValueError):
     """Something is wrong with the user's input. The message names the cause and the fix."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(without_passwords(message))  # it may quote whatever the user typed
 
 
 class NothingToAuditError(InputError):

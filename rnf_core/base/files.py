@@ -2,6 +2,7 @@
 
 import os
 import re
+import tempfile
 import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -78,3 +79,21 @@ def check_output(path: Path, inputs: Iterable[Path | None] = ()) -> None:
 def file_stem(path: str | PurePath) -> str:
     """Such as `preise.2026.01` for `data/preise.2026.01.csv.gz`. It is empty for a name such as `.csv`."""
     return _TYPE.sub("", PurePath(path).name, count=1)
+
+
+def write_folder(path: Path, files: Iterable[tuple[str, bytes]], inputs: Iterable[Path] = ()) -> None:
+    """A new folder, which appears whole or not at all."""
+    if path.exists() and (not path.is_dir() or any(path.iterdir())):
+        raise InputError(f"{path} exists already. Name a new folder.")
+    if any(path.resolve().is_relative_to(each.resolve()) for each in inputs):
+        raise InputError(
+            f"{path} lies inside the input, and would be read as part of it. Name another folder."
+        )
+    with writing(path), tempfile.TemporaryDirectory(".part", ".", path.resolve().parent) as scratch:
+        draft = Path(scratch, "folder").resolve()
+        for name, content in files:
+            if not (file := (draft / name).resolve()).is_relative_to(draft):
+                raise InputError(f"The file {name} would lie outside the folder. Write a .zip instead.")
+            file.parent.mkdir(parents=True, exist_ok=True)
+            write_whole(file, content)
+        draft.replace(path)

@@ -12,6 +12,7 @@ class Limit(Enum):
     RNF_MAX_FILE_MB = (2_000, "MB")
     RNF_MAX_UNPACKED_MB = (8_000, "MB once unpacked")
     RNF_MAX_CELLS = (200_000_000, "cells")
+    RNF_MEMORY_CELLS = (25_000_000, "cells")  # a larger folder of Parquet files is scored in a stream
     RNF_MAX_FILES = (500_000, "files")
     RNF_MAX_PIXELS = (120_000_000, "pixels")
 

@@ -2,10 +2,13 @@
 
 import threading
 import time
+import warnings
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar, copy_context
+from functools import partial
 from typing import Any, TypeVar
 
 from joblib import cpu_count
@@ -106,3 +109,41 @@ def run_tasks(
         return [task(*each) for each in arguments]
     with ThreadPoolExecutor(cores()) as pool:
         return list(pool.map(lambda each: task(*each), arguments))
+
+
+def stream_tasks(task: Callable[..., T], arguments: Iterable[tuple[Any, ...]]) -> Iterator[T]:
+    """As `run_tasks`, but only a few are under way at a time, so that nothing piles up in memory."""
+    waiting: deque[Any] = deque()
+    with ThreadPoolExecutor(at_once := cores()) as pool:
+        if (client := cluster()) is None:
+            start: Callable[..., Any] = partial(pool.submit, _alone, task)
+        else:
+            # Scattered, the task would be lost with its worker. This way the scheduler can make it again.
+            with warnings.catch_warnings(action="ignore"):  # of its size
+                shared = client.submit(partial(_itself, task), pure=False)
+            at_once = sum(client.nthreads().values())
+
+            def start(*each: Any) -> Any:
+                with warnings.catch_warnings(action="ignore"):
+                    return client.submit(_alone, shared, *each, pure=False)
+
+        with threadpool_limits(1, "blas"):
+            for each in arguments:
+                waiting.append(start(*each))
+                if len(waiting) > at_once:
+                    yield waiting.popleft().result()
+            while waiting:
+                yield waiting.popleft().result()
+
+
+def _alone(task: Callable[..., T], *arguments: Any) -> T:
+    token = _one_core.set(True)
+    try:
+        with threadpool_limits(1, "openmp"):  # unlike that of BLAS, this limit is the thread's own
+            return task(*arguments)
+    finally:
+        _one_core.reset(token)
+
+
+def _itself(value: T) -> T:
+    return value

@@ -12,11 +12,11 @@ from numpy.typing import ArrayLike
 from rnf_core.base.checks import CheckName, Status
 from rnf_core.base.errors import InputError
 from rnf_core.base.progress import Progress, portion, silent
-from rnf_core.batch.reading import batch_dataset
 from rnf_core.batch.result import BatchOrigin, BatchResult
 from rnf_core.features.dataset import Dataset
 from rnf_core.features.frames import Frames
 from rnf_core.features.inputs import Inputs, PictureOptions
+from rnf_core.features.new_rows import batch_dataset
 from rnf_core.features.pictures.album import embed_album, open_album
 from rnf_core.io.reading import read_matrix
 from rnf_core.io.table import ReadOptions, Table, frame_table

@@ -2,19 +2,24 @@
 
 import argparse
 from collections.abc import Callable
-from importlib.metadata import version
 from pathlib import Path
+from typing import NoReturn
 
+from rnf_core import __version__
+from rnf_core.base.addresses import without_passwords
 from rnf_core.base.treatment import Treatment
 from rnf_core.detect.methods import METHODS, OPTIONS
 from rnf_core.export.choices import Output, Unreviewed
 
 
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        super().error(without_passwords(message))
+
+
 def build_parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
-        prog="rnf", description="Find wrong labels, and get them fixed.", allow_abbrev=False
-    )
-    parser.add_argument("--version", action="version", version=version("rnf-audit"))
+    parser = _Parser(prog="rnf", description="Find wrong labels, and get them fixed.", allow_abbrev=False)
+    parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(dest="command", required=True)
 
     def command(name: str, run: str, summary: str) -> argparse.ArgumentParser:
@@ -40,6 +45,13 @@ def build_parser() -> argparse.ArgumentParser:
     )
     app("--no-auth", action="store_true", help="serve on that address with no sign-in")
     app("--data-root", metavar="DIR", help="let visitors open the files under this folder")
+    app(
+        "--source",
+        action="append",
+        default=[],
+        metavar="DATA",
+        help="a database, or a folder of Parquet files, that owners may audit (repeatable)",
+    )
     app(
         "--allowed-host",
         action="append",
@@ -83,6 +95,20 @@ def build_parser() -> argparse.ArgumentParser:
         metavar="NAME",
         help="also apply the decisions of this other audit of the same file (repeatable)",
     )
+    _target_options(export)
+
+    apply = command("apply", "cli.saved:run_apply", "write an audit's decisions to a database").add_argument
+    apply("name", metavar="NAME", help="the saved audit")
+    apply("database", metavar="URL", help="a SQLite or DuckDB file, or a postgresql:// address")
+    apply("--yes", action="store_true", help="run the statements, and do not only list them")
+    apply("--undo", type=Path, metavar="FILE", help="for the statements that undo it (default: undo-….sql)")
+    apply(
+        "--unreviewed",
+        choices=[str(each) for each in Unreviewed if each != Unreviewed.WEIGHT],
+        default="leave",
+        help="what to do with unreviewed suspects",
+    )
+    _target_options(apply)
 
     load = command(
         "import", "cli.saved:run_import", "add a whole audit, or with --into, decisions made elsewhere"
@@ -132,7 +158,11 @@ def build_parser() -> argparse.ArgumentParser:
 
 def _audit_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("data", metavar="DATA", help="a table, or a zip or folder of pictures")
+    add(
+        "data",
+        metavar="DATA",
+        help="a table, a database, a folder of Parquet files, or a zip or folder of pictures",
+    )
     add("--label", action="append", default=[], metavar="COLUMN", help="its name, or its position from 0")
     add("--raters", metavar="A,B,C", help="in place of --label: a column of ratings for each rater")
     add(
@@ -226,6 +256,11 @@ def _scan_options(parser: argparse.ArgumentParser) -> None:
     _reading_options(parser)
 
 
+def _target_options(add: Callable[..., object]) -> None:
+    add("--table", metavar="NAME", help="the table that the statements change (default: the audited one)")
+    add("--key", metavar="COLUMN", help="by which the statements find rows (default: the primary key)")
+
+
 def _role_options(add: Callable[..., object]) -> None:
     add("--ignore", action="append", default=[], metavar="COLUMN")
     add(
@@ -243,4 +278,6 @@ def _reading_options(parser: argparse.ArgumentParser) -> None:
     add("--separator", metavar="CHARACTER", help="or comma, semicolon, tab, pipe, space")
     add("--decimal", choices=(".", ","), metavar="MARK", help="a point or a comma")
     add("--header-row", type=int, metavar="N", help="counted from 1; 0 for no header")
-    add("--sheet", metavar="NAME")
+    add("--sheet", metavar="NAME", help="of a workbook")
+    add("--table", metavar="NAME", help="of a database")
+    add("--query", metavar="SQL", help="one SELECT, in place of --table")

@@ -18,6 +18,8 @@ from rnf_core.detect.selection import check_gamma
 from rnf_core.detect.settings import Settings
 from rnf_core.explain.summary import headline, rater_line
 from rnf_core.features.inputs import Inputs, PictureOptions
+from rnf_core.io.parquet.folder import Folder
+from rnf_core.io.pictures.images import FileSet
 from rnf_core.io.tables import table_bytes, table_format
 from rnf_core.schema.keys import propose_key
 from rnf_core.schema.label_types import KINDS
@@ -25,6 +27,7 @@ from rnf_core.schema.roles import Column, Role
 from rnf_core.schema.row_names import RowNames
 from rnf_core.schema.survey import Plan
 from rnf_core.store.workspace import Workspace
+from rnf_core.streaming.ranked import write_ranked
 from rnf_core.versions.later import Version, first_version, later_file
 
 _SHOWN_SUSPECTS, _SHOWN_RATERS, _SHOWN_LEFT_BEHIND = 5, 10, 20
@@ -43,7 +46,10 @@ def run_audit(arguments: Namespace) -> None:
         if arguments.save is not None:
             version.save(workspace, arguments.save)
     finally:
-        if out:
+        if out and scored.lines is not None:
+            folder = Folder.of(FileSet(inputs.paths[0]))
+            write_ranked(out, scored.lines, scored.ranking, folder)
+        elif out:
             check_output(out, scored.prepared.paths)
             dataset = scored.prepared.dataset
             write_whole(
@@ -155,7 +161,8 @@ def summary(version: Version) -> dict[str, Any]:
 
 def summary_lines(version: Version) -> list[str]:
     ranking, columns = version.scored.ranking, version.scored.prepared.dataset.columns
-    top = ranking.single_suspects[:_SHOWN_SUSPECTS]
+    top, spans = ranking.single_suspects[:_SHOWN_SUSPECTS], version.scored.prepared.source.table.spans
+    rows = top if ranking.whole is None else spans[top, 0]
     return [
         *headline(ranking),
         *_lineage_lines(version),
@@ -167,7 +174,7 @@ def summary_lines(version: Version) -> list[str]:
             if check.status != "warning"
         ),
         *(f"Shared cause {cause.id}: {cause.message}" for cause in ranking.causes),
-        *(f"  Row {row}: {reason}" for row, reason in zip(top, ranking.reasons(top), strict=True)),
+        *(f"  Row {row}: {reason}" for row, reason in zip(rows, ranking.reasons(top), strict=True)),
     ]
 
 

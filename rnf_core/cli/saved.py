@@ -16,10 +16,16 @@ from rnf_core.io.formats import table_suffixes
 def run_export(arguments: Namespace) -> None:
     audit = Audit.open(arguments.name, workspace=arguments.workspace)
     options = {"unreviewed": arguments.unreviewed, "mark": arguments.mark, "including": arguments.including}
-    if arguments.what not in (Output.CLEANED, Output.REPORT) and (arguments.mark or arguments.including):
+    if arguments.what not in (Output.CLEANED, Output.REPORT, Output.SQL) and (
+        arguments.mark or arguments.including
+    ):
         raise InputError("--mark and --with are for the cleaned file and its report. Leave them out.")
     if arguments.what != Output.TRAINING and arguments.treatment != "auto":
         raise InputError("--treatment is for the training table. Leave it out, or give --what training.")
+    if arguments.what == Output.SQL:
+        options |= {"table": arguments.table, "key": arguments.key}
+    elif arguments.table or arguments.key:
+        raise InputError("--table and --key are for statements. Leave them out, or give --what sql.")
     if summary := audit.export_to(
         arguments.out,
         arguments.what,
@@ -28,6 +34,17 @@ def run_export(arguments: Namespace) -> None:
         **options,
     ):
         warn(summary)
+
+
+def run_apply(arguments: Namespace) -> None:
+    audit = Audit.open(arguments.name, workspace=arguments.workspace)
+    options = {name: getattr(arguments, name) for name in ("yes", "unreviewed", "table", "key", "undo")}
+    applied = audit.apply(arguments.database, **options)
+    if applied.undo is not None:
+        say(applied.sentence(), f"The statements that undo it are in {applied.undo}")
+    else:
+        how = ["To do so, add --yes."] * bool(applied.statements)
+        say(*(f"{statement};" for statement in applied.statements), applied.sentence(), *how)
 
 
 def run_import(arguments: Namespace) -> None:

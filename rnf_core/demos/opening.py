@@ -2,11 +2,11 @@
 
 import tempfile
 from contextlib import suppress
-from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
 
+from rnf_core import __version__
 from rnf_core.audits.audit import Audit, Place
 from rnf_core.base.errors import InputError
 from rnf_core.base.progress import Progress, portion, silent
@@ -51,4 +51,4 @@ def ready_demo(demo: str, workspace: Place = None) -> Audit | None:
 
 def _copies(demo: str, workspace: Workspace) -> Path:
     """Another version may score the demo otherwise, so each has its own."""
-    return workspace.folder("demos", version("rnf-audit"), demo)
+    return workspace.folder("demos", __version__, demo)

@@ -17,6 +17,7 @@ from rnf_core.detect.causes.wording import reason
 from rnf_core.detect.contract import LIKELY
 from rnf_core.explain.ranking import Ranking
 from rnf_core.features.dataset import Dataset
+from rnf_core.models.ridge.fit import Expectation
 
 _LEAST_PROBABILITY = 0.95  # of a row that a certain cause has changed
 _CARELESS_ODDS = 1.0  # log odds that a careless source's label is wrong, before it is seen
@@ -71,7 +72,7 @@ def _with_certain(
 ) -> Ranking:
     corrected, rows = ranking.rows, ranking.rows.assign(label=dataset.labels, by_cause=False)
     for cause, finding in sorted(certain, key=lambda pair: pair[0].kind is not CauseKind.SCATTER):
-        flags = _flags(cause, finding, dataset, corrected)
+        flags = cause_lines(cause, finding.expected, reason(finding, dataset), dataset, corrected)
         rows.loc[flags.index, flags.columns] = flags
     probability = rows["probability"].to_numpy()
     is_likely, was_removed = probability >= LIKELY, ranking.removed
@@ -89,13 +90,15 @@ def _with_certain(
     )
 
 
-def _flags(cause: Cause, finding: Finding, dataset: Dataset, corrected: pd.DataFrame) -> pd.DataFrame:
+def cause_lines(
+    cause: Cause, expected: Expectation, opening: str, dataset: Dataset, corrected: pd.DataFrame
+) -> pd.DataFrame:
     """The lines of the cause's rows, but for those that its repair leaves as they are."""
     labels = dataset.labels[cause.rows]
     repaired = np.full(len(labels), np.nan) if cause.repaired is None else cause.repaired
     is_changed = ~np.isnan(labels) & (repaired != labels)
     rows, labels, repaired = cause.rows[is_changed], labels[is_changed], repaired[is_changed]
-    expected, after = finding.expected[rows], corrected.iloc[rows]
+    expected, after = expected[rows], corrected.iloc[rows]
     if cause.kind is CauseKind.SCATTER:
         odds = _CARELESS_ODDS + scatter_log_density(labels, expected)[0] - expected.log_density(labels)
     else:
@@ -114,7 +117,7 @@ def _flags(cause: Cause, finding: Finding, dataset: Dataset, corrected: pd.DataF
     )
     own = after["probability"].fillna(0).to_numpy()
     suggested = np.where((own >= LIKELY) | np.isnan(repaired), guess, repaired)
-    probability, opening = np.maximum(expit(odds), own), reason(finding, dataset)
+    probability = np.maximum(expit(odds), own)
     remarks = [
         f"{opening} {_outcome(dataset.label_type.show, *facts)}"
         for facts in zip(repaired.tolist(), guess.tolist(), own.tolist(), strict=True)

@@ -18,6 +18,7 @@ from rnf_core.schema.label_types import NUMBER, LabelType
 
 CHANCE = "chance of grade"  # with its place on the scale, it names a column of `Ranking.rows`
 LIKELY_CLASS, CLASS_CHANCE = "likely class", "chance of class"  # and with a place from 0, the likeliest first
+WHOLE_PLACE, STANDS_FOR = "place in the whole", "stands for"  # columns of a ranking that has a `whole`
 RANKED_COLUMNS = (
     "rank",
     "row",
@@ -33,6 +34,21 @@ RANKED_COLUMNS = (
     "reason",
     "shared_cause",
 )
+
+
+@dataclass(frozen=True)
+class Whole:
+    """The counts of all the data. For a folder that is too large for memory, a ranking holds only the top
+    suspects and every `step`-th row of the whole ranking."""
+
+    rows: int
+    scored: int
+    suspects: int
+    removed: int
+    errors: float
+    label_mean: float
+    step: int = 1
+    digest: str = ""  # of the folder's files
 
 
 @dataclass(frozen=True)
@@ -55,6 +71,7 @@ class Ranking:
     causes: Sequence[Cause] = ()  # largest first
     label_type: LabelType = NUMBER
     raters: Sequence[Mapping[str, Any]] = ()  # of a panel, the least reliable first
+    whole: Whole | None = None  # at the γ that the method chose
 
     def column(self, name: str) -> np.ndarray:
         return self.rows[name].to_numpy()
@@ -69,9 +86,44 @@ class Ranking:
     def scored(self) -> int:
         return int(self.rows["score"].count())
 
+    @cached_property
+    def totals(self) -> Whole:
+        """What to tell the user. The other counts are those of the rows that are held."""
+        if self.whole is not None:
+            return replace(self.whole, removed=int(self.column(WHOLE_PLACE)[self.order[self.count]]))
+        errors = 0.0 if self.probability is None else float(np.nansum(self.probability))
+        mean = float(self.rows["label"][self.rows["score"].notna()].mean())
+        return Whole(len(self.rows), self.scored, self.suspects, self.count, errors, mean)
+
+    @property
+    def stands_for(self) -> np.ndarray:
+        """How many rows of all the data each one represents."""
+        return np.ones(len(self.rows), dtype=int) if self.whole is None else self.column(STANDS_FOR)
+
+    @property
+    def is_sampled(self) -> np.ndarray:
+        """The rows that together are typical of all the data."""
+        if self.whole is None:
+            return np.ones(len(self.rows), dtype=bool)
+        return self.column(WHOLE_PLACE) % self.whole.step == 0
+
+    def sampled(self) -> "Ranking":
+        """With only those rows scored, so that its curves and shares are those of all the data."""
+        if self.whole is None:
+            return self
+        is_kept, step = self.is_sampled & (self.column("place") < self.scored), self.whole.step
+        rows = self.rows.assign(
+            place=np.argsort(np.lexsort((self.column("place"), ~is_kept))),
+            certain=False,
+            **{name: self.rows[name].where(is_kept) for name in ("score", "probability")},
+        )
+        interval = self.error_interval and [end / step for end in self.error_interval]
+        count = min(round(self.totals.removed / step), int(is_kept.sum()) - 1)
+        return replace(self, rows=rows, count=count, error_interval=interval, whole=None)
+
     @property
     def gamma(self) -> float:
-        return self.count / self.scored
+        return self.count / self.scored if self.whole is None else self.totals.removed / self.whole.scored
 
     @property
     def removed(self) -> np.ndarray:
@@ -90,7 +142,7 @@ class Ranking:
         """None for a method with no probabilities, and where the features cannot see errors."""
         if self.probability is None or self.error_interval is None:
             return None
-        return float(np.nansum(self.probability))
+        return self.totals.errors
 
     @cached_property
     def unreadable(self) -> np.ndarray:
@@ -178,7 +230,9 @@ class Ranking:
 
     def count_at(self, gamma: float) -> int:
         check_gamma(gamma)
-        return min(round(gamma * self.scored), self.scored - 1)
+        if self.whole is None:
+            return min(round(gamma * self.scored), self.scored - 1)
+        return min(int(np.sum(self.column(WHOLE_PLACE) < round(gamma * self.whole.scored))), self.scored - 1)
 
     def at(self, gamma: float | None) -> "Ranking":
         """The same ranking cut at another γ."""
@@ -202,7 +256,9 @@ class Ranking:
 
     def table(self, cells: pd.DataFrame, top: int | None = None) -> pd.DataFrame:
         """The ranked table, under the index of `cells`."""
-        order = self.listing[:top]
+        return self.table_of(self.listing[:top], cells)
+
+    def table_of(self, order: np.ndarray, cells: pd.DataFrame) -> pd.DataFrame:
         rows = self.rows.iloc[order].reset_index(drop=True)
         direction = pd.Series(np.where(rows["too_high"], "too high", "too low"))
         direction = direction.where(rows["score"].notna() & (not self.label_type.is_class))
@@ -227,22 +283,21 @@ class Ranking:
         return pd.concat([ours, own], axis=1).set_axis(cells.index[order])
 
     def summary(self) -> dict[str, Any]:
+        totals, has_no_mean = self.totals, self.label_type.is_class and self.label_type.words
         summary = {
-            "rows": len(self.rows),
-            "scored": self.scored,
+            "rows": totals.rows,
+            "scored": totals.scored,
             "kind": self.label_type.kind,
             "method": self.method,
             "gamma": self.gamma,
-            "removed": self.count,
-            "label_mean": None
-            if self.label_type.is_class and self.label_type.words
-            else float(self.rows["label"][self.rows["score"].notna()].mean()),
+            "removed": totals.removed,
+            "label_mean": None if has_no_mean else totals.label_mean,
         }
         if self.probability is not None:
             summary |= {
                 "estimated_errors": self.estimated_errors,
                 "error_interval": None if self.error_interval is None else list(self.error_interval),
-                "likely_errors": self.suspects,
+                "likely_errors": totals.suspects,
             }
         checks = [{"name": c.name, "status": c.status, "message": c.message} for c in self.checks]
         causes = [cause.summary() for cause in self.causes]

@@ -75,12 +75,13 @@ def scope_sentence(ranking: Ranking) -> str:
 
 def headline(ranking: Ranking) -> list[str]:
     """For the command line and a notebook."""
-    scored = f"Scored {ranking.scored:,} of {counted(len(ranking.rows), 'row')} with {ranking.method}."
+    totals = ranking.totals
+    scored = f"Scored {totals.scored:,} of {counted(totals.rows, 'row')} with {ranking.method}."
     if (scale := ranking.label_type).values:
         scored += f" The label is {scale.description}."
-    flagged = f"{counted(ranking.suspects, 'label is', 'labels are')} flagged."
+    flagged = f"{counted(totals.suspects, 'label is', 'labels are')} flagged."
     gamma = (
-        f"γ = {percent(ranking.gamma)}: drop {counted(ranking.count, 'row')} for training. "
+        f"γ = {percent(ranking.gamma)}: drop {counted(totals.removed, 'row')} for training. "
         "That is not a count of wrong labels."
     )
     if ranking.probability is None:

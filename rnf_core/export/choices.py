@@ -12,6 +12,7 @@ class Output(StrEnum):
     AUDIT = "audit"
     CONSENSUS = "consensus"
     TRAINING = "training"
+    SQL = "sql"
 
 
 TABLES = (Output.RANKED, Output.DECISIONS, Output.CONSENSUS, Output.TRAINING)

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from rnf_core.base.errors import InputError
+from rnf_core.base.files import file_stem
 from rnf_core.base.other_cells import by_column
 from rnf_core.explain.typos import ErrorKind
 from rnf_core.export.choices import Unreviewed
@@ -37,13 +38,17 @@ class Cleaning:
     notes: Sequence[str] = ()  # which rows were left as they were, and why
     unreviewed: frozenset[int] = frozenset()  # the rows that change although nobody decided them
     left_out: Sequence[str] = ()  # what other audits of this data have decided, and this leaves out
+    whole: Changes | None = None  # to all the rows of a folder, of which `changes` has those that are held
 
     def summary(self) -> str:
-        changed, removed = len(self.changes.corrections), len(self.changes.dropped)
+        changes = self.whole or self.changes
+        changed, removed = len(changes.corrections), len(changes.dropped)
         fate = "marked as removed" if self.changes.mark else "removed"
-        unseen = [f"Nobody reviewed {len(self.unreviewed):,} of them."] * bool(self.unreviewed)
+        unseen = [f"Nobody reviewed {len(self.unreviewed):,} of them."] * bool(
+            self.unreviewed and not self.whole
+        )
         others = [
-            f"Cells of {name!r} changed: {len(each):,}." for name, each in self.changes.others.items() if each
+            f"Cells of {name!r} changed: {len(each):,}." for name, each in changes.others.items() if each
         ]
         return " ".join(
             [f"Labels changed: {changed:,}. Rows {fate}: {removed:,}.", *unseen, *others, *self.notes]
@@ -125,8 +130,8 @@ def beside_its_matrix(audit: SavedAudit, cleaning: Cleaning) -> Cleaning:
 
 def cleaning_caveats(audit: SavedAudit, cleaning: Cleaning) -> list[Caveat]:
     """What the file's format cannot keep through these changes."""
-    is_frame = audit.origin.reading.format == FRAME
-    return [] if is_frame else caveats(audit.source, audit.table, cleaning.changes)
+    is_unedited = audit.origin.reading.format == FRAME or cleaning.whole is not None  # not yet, for a folder
+    return [] if is_unedited else caveats(audit.source, audit.table, cleaning.changes)
 
 
 def cleaned_bytes(
@@ -136,13 +141,12 @@ def cleaned_bytes(
 
     It is refused if any of the caveats that the user has not accepted is a loss.
     """
-    is_refused_anyway = any(caveat.risk is Risk.UNSAFE for caveat in unaccepted)
-    if (losses := [caveat for caveat in unaccepted if caveat.risk in LOSSES]) and not is_refused_anyway:
-        instead = [MARK_INSTEAD] * any(loss.risk is Risk.AVOIDABLE for loss in losses)
-        ask = "Nothing was written. To write the file all the same, accept that (--accept-losses)."
-        raise InputError(" ".join([*(loss.text for loss in losses), ask, *instead]))
+    refuse_losses(unaccepted)
     plain_name = PurePath((out.name if out else cleaned_name(audit)).lower().removesuffix(".gz"))
-    if audit.origin.reading.format == FRAME:
+    reading = audit.origin.reading
+    if reading.format == FRAME or (
+        reading.database and not reading.raters and plain_name.suffix != ".parquet"
+    ):
         content = frame_file(cleaned_frame(audit, cleaning.changes), table_format(plain_name))
     else:
         content = patched(audit.source, audit.table, cleaning.changes)
@@ -155,7 +159,17 @@ def cleaned_bytes(
     return content if is_gzip(content) else gzip.compress(content, mtime=0)
 
 
+def refuse_losses(unaccepted: Sequence[Caveat]) -> None:
+    is_refused_anyway = any(caveat.risk is Risk.UNSAFE for caveat in unaccepted)
+    if (losses := [caveat for caveat in unaccepted if caveat.risk in LOSSES]) and not is_refused_anyway:
+        instead = [MARK_INSTEAD] * any(loss.risk is Risk.AVOIDABLE for loss in losses)
+        ask = "Nothing was written. To write the file all the same, accept that (--accept-losses)."
+        raise InputError(" ".join([*(loss.text for loss in losses), ask, *instead]))
+
+
 def cleaned_name(audit: SavedAudit) -> str:
+    if (reading := audit.origin.reading).database or reading.is_folder:
+        return f"{file_stem(audit.origin.file) or 'data'}-cleaned.{'zip' if reading.is_folder else 'parquet'}"
     name = PurePosixPath(PurePosixPath(audit.origin.file).name)
     packing = ".gz" if name.suffix == ".gz" else ""
     name = PurePosixPath(name.name.removesuffix(packing) or "data")

@@ -48,11 +48,14 @@ def decision_table(audit: SavedAudit) -> pd.DataFrame:
                     for name in ("value", "label")
                 }
             )
+    with suppress(DamageError):
+        log["row"] = audit.source_rows(log["row"])
     return log[_COLUMNS].astype(dict.fromkeys(("cause", "key", "key_column", "cells"), "str"))
 
 
 def consensus_table(audit: SavedAudit) -> pd.DataFrame:
     """One label for each item that several raters judged, after the review's corrections and removals."""
+    audit.require_every_row("made into a consensus")
     changes, labels = plan_cleaning(audit).changes, audit.labels.copy()
     labels[list(changes.corrections)] = list(changes.corrections.values())
     labels[list(changes.dropped)] = np.nan

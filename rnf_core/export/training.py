@@ -14,7 +14,7 @@ from rnf_core.review.decisions import FIRM
 from rnf_core.review.stopping import called_real
 from rnf_core.schema.roles import Role
 from rnf_core.store.saved import SavedAudit
-from rnf_core.training.treatments import Doubts
+from rnf_core.training.second_opinion import doubts_of
 
 _TABULAR = (Role.NUMBER, Role.CATEGORY, Role.ANGLE)
 _CODE = """import pandas as pd
@@ -40,7 +40,7 @@ class Training:
             raise InputError(f"The treatment {self.treatment} needs probabilities. Score again with auto.")
         changes, outcomes = plan_cleaning(audit).changes, audit.outcomes()
         settled = np.r_[outcomes.index[outcomes["action"].isin(FIRM)], called_real(ranking, audit.log())]
-        doubts = Doubts.of(ranking)
+        doubts = doubts_of(ranking, audit.dataset)
         labels, weights = doubts.treated(self.treatment, ~np.isin(np.arange(audit.run.rows), settled))
         labels, corrected = labels.copy(), list(changes.corrections)
         labels[corrected], weights[corrected] = list(changes.corrections.values()), 1

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from rnf_core.base.addresses import is_address, source_name
 from rnf_core.base.errors import listed
 from rnf_core.base.files import writing
 from rnf_core.base.progress import Progress, portion, silent
@@ -40,25 +41,30 @@ class Inputs:
     pictures: PictureOptions = field(default_factory=PictureOptions)
     features: str | None = None
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "data", source_name(self.data))  # inputs are stored, and a password never is
+
     @property
     def paths(self) -> list[Path]:
-        return [Path(place) for place in (self.data, self.features, self.pictures.place) if place]
+        places = (self.data, self.features, self.pictures.place)
+        return [Path(place) for place in places if place and not is_address(place)]
 
     def without_paths(self, name: str) -> "Inputs":
         return replace(self, data=name, features=None, pictures=replace(self.pictures, place=None))
 
-    def open(self) -> Source:
+    def open(self, *, may_sample: bool = False) -> Source:
         images = None if self.pictures.place is None else Path(self.pictures.place)
         source = open_source(
-            Path(self.data),
+            self.data,
             self.reading,
             images=images,
             image_column=self.pictures.column,
             label=self.plan.label or None,
             features=None if self.features is None else Path(self.features),
+            may_sample=may_sample,
         )
         raters, label, table = self.reading.raters, self.plan.label, source.table
-        if not raters and label and has_column(table, label):
+        if not (raters or source.folder) and label and has_column(table, label):
             name = find_column(table.cells.columns, label)
             raters = (name,) if holds_lists(table.cells[name]) else None
         return _stacked(source, raters) if raters else source
@@ -83,18 +89,19 @@ class Prepared:
     def paths(self) -> list[Path]:
         """Every file that was read, such as a labels table inside a folder."""
         names = [part["name"] for part in self.source.table.reading.parts] or [self.source.name]
-        inside = [Path(self.inputs.data, name) for name in names] if self.inputs.data else []
+        inside = [Path(self.inputs.data, name) for name in names] if self.inputs.paths else []
         return [*self.inputs.paths, *inside]
 
 
-def prepare(inputs: Inputs, picture_cache: Path, progress: Progress = silent) -> Prepared:
-    prepared = _encoded(inputs, picture_cache, progress)
+def prepare(
+    inputs: Inputs, picture_cache: Path, progress: Progress = silent, *, may_sample: bool = False
+) -> Prepared:
+    progress(0, "Reading the data")
+    prepared = _encoded(inputs, inputs.open(may_sample=may_sample), picture_cache, progress)
     return replace(prepared, dataset=with_codes_as_classes(prepared.dataset, inputs.plan))
 
 
-def _encoded(inputs: Inputs, picture_cache: Path, progress: Progress) -> Prepared:
-    progress(0, "Reading the data")
-    source = inputs.open()
+def _encoded(inputs: Inputs, source: Source, picture_cache: Path, progress: Progress) -> Prepared:
     has_matrix = inputs.features is not None or source.files is not None
     texts = TextOptions(picture_cache, progress)
     dataset = build_dataset(source.table, inputs.plan_for(source), has_matrix=has_matrix, texts=texts)

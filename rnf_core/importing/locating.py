@@ -27,7 +27,7 @@ def locate(audit: SavedAudit, file: FilledIn, own: Mapping[str, str], *, trust_r
     if row_column is None and key is None:
         raise InputError("The file has no column 'row' and no key, so its lines cannot be matched to rows.")
     numbers = file.whole_numbers("row")
-    stated = np.where(numbers < len(audit.labels), numbers, -1)
+    stated = audit.held_rows(numbers)
     places = pd.DataFrame(
         {"row": file.texts(row_column), "key": "", "found": stated, "why": "There is no such row."}
     )

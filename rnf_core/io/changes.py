@@ -1,7 +1,8 @@
 """What is to change in the user's file, and what they should hear before it does."""
 
+from bisect import bisect_right
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
 from typing import Protocol
@@ -26,6 +27,32 @@ class Changes:
     mark: bool = False
     others: Mapping[str, Mapping[int, float]] = field(default_factory=dict)  # corrections to other columns
     types: Mapping[str, NumberCells] = field(default_factory=dict)  # by column, where one is no plain number
+    is_a_part: bool = False  # of changes that mark some rows, so it needs that column even if it marks none
+
+    def split(self, sizes: Sequence[int]) -> list["Changes"]:
+        """For each of the files that the rows run through, its share, with its rows counted from 0."""
+        starts = np.cumsum([0, *sizes]).tolist()
+
+        def shares(values: Mapping[int, float]) -> list[dict[int, float]]:
+            found: list[dict[int, float]] = [{} for _ in sizes]
+            for row, value in values.items():
+                part = bisect_right(starts, row) - 1
+                found[part][row - starts[part]] = value
+            return found
+
+        labels, dropped = shares(self.corrections), shares(dict.fromkeys(self.dropped, 0))
+        others = {name: shares(values) for name, values in self.others.items()}
+        return [
+            replace(
+                self,
+                corrections=labels[part],
+                others={name: each[part] for name, each in others.items() if each[part]},
+                dropped=frozenset(dropped[part]),
+                weights=None if self.weights is None else self.weights[starts[part] : starts[part + 1]],
+                is_a_part=bool(self.dropped),
+            )
+            for part in range(len(sizes))
+        ]
 
     def type_of(self, column: str) -> NumberCells:
         return self.types.get(column) or NumberCells()
@@ -130,7 +157,7 @@ class Edits:
             decimal = read_numbers(table.cells[name]).decimal or changes.decimal
             corrections.append(Correction(name, values, table, decimal, changes.type_of(name)))
         added = {} if changes.weights is None else {"weight": changes.weights}
-        if changes.mark and changes.dropped:
+        if changes.mark and (changes.dropped or changes.is_a_part):
             added["removed"] = np.isin(np.arange(len(table.cells)), list(changes.dropped)).astype(int)
         added = dict(zip(unique_names(added, table.cells.columns), added.values(), strict=True))
         dropped = frozenset() if changes.mark else changes.dropped

@@ -29,7 +29,9 @@ def join(tables: Mapping[str, Table]) -> Table:
         notes += [f"{name}: {note}" for note in table.reading.notes]
         layout = {"columns": list(table.cells), "fields": list(table.fields), "rows": len(table.cells)}
         parts.append({"name": name, "reading": asdict(table.reading), **layout})
-    reading = Reading(JOINED, notes=notes, multiplies=True, parts=parts)
+    orders = {name: order for table in tables.values() for name, order in table.reading.orders.items()}
+    reading = Reading(JOINED, notes=notes, multiplies=True, parts=parts, orders=orders)
+    spans = spans if spans.any() else spans[:0]  # Parquet has no lines
     return Table(cells, reading, spans, range(cells.shape[1]), np.concatenate(misaligned))
 
 
@@ -48,5 +50,6 @@ def packed(files: Mapping[str, bytes]) -> bytes:
     """A zip that depends on nothing but the files."""
     with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
         for name, content in files.items():
-            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
+            packing = zipfile.ZIP_STORED if content.startswith(b"PAR1") else zipfile.ZIP_DEFLATED
+            archive.writestr(zipfile.ZipInfo(name), content, packing)
     return buffer.getvalue()

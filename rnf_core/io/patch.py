@@ -8,6 +8,8 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import PurePath
 
+import pandas as pd
+
 from rnf_core.base.errors import InputError
 from rnf_core.io.archive import gunzip, is_gzip
 from rnf_core.io.changes import Caveat, Changes, Edits, Risk
@@ -47,7 +49,7 @@ def caveats(content: bytes, table: Table, changes: Changes) -> list[Caveat]:
     `patched` refuses those that are unsafe. Whether the user agrees to a loss is for its caller to ask.
     """
     check_patchable(table, changes)
-    table, changes = _as_in_the_file(content, table, changes)
+    table, changes = as_in_the_file(content, table, changes)
     reading, edits = table.reading, Edits.of(table, changes)
     found: list[Caveat] = []
     if reading.format == JOINED:
@@ -64,7 +66,7 @@ def caveats(content: bytes, table: Table, changes: Changes) -> list[Caveat]:
 
 def patched(content: bytes, table: Table, changes: Changes) -> bytes:
     check_patchable(table, changes)
-    table, changes = _as_in_the_file(content, table, changes)
+    table, changes = as_in_the_file(content, table, changes)
     edits = Edits.of(table, changes)
     if table.reading.format == JOINED:
         parts = _parts(content, table, changes) if edits else {}
@@ -87,7 +89,7 @@ def takes_columns(table: Table) -> bool:
     return table.reading.format in (JOINED, FRAME) or format_of(table).takes_columns(table)
 
 
-def _as_in_the_file(content: bytes, table: Table, changes: Changes) -> tuple[Table, Changes]:
+def as_in_the_file(content: bytes, table: Table, changes: Changes) -> tuple[Table, Changes]:
     """A panel's ratings go back to their raters' columns."""
     if not (read := table.reading).raters:
         return table, changes
@@ -111,26 +113,28 @@ def _editing(table: Table) -> Iterator[None]:
 
 def _parts(content: bytes, table: Table, changes: Changes) -> dict[str, tuple[bytes, Table, Changes]]:
     """Each file of a joined table, with its share of the changes."""
-    parts = {}
+    shares = changes.split([part["rows"] for part in table.reading.parts])
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        for name, rows, part in parts_of(table):
-            columns = {
-                column: {row - rows.start: value for row, value in values.items() if row in rows}
-                for column, values in {**changes.others, changes.label: changes.corrections}.items()
-            }
-            if absent := [
-                column for column, values in columns.items() if values and column not in part.cells
-            ]:
-                raise InputError(f"{name} has no column {absent[0]!r} to correct. Undo those corrections.")
-            own = replace(
-                changes,
-                corrections=columns.pop(changes.label),
-                others={column: values for column, values in columns.items() if values},
-                dropped=frozenset(row - rows.start for row in changes.dropped if row in rows),
-                weights=None if changes.weights is None else changes.weights[rows.start : rows.stop],
+        return {
+            name: (
+                archive.read(name),
+                part,
+                checked_share(name, part, own, is_folder=table.reading.is_folder),
             )
-            parts[name] = archive.read(name), part, own
-    return parts
+            for (name, _, part), own in zip(parts_of(table), shares, strict=True)
+        }
+
+
+def checked_share(name: str, part: Table, changes: Changes, *, is_folder: bool) -> Changes:
+    """One file's changes, if it can take them. Files whose types differ would no longer be one table."""
+    for column, values in {**changes.others, changes.label: changes.corrections}.items():
+        if values and column not in part.cells:
+            where = " It is in the folders' names, and no row is moved between files." * is_folder
+            raise InputError(f"{name} has no column {column!r} to correct.{where} Undo those corrections.")
+        is_whole = bool(values) and is_folder and pd.api.types.is_integer_dtype(part.cells[column])
+        if is_whole and (odd := next((value for value in values.values() if value % 1 > 0), None)):
+            raise InputError(f"{column!r} holds whole numbers, so it cannot take {odd:g}. Round that value.")
+    return changes
 
 
 def written_as(reading_format: str) -> str | None:

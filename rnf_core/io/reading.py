@@ -30,7 +30,7 @@ _NOT_READ = {
     rb"(?i:\s*<!DOCTYPE|\s*<html|\s*<table)": ("a web page", _AS_TABLE),
     rb"(?:\xef\xbb\xbf)?<\?xml": ("XML", _AS_TABLE),
     rb"\{\\rtf": ("an RTF document", _AS_TABLE),
-    rb"SQLite format 3": ("an SQLite database", _AS_TABLE),
+    rb"SQLite format 3": ("an SQLite database", "Give it by itself, unpacked"),
     rb"....Standard (?:Jet|ACE) DB": ("an Access database", _AS_TABLE),
     rb"\x89HDF": ("HDF5 or NetCDF", _AS_TABLE),
     rb"CDF[\x01\x02\x05]": ("NetCDF", _AS_TABLE),

@@ -13,6 +13,10 @@ from rnf_core.io.archive import open_zip
 from rnf_core.io.arrays import flat_arrays
 from rnf_core.io.census import table_content
 from rnf_core.io.contents import Labels, find_labels, only_table, paired, why_unused
+from rnf_core.io.databases.engines import engine_of
+from rnf_core.io.databases.reading import read_database
+from rnf_core.io.formats import table_suffixes
+from rnf_core.io.parquet.folder import Folder
 from rnf_core.io.pictures.images import HIDDEN, PICTURE_KINDS, FileSet
 from rnf_core.io.pictures.path_labels import FILE_COLUMN, Candidate, table_from_names, which_label
 from rnf_core.io.reading import matrix_in, read_table
@@ -38,6 +42,7 @@ class Source:
     candidates: Sequence[Candidate] = ()  # the places in the pictures' paths that could hold the label
     unused: Mapping[str, str] = field(default_factory=dict)  # other files that came along, and why
     matrix: np.ndarray | None = None  # features, row for row
+    folder: Folder | None = None  # one that is too large for memory, of which `table` is a sample
 
     def label(self, wanted: str | None) -> str:
         """The user's label, or else the one that the files point to."""
@@ -50,18 +55,28 @@ class Source:
 
 
 def open_source(
-    data: Path,
+    data: Path | str,
     options: ReadOptions,
     *,
     images: Path | None = None,
     image_column: str | None = None,
     label: str | None = None,
     features: Path | None = None,
+    may_sample: bool = False,
 ) -> Source:
     """A matrix and its labels may come as `data` and `features` in either order."""
     pictures = None if images is None else FileSet(images)
-    if _is_file_set(data):
-        source = _from_files(FileSet(data), pictures, options, image_column, label)
+    if engine_of(str(data)):
+        read = read_database(str(data), options)
+        source = Source(read.table, read.name, read.content)
+    elif options.table is not None or options.query is not None:
+        raise InputError(
+            f"{data} is no SQLite or DuckDB file. Check the path, or leave out the table and the query."
+        )
+    elif _is_file_set(data := Path(data)):
+        files, is_alone = FileSet(data), not (pictures or features or options.raters)
+        folder = _from_parquet(files, label, may_sample=may_sample and is_alone)
+        source = folder or _from_files(files, pictures, options, image_column, label)
     else:
         if pictures is None and image_column is not None:
             raise InputError("An image column needs pictures. Say where they are with --images.")
@@ -99,6 +114,25 @@ def _with_images(files: FileSet) -> FileSet:
         held = "".join(f" {why}: {listed(names, 3)}." for why, names in _by_reason(why_unused(files)).items())
         raise InputError(f"{files.path.name} holds no {PICTURE_KINDS} pictures.{held or ' Check the path.'}")
     return files
+
+
+def _from_parquet(files: FileSet, label: str | None, *, may_sample: bool) -> Source | None:
+    """None unless the files are the parts of one table."""
+    folder, name = Folder.of(files), files.path.resolve().name
+    if files.images or not folder.names:
+        return None
+    unused = {each: why for each, why in why_unused(files, folder.names).items() if "/_" not in f"/{each}"}
+    is_alone = len(folder.names) == 1 and not any(Path(each).suffix in table_suffixes() for each in unused)
+    is_large = files.path.is_dir() and (is_alone or folder.is_one_table(label)) and not folder.fits_in_memory
+    if not is_large and not folder.is_one_table(label):
+        return None
+    if is_large and not may_sample:
+        raise InputError(
+            f"{name} is too large for memory, so it can only be audited afresh, with one label and no "
+            "pictures or matrix. Use a part of it, or raise RNF_MEMORY_CELLS."
+        )
+    table, content = folder.sample() if is_large else folder.whole()
+    return Source(table, name, content, unused=unused, folder=folder if is_large else None)
 
 
 def _from_files(

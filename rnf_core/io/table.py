@@ -24,6 +24,8 @@ class ReadOptions:
     header_row: int | None = None
     sheet: str | None = None
     raters: tuple[str, ...] | None = None  # columns of ratings, to be stacked
+    table: str | None = None  # of a database
+    query: str | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "raters", tuple(self.raters or ()) or None)  # a list, from JSON or a form
@@ -49,6 +51,8 @@ class Reading:
     matrix: str | None = None  # the file of features that goes with it, row for row
     orders: Mapping[str, Sequence[str]] = field(default_factory=dict)  # of columns whose values have one
     raters: Sequence[str] = ()  # the columns whose ratings were stacked, a row for each
+    database: Mapping[str, Any] = field(default_factory=dict)  # its engine, table, key and columns' own names
+    is_folder: bool = False  # of Parquet files
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,8 @@
 """The features as each model can use them."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -20,6 +22,13 @@ class Views:
     kernel: np.ndarray
     shared: int
     trees: np.ndarray
+    _answers: dict[object, Any] = field(default_factory=dict, repr=False)
+
+    def once(self, model: Callable[[np.ndarray], Any]) -> Any:
+        """What a model says of the kernel's view. It is asked only the first time."""
+        if model not in self._answers:
+            self._answers[model] = model(self.kernel)
+        return self._answers[model]
 
 
 class Projection:

@@ -2,12 +2,12 @@
 
 import datetime
 from functools import partial
-from importlib.metadata import version
 
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from rnf_core import __version__
 from rnf_core.base.wording import shown
 from rnf_core.detect.causes.cause import Cause
 from rnf_core.detect.methods import METHODS
@@ -33,7 +33,8 @@ _MOST_SUSPECTS, _MOST_CORRECTIONS, _MOST_NOTES, _MOST_RATERS, _EXAMPLES = 24, 20
 def report_bytes(audit: SavedAudit, cleaning: Cleaning) -> bytes:
     """`cleaning` is what the cleaned file gets, so the two tell of the same changes."""
     chosen, ranking, tally, gain = audit.chosen_ranking(), audit.current_ranking, audit.tally, Gain.of(audit)
-    overview, label, outcomes, log = Overview.of(chosen), audit.origin.label, audit.outcomes(), audit.log()
+    overview, cut = Overview.of(chosen.sampled()), ranking.sampled().count
+    label, outcomes, log = audit.origin.label, audit.outcomes(), audit.log()
     others = (row for cells in cleaning.changes.others.values() for row in cells)
     changed = np.array([*{*cleaning.changes.corrections, *cleaning.changes.dropped, *others}], dtype=int)
     changed = changed[np.argsort(ranking.ranks[changed])]
@@ -56,7 +57,9 @@ def report_bytes(audit: SavedAudit, cleaning: Cleaning) -> bytes:
         cleaning=cleaning,
         causes=[(state, state.cause and _figure(state.cause, label)) for state in audit.causes],
         error_kinds=_error_kinds(ranking, outcomes),
-        changed=len(changed),
+        changed=len(
+            changed if cleaning.whole is None else {*cleaning.whole.corrections, *cleaning.whole.dropped}
+        ),
         corrections=[(sample, _written(audit, cleaning, sample.row)) for sample in samples(audit, listed)],
         waiting=len(waiting),
         suspects=samples(audit, suspects),
@@ -69,10 +72,10 @@ def report_bytes(audit: SavedAudit, cleaning: Cleaning) -> bytes:
         gains=figures.gains(gain) if gain and len(gain.table) > 1 else None,
         as_good=np.array(overview.as_good) / overview.rows,
         has_band="low" in overview.curve,
-        curves=figures.curves(overview, ranking.count, gain),
-        histogram=figures.histogram(overview, ranking.count, label),
+        curves=figures.curves(overview, cut, gain),
+        histogram=figures.histogram(overview, cut, label),
         scatter=(figures.confusions if ranking.label_type.is_class else figures.label_against_prediction)(
-            overview, ranking.count, label
+            overview, cut, label
         ),
         checks=current_checks(ranking, chosen.count),
         settings={name: value for name, value in _settings(audit).items() if value},
@@ -122,5 +125,5 @@ def _settings(audit: SavedAudit) -> dict[str, str | None]:
         "Mirror images": "added" if run.inputs.pictures.flips else None,
         **roles,
         "Data hash (SHA-256)": audit.origin.hash,
-        "RNF Audit version": version("rnf-audit"),
+        "RNF Audit version": __version__,
     }

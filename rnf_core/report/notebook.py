@@ -26,11 +26,9 @@ def notebook_html(
             for row, a, v in outcomes[["action", "value"]].itertuples()
         }
     )
-    span = gamma_span(ranking.gamma)
-    last = min(ranking.scored - 1, int(span * ranking.scored))
-    curve = ranking.curve.iloc[
-        np.unique(np.r_[np.linspace(0, last, _CURVE_POINTS), ranking.count].astype(int))
-    ]
+    span, even = gamma_span(ranking.gamma), ranking.sampled()
+    last = min(even.scored - 1, int(span * even.scored))
+    curve = even.curve.iloc[np.unique(np.r_[np.linspace(0, last, _CURVE_POINTS), even.count].astype(int))]
     across = curve["gamma"] / span * _WIDTH
     lines = [
         (

@@ -106,6 +106,7 @@ def current_checks(ranking: Ranking, chosen: int) -> list[Check]:
     """The checks, with the one that depends on γ made again if the cut is not the `chosen` one."""
     if ranking.count == chosen:
         return list(ranking.checks)
+    ranking = ranking.sampled()
     order = ranking.order[: ranking.scored]
     probability = None if ranking.probability is None else ranking.probability[order]
     bands = label_bands(

@@ -29,7 +29,6 @@ class Sample:
 
     row: int
     rank: int
-    place: int  # among the rows that γ can remove, from 0
     name: str  # by which the user can find it
     label: str
     suggested: str
@@ -81,7 +80,6 @@ def samples(audit: SavedAudit, rows: Sequence[int] | np.ndarray) -> list[Sample]
         Sample(
             row=row,
             rank=int(ranking.ranks[row]),
-            place=fact["place"],
             name=name,
             label=show(fact["label"]) or written,
             suggested=show(fact["suggested"]),

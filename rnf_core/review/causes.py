@@ -48,6 +48,7 @@ def cause_states(
     for name, line in cause_answers(log).to_dict("index").items():
         state = states.get(name) or CauseState(name, None, statements.get(name) or _by_its_kind(name), False)
         rows = counted(int((log["id"] == line["id"]).sum()), "row")
+        rows = rows if ranking.whole is None else "Its rows in the whole folder were"
         states[name] = replace(
             state,
             is_open=state.is_open and line["action"] == Action.MISTAKE,

@@ -1,74 +1,55 @@
-"""Scoring again, with corrected labels in place and kept ones trusted.
+"""Learning from verdicts: undecided rows move up or down the queue with the decided rows that are like them.
 
-That scoring sees a cleaner file than there is, so it would forget the errors found and expect too few more.
-It therefore only reorders the undecided rows and improves their suggestions.
+The rows only trade places, so the counts, the curve and the decided rows stay as they were scored.
 """
 
-from collections.abc import Mapping
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from rnf_core import pipeline
-from rnf_core.base.errors import InputError
-from rnf_core.base.progress import Progress, portion, silent
-from rnf_core.detect.settings import Settings
 from rnf_core.explain.ranking import Ranking
 from rnf_core.features.dataset import Dataset
+from rnf_core.models.forest import Forest
+from rnf_core.models.views import Projection
 from rnf_core.review.decisions import FIRM, Action
 
 _OF_THE_PLACE = ["place", "score", "noise", "probability"]
-_OF_THE_SUGGESTION = ["suggested", "low", "high", "too_high", "error_kind", "remark", "is_safe", "cells"]
+_FEWEST_MOVED, _MOST_MOVED, _MOST_TAUGHT, _UNDECIDED_ROWS, _TREES = 6, 10_000, 2_000, 30, 16
+_UNDECIDED_WEIGHT = 0.05  # they hold the rest of the data still, where the verdicts are all alike
+_REACH = 4.0  # the most that the logarithm of a row's rank can change
 
 
-def rank_with_verdicts(
-    dataset: Dataset,
-    settings: Settings,
-    outcomes: pd.DataFrame,
-    answers: Mapping[str, bool] | None = None,
-    progress: Progress = silent,
-) -> Ranking:
-    """Decided rows, the counts and the curve are as a scoring of the file alone has them."""
-    rank = partial(pipeline.rank, settings=settings, answers=answers)
-    if not settings.declared.takes_predictions:  # they came with an earlier scoring by another method
-        dataset = replace(dataset, predictions=None)
-    firm = outcomes[outcomes["action"].isin(FIRM) & ~np.isnan(dataset.labels[outcomes.index])]
-    if firm.empty:
-        return rank(dataset, progress=progress)
-    plain = rank(dataset, progress=portion(progress, 0, 0.5))
+def with_verdicts(plain: Ranking, dataset: Dataset, outcomes: pd.DataFrame) -> Ranking:
     # Every scoring corrects a shared cause by itself, and nobody has confirmed its rows one by one.
-    shared = np.array([row for cause in plain.causes for row in cause.rows], dtype=int)
-    if (firm := firm[~firm.index.isin(shared)]).empty:
+    shared = np.concatenate([plain.order[plain.scored :], *(cause.rows for cause in plain.causes)])
+    firm = outcomes[outcomes["action"].isin(FIRM) & ~outcomes.index.isin(shared)][-_MOST_TAUGHT:]
+    decided = firm.index.to_numpy(int)
+    movable = plain.order[~np.isin(plain.order, np.r_[outcomes.index[outcomes["action"].isin(FIRM)], shared])]
+    if not len(decided) or len(movable := movable[:_MOST_MOVED]) < _FEWEST_MOVED:
         return plain
-    labels, corrected = dataset.labels.copy(), firm[firm["action"] == Action.CORRECT]
-    labels[corrected.index] = corrected["value"]
-    removed = firm.index[firm["action"] == Action.REMOVE]
-    revised = replace(dataset, labels=labels).without(dict.fromkeys(removed, "A reviewer removed it."))
-    trusted = np.isin(np.arange(len(labels)), firm.index.difference(removed))
-    try:
-        learnt = rank(revised, trusted=trusted, progress=portion(progress, 0.5, 1))
-    except InputError:  # too little is left to learn from
-        return plain
-    movable = plain.order[: plain.scored]
-    movable = movable[~np.isin(movable, np.r_[firm.index, shared]) & ~learnt.by_cause[movable]]
-    return replace(plain, rows=_reordered(plain, learnt, movable), learnt_rows=firm.index.tolist())
-
-
-def _reordered(plain: Ranking, learnt: Ranking, movable: np.ndarray) -> pd.DataFrame:
-    """`movable` is worst first. Those rows trade places, and each place keeps its score."""
+    chance = plain.removed if plain.probability is None else plain.probability
+    surprise = (firm["action"] != Action.KEEP).to_numpy(float) - chance[decided]
+    values, rng = _descriptions(plain, dataset, np.r_[decided, movable]), np.random.default_rng(0)
+    undecided = len(decided) + rng.permutation(len(movable))[:_UNDECIDED_ROWS]
+    taught, target = np.r_[np.arange(len(decided)), undecided], np.r_[surprise, np.zeros(len(undecided))]
+    weights = np.where(taught < len(decided), 1, _UNDECIDED_WEIGHT)
+    forest = Forest(values[taught], target, weights, taught, trees=_TREES, leaf=3, rng=rng)
+    # The verdicts count only as far as they foretell each other.
+    agreement = (foretold := forest.smooth(target, weights)[0][: len(decided)]) * surprise
+    trust = np.clip((agreement.sum() - np.linalg.norm(agreement)) / (foretold @ foretold + 1e-9), 0, 1)
+    shift = trust * forest.smooth_at(values[len(decided) :], target, weights)[0]
+    # A row that is still surely wrong stays ahead of one that may be, however many of those were found.
+    sureness = np.round(2 * np.clip(chance[movable] + shift, 0, 1))
+    reordered = movable[np.lexsort((np.log1p(plain.column("place")[movable]) - _REACH * shift, -sureness))]
     rows = plain.rows.copy()
-    # The first scoring knows better what this file's errors look like, the second what its right labels do.
-    evidence = sum(
-        np.log1p(ranking.column("place")[movable].argsort().argsort()) for ranking in (plain, learnt)
-    )
-    reordered = movable[np.argsort(evidence, kind="stable")]
     for name in rows.columns.intersection(_OF_THE_PLACE):
         rows.loc[reordered, name] = plain.column(name)[movable]
-    unexplained = movable[
-        (plain.column("error_kind")[movable] == "") | (learnt.column("error_kind")[movable] != "")
-    ]
-    for name in _OF_THE_SUGGESTION:
-        rows.loc[unexplained, name] = learnt.column(name)[unexplained]
-    return rows
+    return replace(plain, rows=rows, learnt_rows=decided.tolist())
+
+
+def _descriptions(ranking: Ranking, dataset: Dataset, rows: np.ndarray) -> np.ndarray:
+    """Each row's features, and what the scoring said of it."""
+    features = dataset.features.take(rows)
+    said = ranking.rows[["label", "suggested", "too_high", "place"]].iloc[rows].astype(float).rank(pct=True)
+    return np.hstack([Projection(features).views(features).trees, said.fillna(0)], dtype=np.float32)

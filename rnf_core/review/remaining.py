@@ -41,11 +41,11 @@ def errors_among(
     recent, ranks = queue[-_RECENT:], ranking.ranks
     chance, low = _by_the_score(ranking, open_rows, recent)
     high = None if open_rows.size else 0.0
-    is_suspect = ranks[open_rows] <= ranking.suspects
+    is_suspect, weights = ranks[open_rows] <= ranking.suspects, ranking.stands_for[open_rows]
     if spot_check.is_informative and open_rows.size:
         # A random row speaks for the rest only until the queue has passed it.
         reached = max(ranking.suspects, ranks[queue.rows].max(initial=0))
-        ahead, others = spot_check[ranks[spot_check.rows] > reached].wrong, int(np.sum(~is_suspect))
+        ahead, others = spot_check[ranks[spot_check.rows] > reached].wrong, int(weights[~is_suspect].sum())
         least, most = _among(others, ahead)
         # Errors thin out along the queue, so its latest rows limit the rest as well, unless the sample says
         # otherwise.
@@ -53,11 +53,11 @@ def errors_among(
         if recent.wrong.sum() >= rate * len(recent.rows):
             most = min(most, _among(others, np.r_[ahead, recent.wrong])[1])
         low = max(low, least + _by_the_score(ranking, open_rows[is_suspect], recent)[1])
-        high = most + is_suspect.sum()
-        seen = chance[~is_suspect].sum()
+        high = most + weights[is_suspect].sum()
+        seen = chance[~is_suspect] @ weights[~is_suspect]
         chance[~is_suspect] *= min(1.0, most / (seen or 1))
         chance[~is_suspect] += max(0.0, rate - seen / (others or 1))
-    expected = max(chance.sum(), low)
+    expected = max(chance @ weights, low)
     return Estimate.of(expected, low, high), round(chance[:NEXT_REVIEWS].sum())
 
 
@@ -74,9 +74,9 @@ def _by_the_score(ranking: Ranking, rows: np.ndarray, recent: Verdicts) -> tuple
         return corrected, certain
     # These rows' share of the variance of the ranking's count. A rich queue does not raise the lower end,
     # since gross errors can fill its head while the rest is clean.
-    variance = chance * (1.01 - chance) + 1e-12
-    shortfall = (chance.sum() - ranking.error_interval[0]) * np.sqrt(variance[rows].sum() / variance.sum())
-    return corrected, max(certain, min(1.0, factor) * (chance[rows].sum() - shortfall))
+    variance, expected = (chance * (1.01 - chance) + 1e-12) * ranking.stands_for, chance * ranking.stands_for
+    shortfall = (expected.sum() - ranking.error_interval[0]) * np.sqrt(variance[rows].sum() / variance.sum())
+    return corrected, max(certain, min(1.0, factor) * (expected[rows].sum() - shortfall))
 
 
 def _among(rows: int, sample: np.ndarray) -> tuple[float, float]:

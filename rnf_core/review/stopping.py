@@ -16,7 +16,7 @@ _ANSWERED_SHARE = 0.8  # a list is worked through in order as far as this share 
 def spot_check_rows(ranking: Ranking, excluded: np.ndarray, seed: int) -> np.ndarray:
     """A random sample of the rows below the suspects."""
     below = np.setdiff1d(queue_order(ranking)[ranking.suspects :], excluded)
-    return np.random.default_rng(seed).permutation(below)[:SPOT_CHECK_ROWS]
+    return np.random.default_rng(seed).permutation(below[ranking.is_sampled[below]])[:SPOT_CHECK_ROWS]
 
 
 def queue_order(ranking: Ranking) -> np.ndarray:

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from rnf_core.base.wording import counted, percent
 from rnf_core.explain.ranking import Ranking
 from rnf_core.review.agreement import outcomes
-from rnf_core.review.decisions import FIRM, Action, standing
+from rnf_core.review.decisions import FIRM, Action, Via, standing
 from rnf_core.review.outlook import Outlook
 from rnf_core.review.stopping import called_real, fair_samples, half_repaired, queue_order
 
@@ -94,18 +94,28 @@ def tally(
 
     verdicts, real, order = standing(log), called_real(ranking, log), queue_order(ranking)
     open_rows, found = order[~np.isin(order, np.r_[rows[is_firm], real])], int(is_wrong.sum())
+    # An answer to a shared cause also settles the rows of a large folder that the audit does not hold.
+    in_bulk, seen = (
+        np.r_[verdicts["row"][verdicts["via"] == Via.CAUSE], real].astype(int),
+        np.union1d(rows, real),
+    )
+    weights = np.ones(len(ranking.rows), dtype=int)
+    weights[in_bulk] = ranking.stands_for[in_bulk]
+    settled = int(weights[is_wrong.index[is_wrong]].sum())
     return Tally(
         suspects=ranking.suspects,
         undecided=len(undecided_suspects(ranking, log)),
         gamma=ranking.gamma,
-        gamma_rows=ranking.count,
+        gamma_rows=ranking.totals.removed,
         reviewed=len(rows),
         unsure=int(np.sum(actions == Action.UNSURE)),
         disputed=int(np.sum(actions == Action.DISPUTED)),
         found=found,
-        left_to_gamma=len(left_to_gamma(ranking, np.r_[rows, real])),
+        left_to_gamma=max(0, ranking.totals.removed - int(weights[seen[ranking.removed[seen]]].sum())),
         reviewers=verdicts["reviewer"].nunique(),
-        outlook=Outlook.of(ranking, open_rows, found, *fair_samples(ranking, verdicts, is_wrong, spot_check)),
+        outlook=Outlook.of(
+            ranking, open_rows, settled, *fair_samples(ranking, verdicts, is_wrong, spot_check)
+        ),
     )
 
 

@@ -38,5 +38,5 @@ class RowNames:
             return [f"row {row}" for row in positions]
         if table.reading.format == "json" or not len(table.spans):
             return [f"record {row + 1}" for row in positions]
-        noun = "line" if table.reading.sheet is None else "sheet row"
+        noun = "record" if table.reading.is_folder else "line" if table.reading.sheet is None else "sheet row"
         return [f"{noun} {start + 1}" for start in table.spans[positions, 0]]

@@ -32,7 +32,7 @@ def version(audit: SavedAudit) -> str:
 
 class Digest:
     def __init__(self, audit: SavedAudit) -> None:
-        self._audit, self._ranking = audit, audit.chosen_ranking()
+        self._audit, self._ranking = audit, audit.chosen_ranking().sampled()
         self._planted = list(audit.origin.planted.rows) if audit.origin.planted else []
         self._overview = Overview.of(self._ranking, self._planted)
 
@@ -45,6 +45,7 @@ class Digest:
             "words": overview.names,
             "isClass": self._audit.label_type.is_class,
             "rows": overview.rows,
+            "standsFor": self._audit.chosen_ranking().totals.scored / overview.rows,
             "chosen": overview.chosen,
             "asGood": overview.as_good,
             "span": overview.span,
@@ -97,7 +98,7 @@ class Digest:
         names = [] if audit.has_pictures else names[:_VALUES]
         return [
             {
-                "place": sample.place,
+                "place": int(self._ranking.column("place")[sample.row]),
                 "row": sample.row,
                 "name": sample.name,
                 "label": sample.label,

@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from rnf_core.base.addresses import without_passwords
 from rnf_core.base.files import write_whole
 from rnf_core.base.permissions import require_owner
 from rnf_core.detect.settings import Settings
@@ -33,7 +34,7 @@ def save_draft(draft_id: str | None, draft: Draft) -> str:
     stored = {
         "request": as_request(draft.inputs, draft.settings),
         "name": draft.name,
-        "path": draft.typed_path,
+        "path": without_passwords(draft.typed_path),
     }
     content, folder = json.dumps(stored).encode(), _folder(draft_id)
     if folder and (folder / _FILE).read_bytes() == content:

@@ -12,6 +12,7 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
+from rnf_core.base.addresses import environment_of_a_child
 from rnf_core.base.permissions import require_owner
 from rnf_core.base.processes import find_process, kill_with_children
 from rnf_core.store.workspace import Workspace
@@ -64,7 +65,11 @@ def start_job(kind: str, arguments: Mapping[str, Any]) -> str:
         # The worker's first read waits for this transaction, so it always finds its job.
         command = [sys.executable, "-m", "rnf_core.server.worker", str(workspace.root), job_id]
         process = subprocess.Popen(
-            command, stdin=subprocess.DEVNULL, cwd=Path(__file__).parents[2], start_new_session=True
+            command,
+            stdin=subprocess.DEVNULL,
+            cwd=Path(__file__).parents[2],
+            env=environment_of_a_child(),
+            start_new_session=True,
         )
         values = (job_id, kind, json.dumps(arguments), process.pid, time.time())
         db.execute("INSERT INTO jobs VALUES (?, ?, ?, 'running', 0, 'Starting', 'null', ?, ?)", values)

@@ -8,9 +8,10 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
+from rnf_core.base.addresses import environment_of_a_child
 from rnf_core.base.errors import InputError
 from rnf_core.base.limits import Limit
-from rnf_core.server.files import DATA_ROOT
+from rnf_core.server.files import DATA_ROOT, offer_sources
 from rnf_core.server.policy import NO_AUTH, is_loopback, read_policy
 from rnf_core.store.workspace import Workspace
 
@@ -26,6 +27,7 @@ def serve(arguments: Namespace) -> int:
         if not Path(arguments.data_root).is_dir():
             raise InputError(f"There is no folder {arguments.data_root}. Check --data-root.")
         os.environ[DATA_ROOT] = str(Path(arguments.data_root).resolve())
+    offer_sources(arguments.source)
     if arguments.no_auth:
         os.environ[NO_AUTH] = "1"
     package = Path(__file__).parents[1]
@@ -54,8 +56,8 @@ def serve(arguments: Namespace) -> int:
 def _hand_over(command: list[str]) -> int:
     """To a process of its own, because `rnf_core` never imports Streamlit."""
     if sys.platform == "win32":  # it has no true exec
-        return subprocess.run(command, check=False).returncode
-    return os.execv(sys.executable, command)
+        return subprocess.run(command, env=environment_of_a_child(), check=False).returncode
+    return os.execve(sys.executable, command, environment_of_a_child())
 
 
 def _check_port(host: str, port: int) -> None:

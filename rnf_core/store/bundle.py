@@ -19,7 +19,8 @@ from rnf_core.store.saved import SavedAudit
 from rnf_core.store.workspace import Entry, Workspace
 
 _MEMBER = re.compile(
-    r"source|(audit|pictures)\.sqlite|(arrays|cells|numbers|unscored|ranking|causes)(-[0-9a-f]+)?\.(npz|parquet)"
+    r"source|(audit|pictures)\.sqlite|"
+    r"(arrays|cells|numbers|unscored|ranking|causes|lines|places)(-[0-9a-f]+)?\.(npz|parquet)"
 )
 
 

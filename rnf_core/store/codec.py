@@ -16,6 +16,7 @@ from rnf_core.base.plugins import registered
 from rnf_core.detect.causes.cause import Cause, CauseKind
 from rnf_core.detect.methods import METHODS, OPTIONS
 from rnf_core.detect.settings import Settings
+from rnf_core.explain.ranking import Whole
 from rnf_core.features.inputs import Inputs, PictureOptions
 from rnf_core.features.pictures.presets import FIRST_RELEASE, Recipe
 from rnf_core.io.table import Reading, ReadOptions
@@ -127,6 +128,7 @@ def decode_run(run: str, stored: Stored) -> Run:
         inputs=decode_inputs(stored["request"]),
         settings=decode_settings(stored["request"]),
         checks=[_decode(Check, check) for check in stored["ranking"]["checks"]],
+        whole=_decode(Whole, stored["whole"]) if stored.get("whole") else None,
     )
 
 

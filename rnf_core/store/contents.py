@@ -136,6 +136,7 @@ def read_ranking(run: Run, read: Reader) -> Ranking:
         error_interval=run.error_interval,
         learnt_rows=run.learnt_rows,
         raters=run.raters,
+        whole=run.whole,
         causes=[codec.decode_cause(cause) for cause in causes],
     )
 

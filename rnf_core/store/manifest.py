@@ -6,6 +6,7 @@ from typing import Any
 
 from rnf_core.base.checks import Check
 from rnf_core.detect.settings import Settings
+from rnf_core.explain.ranking import Whole
 from rnf_core.features.inputs import Inputs
 from rnf_core.features.pictures.presets import Recipe
 from rnf_core.io.table import Reading
@@ -66,6 +67,8 @@ class Run:
     causes: int = 0
     answers: Mapping[str, bool] = field(default_factory=dict)  # by cause, whether it had been called real
     raters: Sequence[Mapping[str, Any]] = ()
+    whole: Whole | None = None
+    plain_by: str = ""  # the release that scored it, if it is the file's own ranking, untouched by verdicts
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """What to call a row so that a user can find it in their own file."""
 
-import re
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import lru_cache, partial
@@ -8,13 +7,13 @@ from pathlib import Path
 
 from rnf_core.base.errors import listed
 from rnf_core.base.mentions import with_row_names
+from rnf_core.detect.causes.cause import STRETCH
 from rnf_core.schema.keys import propose_key
 from rnf_core.schema.roles import Role
 from rnf_core.schema.row_names import RowNames
 from rnf_core.store.saved import SavedAudit
 
 _KEY = "key"
-_STRETCH = re.compile(r"(?<=stretch from )row (\d+) to (\d+)")
 
 
 def row_names(audit: SavedAudit, rows: Iterable[int], *, file_names: bool = True) -> list[str]:
@@ -37,7 +36,7 @@ def listed_rows(audit: SavedAudit, rows: Iterable[int], most: int = 8) -> str:
 def in_file_terms(audit: SavedAudit, text: str) -> str:
     """A stored sentence counts rows from 0, as the ranked table does. This names them as the file does."""
     with suppress(IndexError):  # a user's own cell reads like a mention, of a row that is not there
-        text = _STRETCH.sub(lambda found: " to ".join(row_places(audit, map(int, found.groups()))), text)
+        text = STRETCH.sub(lambda found: " to ".join(row_places(audit, map(int, found.groups()))), text)
         return with_row_names(text, partial(row_names, audit))
     return text
 

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from rnf_core.base.errors import InputError
 from rnf_core.detect.causes.cause import respelt
@@ -32,6 +33,7 @@ from rnf_core.store import codec, contents
 from rnf_core.store.audit_database import AuditDatabase
 from rnf_core.store.damage import DamageError, reading
 from rnf_core.store.manifest import Encoding, Origin, Run, State
+from rnf_core.streaming.lines import LINES, PLACES, Lines
 
 CAUSE_STATEMENTS = "cause statements"  # what each answered cause was, for when it is no longer found
 
@@ -66,7 +68,7 @@ class SavedAudit:
 
     @property
     def run(self) -> Run:
-        return self._run(self.state.run)
+        return self.run_with_id(self.state.run)
 
     @property
     def encoding(self) -> Encoding:
@@ -142,6 +144,30 @@ class SavedAudit:
             run = self.state.run
         return _ranking(self.folder, run, self._stamp(contents.ranking_file(run)))
 
+    @property
+    def lines(self) -> Lines:
+        """Of every row of a folder that was too large for memory."""
+        for name in (LINES, PLACES):
+            self._read(name, Path.stat)  # checks it against its hash, once
+        return Lines(self.folder)
+
+    def source_rows(self, rows: ArrayLike) -> np.ndarray:
+        """Where these rows are in the user's data. Only an audit of a large folder holds fewer than all."""
+        rows = np.asarray(rows, dtype=int)
+        return rows if self.run.whole is None else self._arrays["spans"][rows, 0]
+
+    def held_rows(self, source_rows: ArrayLike) -> np.ndarray:
+        """The reverse, with -1 for a row that the audit does not hold."""
+        return pd.Index(self.source_rows(np.arange(self.run.rows))).get_indexer(source_rows)
+
+    def require_every_row(self, deed: str) -> None:
+        """`deed` completes "it cannot be ...", as "scored again" does."""
+        if self.run.whole is not None:
+            raise InputError(
+                f"{self.name!r} is an audit of a folder that is too large for memory, "
+                f"so it cannot be {deed}. Audit a part of the folder, or raise RNF_MEMORY_CELLS."
+            )
+
     def log(self, rows: Iterable[int] | None = None) -> pd.DataFrame:
         """The decisions as they count today. `database.log` has them as they were given."""
         return as_it_counts(self.database.log(rows), self.labels, self.team.tolerance)
@@ -200,6 +226,7 @@ class SavedAudit:
             lambda: self.table,
             lambda: self.dataset,
             lambda: self.ranking,
+            lambda: self.run.whole and self.lines,
             lambda: self.pictures([0, self.run.rows - 1]),
         ]
         found = {}
@@ -218,7 +245,7 @@ class SavedAudit:
     def _hashes(self) -> dict[str, str]:
         return self.database.hashes()
 
-    def _run(self, run: str) -> Run:
+    def run_with_id(self, run: str) -> Run:
         if run not in self._runs:
             key = codec.run_key(run)
             self._runs[run] = self._decoded([key], lambda stored: codec.decode_run(run, stored[key]))
@@ -273,7 +300,7 @@ def _style(folder: Path, stamp: object) -> NumberStyle:
 @lru_cache(maxsize=8)
 def _ranking(folder: Path, run: str, stamp: object) -> Ranking:
     audit = SavedAudit("", folder)
-    stored = audit._run(run)
+    stored = audit.run_with_id(run)
     # Only grades and classes change how a ranking reads, so a plugin's audit is listed without the plugin.
     with_values = [column for column in audit._encoding(stored.encoding).columns if column.grades]
     return replace(contents.read_ranking(stored, audit._read_now), label_type=type_of_label(with_values))
@@ -298,5 +325,5 @@ def reviewed(audit: SavedAudit) -> Reviewed:
     )
     # A source that is wrong as a whole would teach the models that its mistake is right.
     left_out = is_removed | (audit.chosen_ranking().by_cause & ~trusted)
-    rows = np.flatnonzero(~np.isnan(dataset.labels) & ~left_out)
+    rows = np.flatnonzero(~np.isnan(dataset.labels) & ~left_out & audit.chosen_ranking().is_sampled)
     return Reviewed(replace(dataset, labels=labels), rows, trusted, ~np.isnan(labels[~is_removed]))

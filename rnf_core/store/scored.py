@@ -1,6 +1,7 @@
 """An audit that is scored but not saved. Files and frames both come through here."""
 
 import hashlib
+import shutil
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -21,6 +22,7 @@ from rnf_core.store.frames import frame_bytes
 from rnf_core.store.manifest import Origin, Planted, State
 from rnf_core.store.saved import SavedAudit
 from rnf_core.store.workspace import Entry, Workspace
+from rnf_core.streaming.lines import LINES, PLACES, Lines
 
 _PREPARING_SHARE, _SCORED_SHARE = 0.85, 0.97
 _OWN_MODEL = "It was scored with your own model, which is not saved. Scoring again uses the built-in ones."
@@ -34,6 +36,8 @@ class Scored:
     settings: Settings
     chosen: Ranking
     gamma: float | None = None
+    lines: Lines | None = None  # of every row, where `prepared` and `chosen` hold only some
+    is_plain: bool = True  # scoring it again with the same settings would give the same
 
     @property
     def ranking(self) -> Ranking:
@@ -75,8 +79,12 @@ class Scored:
             paths=[str(path.resolve()) for path in prepared.paths],
             planted=planted,
         )
-        run = writing.new_run(prepared.inputs.without_paths(source.name), self.settings, "", ranking, answers)
+        inputs = prepared.inputs.without_paths(source.name)
+        is_plain = self.is_plain and self.settings.used_options.get("model") is None
+        run = writing.new_run(inputs, self.settings, "", ranking, answers, is_plain=is_plain)
         files = contents.write_prepared(folder, prepared) + contents.write_ranking(folder, run.id, ranking)
+        if self.lines is not None:
+            files += [Path(shutil.copy(self.lines.folder / name, folder)).name for name in (LINES, PLACES)]
         state = State(
             run.id,
             None if gamma is None else float(gamma),
@@ -107,8 +115,16 @@ class Scored:
             reached = _PREPARING_SHARE * share  # pictures take most of the time, and a table next to none
             progress(reached, step)
 
-        prepared = prepare(inputs, Workspace(workspace).picture_cache, preparing)
-        chosen = rank(prepared.dataset, settings, progress=portion(progress, reached, _SCORED_SHARE))
+        place = Workspace(workspace)
+        prepared = prepare(inputs, place.picture_cache, preparing, may_sample=True)
+        progress = portion(progress, reached, _SCORED_SHARE)
+        if (folder := prepared.source.folder) is not None:
+            from rnf_core.streaming.folder import rank_folder  # it brings in the models
+
+            # The system's own temporary folder may be held in memory.
+            streamed = rank_folder(prepared, folder, settings, place.folder("uploads"), progress)
+            return cls(streamed.prepared, settings, streamed.ranking, gamma, streamed.lines)
+        chosen = rank(prepared.dataset, settings, progress=progress)
         return cls(prepared, settings, chosen, gamma)
 
     @classmethod

@@ -8,6 +8,7 @@ from typing import Any
 
 import pandas as pd
 
+from rnf_core import __version__
 from rnf_core.detect.settings import Settings
 from rnf_core.explain.ranking import Ranking
 from rnf_core.explain.similar import context_columns
@@ -33,7 +34,7 @@ def add_run(
         encoding = _new_id()
         files += contents.write_dataset(audit.folder, encoding, reencoded)
         values |= codec.encode_encoding(encoding_of(encoding, reencoded))
-    run = new_run(inputs, settings, encoding, ranking, answers)
+    run = new_run(inputs, settings, encoding, ranking, answers, is_plain=not ranking.learnt_rows)
     files += contents.write_ranking(audit.folder, run.id, ranking)
     values |= {**codec.encode_run(run), **_changed_state(audit, run=run.id)}
     audit.database.update(values, hashes_of(audit.folder, files))
@@ -67,7 +68,13 @@ def _new_id() -> str:
 
 
 def new_run(
-    inputs: Inputs, settings: Settings, encoding: str, ranking: Ranking, answers: Mapping[str, bool]
+    inputs: Inputs,
+    settings: Settings,
+    encoding: str,
+    ranking: Ranking,
+    answers: Mapping[str, bool],
+    *,
+    is_plain: bool,
 ) -> Run:
     return Run(
         id=_new_id(),
@@ -83,6 +90,8 @@ def new_run(
         learnt_rows=ranking.learnt_rows,
         answers=answers,
         raters=ranking.raters,
+        whole=ranking.whole,
+        plain_by=__version__ if is_plain else "",
     )
 
 

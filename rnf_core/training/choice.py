@@ -5,7 +5,7 @@ without those labels. So no model gains by agreeing with a correction.
 """
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from scipy.optimize import nnls
@@ -28,32 +28,59 @@ _MATERIAL = 0.01  # the share of the rows, or of the squared misses, that errors
 _CLEARLY = 2.5  # standard errors
 
 
+# Gains that differ by less are a toss-up, and then the treatment that keeps most of each row is the safest.
+_AS_GOOD, _PREFERRED = 0.05, (Treatment.SOFTEN, Treatment.CORRECT, Treatment.WEIGHT, Treatment.REMOVE)
+NEIGHBOURS, LINEAR = 0, 1  # the stand-ins
+
+
 @dataclass(frozen=True)
 class Choice:
-    """`gains` has the treatments that helped, the best first, with the share of the error that each saved."""
+    treatment: Treatment
+    reason: str
 
-    gains: Mapping[Treatment, float]
-    obstacle: str = "No treatment lowered the error on held-out labels"
-
-    def best(self, *, takes_weights: bool = True) -> Treatment:
-        return next(
-            (each for each in self.gains if takes_weights or each != Treatment.WEIGHT), Treatment.NONE
-        )
-
-    def reason(self, treatment: Treatment) -> str:
-        if treatment not in self.gains:
-            return f"{self.obstacle}, so {Treatment.NONE.description}."
-        saved = f"That lowered two quick models' error on held-out labels by {self.gains[treatment]:.1%}."
-        return f"{treatment.description[0].upper()}{treatment.description[1:]}. {saved}"
+    @classmethod
+    def asked(cls, treatment: Treatment) -> "Choice":
+        return cls(treatment, f"As asked, {treatment.description}.")
 
 
-def choose(dataset: Dataset, ranking: Ranking, seed: int = 0) -> Choice:
-    doubts, rng = Doubts.of(ranking), np.random.default_rng(seed)
+@dataclass(frozen=True)
+class Evidence:
+    """For each treatment and stand-in, the share of the held-out error that it saved."""
+
+    gains: Mapping[Treatment, np.ndarray] = field(default_factory=dict)
+    least: Mapping[Treatment, np.ndarray] | None = None  # where no errors were found, what chance could give
+    is_class: bool = False
+
+    def choice(self, *, is_linear: bool = False, takes_weights: bool = True) -> Choice:
+        """A linear model averages noise away by itself, and any other gains as neighbours do."""
+        alike = [NEIGHBOURS, LINEAR] if self.is_class else [LINEAR if is_linear else NEIGHBOURS]
+        gains = {
+            treatment: float(each[alike].mean())
+            for treatment, each in self.gains.items()
+            if takes_weights or treatment != Treatment.WEIGHT
+            if self.least is None or (each > self.least[treatment])[alike].all()
+        }
+        if max(gains.values(), default=0) < 1e-9:
+            obstacle = (
+                "No treatment lowered the error on held-out labels"
+                if self.gains
+                else "There are too few rows, groups or features to compare treatments"
+            )
+            return Choice(Treatment.NONE, f"{obstacle}, so {Treatment.NONE.description}.")
+        least = max(1e-9, max(gains.values()) - _AS_GOOD)
+        best = next(each for each in _PREFERRED if gains.get(each, 0) >= least)
+        saved = f"That lowered a quick model's error on held-out labels by {gains[best]:.1%}."
+        return Choice(best, f"{best.description[0].upper()}{best.description[1:]}. {saved}")
+
+
+def weigh(dataset: Dataset, ranking: Ranking, doubts: Doubts, seed: int = 0) -> Evidence:
+    rng = np.random.default_rng(seed)
     rows = np.sort(rng.permutation(ranking.order[: ranking.scored])[:_MOST_ROWS])
     groups, features = rows if dataset.groups is None else dataset.groups[rows], dataset.features.take(rows)
     if len(np.unique(groups)) < 3 * _FOLDS or not (features.values.size or features.words.size):
-        return Choice({}, "There are too few rows, groups or features to compare treatments")
+        return Evidence()
     treatments = list(Treatment) if ranking.probability is not None else [Treatment.NONE, Treatment.REMOVE]
+    treatments = [each for each in treatments if each != Treatment.SOFTEN or not doubts.is_disputed]
     views, folds = Projection(features).views(features), assign_folds(groups, _FOLDS, rng)
     errors = np.empty((len(treatments), 2, len(rows)))
     with threadpool_limits(1, "blas"):
@@ -68,12 +95,8 @@ def choose(dataset: Dataset, ranking: Ranking, seed: int = 0) -> Choice:
                 errors[at][:, is_test] = np.abs(misses)
     saved = (errors[0] - errors) / (errors[0].mean(axis=1, keepdims=True) + 1e-12)
     gains, standard_errors = saved.mean(axis=2), saved.std(axis=2) / np.sqrt(len(rows))
-    # Neighbours gain from any smoothing, so where no errors were found the linear model must gain too.
-    helps = (
-        gains.mean(axis=1) > 0 if _has_errors(doubts) else (gains > _CLEARLY * standard_errors).all(axis=1)
-    )
-    order = np.argsort(-gains.mean(axis=1), kind="stable")
-    return Choice({treatments[at]: float(gains[at].mean()) for at in order if helps[at]})
+    least = None if _has_errors(doubts) else dict(zip(treatments, _CLEARLY * standard_errors, strict=True))
+    return Evidence(dict(zip(treatments, gains, strict=True)), least, dataset.label_type.is_class)
 
 
 def _has_errors(doubts: Doubts) -> bool:

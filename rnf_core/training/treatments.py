@@ -29,6 +29,9 @@ class Doubts:
     instead: np.ndarray  # what it would be, were it wrong
     predicted: np.ndarray  # what its features alone say
     label_type: LabelType
+    is_disputed: bool = (
+        False  # good models predict so differently that right labels should not move to either
+    )
 
     @classmethod
     def of(cls, ranking: Ranking) -> "Doubts":

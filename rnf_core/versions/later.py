@@ -15,9 +15,10 @@ from rnf_core.explain.ranking import Ranking
 from rnf_core.features.frames import Frames
 from rnf_core.features.inputs import Inputs, PictureOptions, Prepared, prepare
 from rnf_core.io.table import find_column
+from rnf_core.pipeline import rank
 from rnf_core.review.agreement import Team, as_it_counts, outcomes
 from rnf_core.review.decisions import Action, Decision
-from rnf_core.review.learning import rank_with_verdicts
+from rnf_core.review.learning import with_verdicts
 from rnf_core.schema.roles import Role
 from rnf_core.schema.survey import Plan
 from rnf_core.store import writing
@@ -70,7 +71,7 @@ def first_version(
     progress: Progress,
 ) -> Version:
     if key is not None:
-        source = inputs.open()
+        source = inputs.open(may_sample=True)
         plan = inputs.plan_for(source)
         key = checked_key(source.table.cells, key, find_column(source.table.cells.columns, plan.label))
         inputs = replace(inputs, plan=without_key(inputs.plan, key, source.image_column))
@@ -90,6 +91,7 @@ def later_file(
     progress: Progress = silent,
 ) -> Version:
     """Whatever `inputs` leaves open is as it was in the previous audit."""
+    previous.require_every_row("carried over to a later version")
     before, given = previous.run.inputs.pictures, inputs.pictures
     pictures = PictureOptions(
         given.place,
@@ -110,6 +112,7 @@ def later_file(
 
 def later_frame(previous: SavedAudit, X: Any, y: ArrayLike | None, key: str | None) -> Version:
     """`X` is a frame that holds the label, or the features that go with `y`."""
+    previous.require_every_row("carried over to a later version")
     if y is None:
         if not isinstance(X, pd.DataFrame):
             raise InputError("Give the labels as y, or a data frame that holds them.")
@@ -154,9 +157,12 @@ def _scored(
     lines = pd.DataFrame(map(vars, decisions), columns=list(Decision.__annotations__))
     lines = lines.assign(undone=False).astype({"row": int, "value": float, "blind": bool, "settles": bool})
     decided = outcomes(as_it_counts(lines, dataset.labels, team.tolerance), team.tolerance)
-    ranking = set_aside(rank_with_verdicts(dataset, settings, decided, answers, progress), decided)
+    plain = rank(dataset, settings, answers=answers, progress=progress)
+    ranking = set_aside(with_verdicts(plain, dataset, decided), decided)
     ranking = replace(ranking, notes=[*ranking.notes, *matched.notes, *_losses(previous, prepared, lineage)])
-    scored = Scored(prepared, settings, ranking, previous.state.gamma if gamma is None else gamma)
+    scored = Scored(
+        prepared, settings, ranking, previous.state.gamma if gamma is None else gamma, is_plain=False
+    )
     decisions += _reopened_causes(decisions, ranking, decided.index)
     statements = {
         state.id: in_file_terms(previous, state.statement) for state in previous.causes if state.action

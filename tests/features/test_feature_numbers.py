@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rnf_core.base.errors import InputError
-from rnf_core.batch.reading import batch_dataset
 from rnf_core.features.dataset import build_dataset
+from rnf_core.features.new_rows import batch_dataset
 from rnf_core.io.table import Reading, Table
 from rnf_core.schema.dates import read_dates
 from rnf_core.schema.missing_codes import find_codes

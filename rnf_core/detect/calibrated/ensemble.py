@@ -44,8 +44,10 @@ class Effort(NamedTuple):
             return cls(3, 32, 100, 2, rows, rows)
         if rows <= 20_000:
             return cls(3, 20, 64, 2, 700, rows if rows <= 4_000 else 2_000)
-        basis = 128 if rows <= 500_000 else 64  # each costs a number of memory for every row
-        return cls(2, 8, 16, 5, basis, max(128, min(1_000, 10**8 // rows)), rows < _TWO_FOLDS_FROM)
+        embedding_basis = max(128, min(1_000, 10**8 // rows))  # each costs a number of memory for every row
+        if rows < _TWO_FOLDS_FROM:
+            return cls(2, 8, 16, 5, 128, embedding_basis)
+        return cls(2, 4, 12, 5, 64, embedding_basis, early_kernel=False)
 
 
 class Learner(NamedTuple):
@@ -96,7 +98,7 @@ class Ensemble:
             if self._text is not None:
                 by_text, ridge = self._text.fit(target, weights)
                 members.append(Learner(by_text, lambda rows, _: ridge(rows.features.words)))
-        stack = members[0] if len(members) == 1 else self._stack(members, target, weights)
+        stacked, combine = self._stack(members, target, weights)
 
         def bounded(mean: np.ndarray, agreed: np.ndarray | None) -> np.ndarray:
             if agreed is not None:
@@ -105,7 +107,7 @@ class Ensemble:
 
         agreed = self.consensus.own if self.consensus else None
         each = [member.own for member in members]
-        own = Predictions(bounded(stack.own, agreed), stack.own, each, deviation and deviation.own, agreed)
+        own = Predictions(bounded(stacked, agreed), stacked, each, deviation and deviation.own, agreed)
         uncertainty = Uncertainty(problem, own, target, weights, forest)
 
         def predict(batch: Problem) -> Prediction:
@@ -113,7 +115,8 @@ class Ensemble:
                 self.views_of(batch),
                 self.consensus.at(batch) if self.consensus else None,
             )
-            mean, each = stack.predict(batch, views), [member.predict(batch, views) for member in members]
+            each = [member.predict(batch, views) for member in members]
+            mean = combine(batch, each)
             spread = Predictions(
                 bounded(mean, agreed), mean, each, deviation and deviation.predict(batch, views), agreed
             )
@@ -138,21 +141,24 @@ class Ensemble:
         is_boosted = final and is_large and not is_all_text
         with meanwhile() as start:
             if is_boosted:
-                # On a large table, half the trees cost the ranking under 0.005 of average precision.
-                count, trees = (4, 90) if len(target) < _TWO_FOLDS_FROM else (2, 45)
+                count, trees = (4, 90) if len(target) < _TWO_FOLDS_FROM else (2, 28)
                 folds, seed = self._folds(count), self._problem.seed
                 boosting = start(boosted, self.views.trees, target, weights, folds, trees, seed)
             if tune:
                 self._kernel.tune(target, weights, steps=_TUNING_STEPS)
             by_kernel, deviation, posterior = self._kernel.predict(target, weights)
-            members = [Learner(by_kernel, lambda _, views: posterior(views.kernel)[0]), by_forest()]
+            members = [Learner(by_kernel, lambda _, views: views.once(posterior)[0]), by_forest()]
         if is_boosted:
             by_boosting, booster = boosting.result()
             members.append(Learner(by_boosting, lambda _, views: booster(views.trees)))
-        return members, Learner(deviation, lambda _, views: posterior(views.kernel)[1])
+        return members, Learner(deviation, lambda _, views: views.once(posterior)[1])
 
-    def _stack(self, members: list[Learner], target: np.ndarray, weights: np.ndarray) -> Learner:
-        """The blend, and a random effect for each category."""
+    def _stack(
+        self, members: list[Learner], target: np.ndarray, weights: np.ndarray
+    ) -> tuple[np.ndarray, Callable[[Problem, list[np.ndarray]], np.ndarray]]:
+        """The blend with a random effect for each category, and how to make it of other rows' predictions."""
+        if len(members) == 1:
+            return members[0].own, lambda _, each: each[0]
         own = np.column_stack([member.own for member in members])
         blend, robust = _huber_blend(own, target, weights)
         mean, effects = blend(own), []
@@ -161,13 +167,13 @@ class Ensemble:
             mean += offset
             effects.append(by_level)
 
-        def predict(batch: Problem, views: Views) -> np.ndarray:
+        def combine(batch: Problem, each: list[np.ndarray]) -> np.ndarray:
             offsets = (
                 effect(codes) for effect, codes in zip(effects, batch.features.categories.T, strict=True)
             )
-            return blend(np.column_stack([member.predict(batch, views) for member in members])) + sum(offsets)
+            return blend(np.column_stack(each)) + sum(offsets)
 
-        return Learner(mean, predict)
+        return mean, combine
 
     def _folds(self, count: int) -> np.ndarray:
         return assign_folds(self._problem.groups, count, self._rng)

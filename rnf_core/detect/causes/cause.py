@@ -12,6 +12,7 @@ from rnf_core.base.other_cells import cells_text
 from rnf_core.features.dataset import Dataset
 
 STRETCH_ID = re.compile(r"(.*-rows)-(\d+)-(\d+)")
+STRETCH = re.compile(r"(?<=stretch from )row (\d+) to (\d+)")  # in a message
 
 
 class CauseKind(StrEnum):
@@ -39,6 +40,11 @@ class Cause:
     picture: Mapping[str, Any]  # plain lists and numbers, which `report.cause_figures` draws
     companions: Mapping[str, float] = field(default_factory=dict)  # other columns that are off, and by what
     takes_the_label: str = ""  # the column in which the rows' given labels belong
+    whole_rows: int | None = None  # how many rows it has in a folder of which the audit holds only some
+
+    @property
+    def size(self) -> int:
+        return int(self.whole_rows or len(self.rows))
 
     @property
     def statement(self) -> str:
@@ -77,7 +83,7 @@ class Cause:
         ]
 
     def summary(self) -> dict[str, Any]:
-        return {"id": self.id, "kind": self.kind.value, "message": self.message, "rows": len(self.rows)}
+        return {"id": self.id, "kind": self.kind.value, "message": self.message, "rows": self.size}
 
 
 def respelt(labels: np.ndarray, causes: Sequence[Cause]) -> np.ndarray:

@@ -21,6 +21,7 @@ from rnf_core.detect.causes.units import Resolution
 from rnf_core.detect.causes.windows import FEWEST_ROWS
 from rnf_core.detect.causes.wording import message, place_id
 from rnf_core.features.dataset import Dataset
+from rnf_core.schema.label_types import LabelType
 
 
 @dataclass(frozen=True)
@@ -90,8 +91,7 @@ def examine(
     grid = Resolution.of(labels[sound] if sound.any() else known)
 
     def repaired(values: np.ndarray, findings: list[Finding]) -> np.ndarray:
-        changed = _corrected(values, findings, grid, exempt)
-        return np.where(changed == values, values, dataset.label_type.nearest(changed))
+        return repaired_labels(values, findings, grid, exempt, dataset.label_type)
 
     together = repaired(dataset.labels, list(open_ones.values()))
     for finding in open_ones.values():
@@ -139,20 +139,24 @@ def _without_codes(labels: np.ndarray) -> np.ndarray:
     return np.where(np.isin(labels, list(codes)), np.nan, labels)
 
 
-def _corrected(
-    labels: np.ndarray, findings: Sequence[Finding], grid: Resolution, exempt: np.ndarray
+def repaired_labels(
+    labels: np.ndarray,
+    findings: Sequence[Finding],
+    grid: Resolution,
+    exempt: np.ndarray,
+    label_type: LabelType,
 ) -> np.ndarray:
     """Every label after these repairs, rounded once, so that a row in two causes is corrected exactly."""
     values, slack = labels.copy(), np.full(len(labels), np.nan)
     for finding in findings:
         rows = finding.rows
-        if finding.repair is not None:
+        if finding.repair is not None and rows.size:
             own = labels[rows]
             slack[rows] = np.fmax(slack[rows], grid.slack(own[~np.isnan(own)])) / abs(finding.repair.factor)
         values[rows] = finding.corrected(values)
     for each in np.unique(slack[~np.isnan(slack)]):
         values[slack == each] = grid.rounded(values[slack == each], each)
-    return np.where(exempt, labels, values)
+    return np.where(exempt | (values == labels), labels, label_type.nearest(values))
 
 
 def _cause(name: str, finding: Finding, dataset: Dataset, corrected: np.ndarray, exempt: np.ndarray) -> Cause:

@@ -30,7 +30,13 @@ class ClassFit:
             fitted = fit_learners(
                 problem, Examples(classes.clip(0), weights, len(self._values)), model, rng, final=is_final
             )
-            self._mixture = ClassMixture([each.hint for each in fitted], classes, self._trusted, rng)
+            self._mixture = ClassMixture(
+                [each.hint for each in fitted],
+                classes,
+                self._trusted,
+                rng,
+                is_one_model=problem.predictions is not None or model is not None,
+            )
             self._chances = self._mixture.chances([each.hint.scores for each in fitted], classes)
             log_odds, self._instead = self._judged(self._chances, problem.labels, are_own=True)
             self._log_odds = np.where(self._trusted, _CONFIRMED, log_odds)

@@ -37,9 +37,17 @@ class ClassMixture:
     """
 
     def __init__(
-        self, hints: Sequence[Hint], classes: np.ndarray, trusted: np.ndarray, rng: np.random.Generator
+        self,
+        hints: Sequence[Hint],
+        classes: np.ndarray,
+        trusted: np.ndarray,
+        rng: np.random.Generator,
+        *,
+        is_one_model: bool = False,
     ) -> None:
         size, known = hints[0].scores.shape[1], np.flatnonzero(classes >= 0)
+        # The classes that a lone model mixes up look just like classes that people mix up.
+        self._poolings = _POOLINGS[-1:] if is_one_model else _POOLINGS
         self._counts = np.bincount(classes[known], minlength=size)
         self.shares = (self._counts + 0.5) / (len(known) + size / 2)
         # Errors go to a class as often as labels do, or to any alike; but a rare class cannot have had many.
@@ -95,9 +103,9 @@ class ClassMixture:
             if step % 3 == 2:
                 fits = [
                     np.log((chances * self._labelling(given, self._own, each)).sum(axis=1)).sum()
-                    for each in _POOLINGS
+                    for each in self._poolings
                 ]
-                self._pooling = _POOLINGS[np.argmax(fits + 2 * np.log10(_POOLINGS))]
+                self._pooling = self._poolings[np.argmax(fits + 2 * np.log10(self._poolings))]
             truth = chances * self._labelling(given, self._own, self._pooling)
             truth = np.where(trusted[:, None], marks, truth / truth.sum(axis=1, keepdims=True))
             self._own = truth * ~marks

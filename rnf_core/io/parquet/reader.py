@@ -26,30 +26,31 @@ _LONGEST_ID = 32  # bytes; longer binary cells are pictures and the like
 
 
 def read_parquet(content: bytes) -> Table:
-    """A column's path counts positions, since names may repeat."""
     try:
         _check_size(content)
         # Nanoseconds, Arrow's default, cannot hold the year 9999.
-        table = pq.ParquetFile(io.BytesIO(content), coerce_int96_timestamp_unit="us").read()
-        leaves = [
-            leaf
-            for position, name in enumerate(table.column_names)
-            for leaf in _leaves([position], name, table.column(position))
-        ]
-        names, columns = unique_names(name for _, name, _ in leaves), [_plain(c) for *_, c in leaves]
-        far = [
-            repr(name)
-            for name, (*_, stored), column in zip(names, leaves, columns, strict=True)
-            if pa.types.is_temporal(stored.type)
-            and column is not None
-            and column.null_count > stored.null_count
-        ]
-        kept = [n for n, column in enumerate(columns) if column is not None]
-        cells = to_cells(pa.table([columns[n] for n in kept], [names[n] for n in kept]))
+        return table_of(pq.ParquetFile(io.BytesIO(content), coerce_int96_timestamp_unit="us").read())
     except InputError:
         raise
     except (pa.ArrowException, OSError, ValueError, OverflowError):
         raise InputError("The Parquet file is damaged or cut short. Save it again.") from None
+
+
+def table_of(table: pa.Table) -> Table:
+    """A column's path counts positions, since names may repeat."""
+    leaves = [
+        leaf
+        for position, name in enumerate(table.column_names)
+        for leaf in _leaves([position], name, table.column(position))
+    ]
+    names, columns = unique_names(name for _, name, _ in leaves), [_plain(c) for *_, c in leaves]
+    far = [
+        repr(name)
+        for name, (*_, stored), column in zip(names, leaves, columns, strict=True)
+        if pa.types.is_temporal(stored.type) and column is not None and column.null_count > stored.null_count
+    ]
+    kept = [n for n, column in enumerate(columns) if column is not None]
+    cells = to_cells(pa.table([columns[n] for n in kept], [names[n] for n in kept]))
     unused = [repr(name) for name, column in zip(names, columns, strict=True) if column is None]
     notes = [f"Binary columns are not used, and are kept as they are: {listed(unused)}."] * bool(unused)
     notes += [FAR_DATES.format(listed(far))] * bool(far)

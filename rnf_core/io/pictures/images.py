@@ -7,6 +7,7 @@ import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
+from typing import IO
 
 import numpy as np
 from PIL import ExifTags, Image, ImageFile
@@ -84,6 +85,11 @@ class FileSet:
             self._levels = self._levels or self._shared_levels()
         _scaled(values, *self._levels).save(buffer := io.BytesIO(), "PNG", compress_level=1)
         return buffer.getvalue()
+
+    def open(self, name: str) -> IO[bytes]:
+        """For a reader that needs only parts of a file. A zip's member is unpacked whole."""
+        place = self._places[name]
+        return place.open("rb") if isinstance(place, Path) else io.BytesIO(self._stored(name))
 
     def read_table(self, name: str) -> bytes:
         place = self._places[name]
