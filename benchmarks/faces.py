@@ -23,7 +23,7 @@ from rnf_core.detect.methods import scorer
 from rnf_core.explain.similar import copy_groups
 from rnf_core.features.encode import Features, with_matrix
 from rnf_core.features.inputs import Inputs, PictureOptions, prepare
-from rnf_core.features.pictures.album import embed_album, open_album
+from rnf_core.features.pictures.album import embed_album
 from rnf_core.features.pictures.presets import CLASSICAL
 from rnf_core.io.pictures.images import open_image
 from rnf_core.schema.survey import Plan
@@ -36,9 +36,8 @@ Faces = tuple[np.ndarray, np.ndarray, np.ndarray]
 def load(path: Path, model: str = "best", most: int | None = None) -> Faces:
     """Embeddings, ages and groups of copies, of the first photos. The table's other columns are not used."""
     source = Inputs(str(path)).open()
-    album = open_album(source.files, pictures := source.pictures[:most], CACHE, silent)
-    vectors = embed_album(album, source.files, pictures, model, flips=False, progress=silent).vectors
-    return vectors, source.table.cells["age"].to_numpy(float)[:most], album.copies
+    found = embed_album(source.files, source.pictures[:most], CACHE, model, flips=False, progress=silent)
+    return found.vectors, source.table.cells["age"].to_numpy(float)[:most], found.album.copies
 
 
 def problem_of(vectors: np.ndarray, ages: np.ndarray, copies: np.ndarray) -> Problem:

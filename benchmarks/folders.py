@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from common import parser, show
+from latency import dashboard_latency
 from sklearn.datasets import make_friedman1
 from sklearn.metrics import average_precision_score
 
@@ -77,8 +78,7 @@ if __name__ == "__main__":
     )
     chosen = arguments.parse_args()
     with tempfile.TemporaryDirectory() as temporary:
-        sizes = (chosen.rows // 10, chosen.rows)
-        table = pd.DataFrame(
-            {size: measure(chosen.keep or Path(temporary), size, sizes[0]) for size in sizes}
-        ).T
-    show("Rows", table.assign(ratio=table["seconds"] / table["seconds"].iloc[0]))
+        sizes, scratch = (chosen.rows // 10, chosen.rows), chosen.keep or Path(temporary)
+        table = pd.DataFrame({size: measure(scratch, size, sizes[0]) for size in sizes}).T
+        show("Rows", table.assign(ratio=table["seconds"] / table["seconds"].iloc[0]))
+        show("In Chromium, as medians", dashboard_latency(scratch))

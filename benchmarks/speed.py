@@ -5,7 +5,9 @@ import multiprocessing
 import re
 import subprocess
 import sys
+import tempfile
 import time
+import zipfile
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from operator import itemgetter
@@ -15,14 +17,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from common import show
-from latency import dashboard_latency
+from PIL import Image
 from sklearn.datasets import make_friedman1
 from sklearn.metrics import average_precision_score
 from sklearn.neighbors import KNeighborsRegressor
 
 from rnf_core import audit
+from rnf_core.base.progress import silent
 from rnf_core.bench.corrected import datalab, out_of_fold
 from rnf_core.bench.noise import corrupt
+from rnf_core.features.pictures import network
+from rnf_core.features.pictures.album import embed_album
+from rnf_core.features.pictures.presets import BEST, resolved
+from rnf_core.io.pictures.images import FileSet
 
 PAPER_SHAPE = (18_424, 4_096)
 Case = dict[str, Any]
@@ -102,20 +109,72 @@ def tables() -> dict[str, float]:
     # The two are close and a shared machine is noisy, so they take turns, and each counts by its median run.
     turns = [(run("auto", 100_000, 20), run("cleanlab, residual", 100_000, 20)) for _ in range(5)]
     medium, peer = (sorted(runs, key=itemgetter("seconds"))[2] for runs in zip(*turns, strict=True))
-    large = run("auto", 1_000_000, 20)
     return {
         "5,000 × 20: auto's time over tuned Datalab's": small["seconds"] / tuned["seconds"],
         "100,000 × 20: auto's time over cleanlab's": medium["seconds"] / peer["seconds"],
         "100,000 × 20: auto's average precision over cleanlab's": medium["average precision"]
         / peer["average precision"],
-        "auto, 100,000 to 1,000,000: time": large["seconds"] / medium["seconds"],
-        "auto, 100,000 to 1,000,000: peak memory": large["peak MB"] / medium["peak MB"],
     }
 
 
 def growth() -> dict[str, float]:
     medium, large = run("rnf", 100_000, 10), run("rnf", 1_000_000, 10)
     return {"RNF, 100,000 to 1,000,000: time (n log n is 12)": large["seconds"] / medium["seconds"]}
+
+
+def verdicts() -> dict[str, float]:
+    ratios = {}
+    for rows in (1_000, 100_000):
+        values, truth = make_data(rows, 20)
+        labels = corrupt(truth, "normal-1", 0.1, np.random.default_rng(0), truth.std())
+        audit(values[:200], labels[:200])
+        with tempfile.TemporaryDirectory() as scratch:
+            start, result = time.perf_counter(), audit(values, labels)
+            first, saved = time.perf_counter() - start, result.save("timed", workspace=scratch)
+            top = saved.ranking.order[:100]
+            saved.decide(top[labels[top] == truth[top]].tolist(), "keep")
+            saved.decide(top[labels[top] != truth[top]].tolist(), "remove")
+            start = time.perf_counter()
+            saved.rescore()
+            ratios[f"{rows:,} × 20: scoring again after 100 verdicts, over the audit"] = (
+                time.perf_counter() - start
+            ) / first
+    return ratios
+
+
+def photos() -> dict[str, float]:
+    """Twelve megapixels each, with the grain that makes a camera's files slow to decode."""
+    import torch
+
+    rng, (model, recipe), count = np.random.default_rng(0), resolved(BEST), 96
+    grain = rng.integers(0, 12, (3_000, 4_000, 3), np.uint8)
+    processor, bare = network._load(model, network.model_revision(model), recipe.layers, None)
+    pixels = torch.rand(network.batch_size(), 3, *[recipe.side or processor.size["height"]] * 2)
+
+    def bare_seconds() -> float:
+        start = time.perf_counter()
+        with torch.inference_mode():
+            bare(
+                pixel_values=pixels.to(bare.device, bare.dtype), interpolate_pos_encoding=True
+            ).last_hidden_state.cpu()
+        return (time.perf_counter() - start) / len(pixels)
+
+    with tempfile.TemporaryDirectory() as scratch:
+        with zipfile.ZipFile(path := Path(scratch, "photos.zip"), "w") as archive:
+            for number in range(count):
+                scene = Image.fromarray(rng.integers(0, 240, (30, 40, 3), np.uint8)).resize(
+                    (4_000, 3_000), Image.Resampling.BILINEAR
+                )
+                with archive.open(f"{number}.jpg", "w") as file:
+                    Image.fromarray(np.asarray(scene) + grain).save(file, "JPEG", quality=90)
+        files, before = FileSet(path), min(bare_seconds(), bare_seconds())
+        start = time.perf_counter()
+        embed_album(files, files.images, Path(scratch, "cache"), BEST, flips=False, progress=silent)
+        ours, theirs = (time.perf_counter() - start) / count, (before + bare_seconds()) / 2
+        print(
+            f"Seconds a photo of {path.stat().st_size / count / 1e6:.1f} MB: {ours:.3f} against {theirs:.3f}"
+        )
+    return {"full-size photos a second, over the bare network's": theirs / ours}
 
 
 def start_up() -> dict[str, float]:
@@ -135,7 +194,8 @@ PARTS = {
     "tables": tables,
     "paper": paper_size,
     "growth": growth,
-    "dashboard": dashboard_latency,
+    "verdicts": verdicts,
+    "photos": photos,
 }
 
 if __name__ == "__main__":

@@ -217,7 +217,7 @@ if __name__ == "__main__":
     arguments.add_argument("--part", choices=class_suite.PARTS, default="held out")
     arguments.add_argument("--seed", type=int, default=100, help="constants are set with 0")
     arguments.add_argument("--model", default="best", help="the image model")
-    arguments.add_argument("--photos", type=int, default=3_000, help="how many of each set to use")
+    arguments.add_argument("--photos", type=int, default=2_000, help="how many of each set to use")
     chosen = arguments.parse_args()
     for suite in chosen.suites:
         suites[suite](chosen)

@@ -50,7 +50,8 @@ def keep(draft: Draft) -> Draft:
 def choose_files(draft: Draft) -> Draft:
     old = draft.inputs
     data = upload("A table, a feature matrix or a zip of photos", "data file", kept=old.data) or ""
-    typed = choose_source(draft.typed_path, is_wanted=not data)
+    is_uploaded_now = bool(data) and data != old.data
+    typed = choose_source(draft.typed_path, is_wanted=not data, is_replaced=is_uploaded_now)
     is_another = (data, typed) != (old.data, draft.typed_path)
     is_replaced = is_another and bool(old.data or draft.typed_path)
     new = replace(choose_beside(old, is_replaced=is_replaced), data=data)

@@ -188,9 +188,7 @@ with st.container(key="narrow"):
     st.header(f"Export {literal(opened.name)}", anchor=False)
     stem, chosen = file_stem(opened.origin.file) or "audit", dict[str, Any]()
     show_counts(opened)
-    with card(
-        "Cleaned data", "Your own file, in its own format and order, changed only where someone decided."
-    ):
+    with card("Cleaned data", "Your own file, in its own format and order, with the corrections made."):
         offer_cleaned(opened, chosen)
     left, right = st.columns(2)
     with left, card("Tables", "Every row with its rank, score and reason; and who decided what, and when."):

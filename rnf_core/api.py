@@ -80,7 +80,8 @@ def audit(
     groups : array-like, optional
         Rows with the same value are never used to predict each other.
     model : scikit-learn regressor or classifier, optional
-        To use in place of the built-in ones (auto, rnf and cdf).
+        To use in place of the built-in ones (auto, rnf and cdf). It gets the features encoded as numbers,
+        or your own columns if it refuses those.
     predictions : array-like, optional
         Your own out-of-fold predictions (auto); for classes, a column of probabilities for each. Ones that
         have seen their labels are not used.
@@ -207,7 +208,8 @@ def _save(scored: Callable[[], Scored], name: str, workspace: str | Path | None)
 class NoiseFilter(BaseEstimator):
     """Drops the rows that γ removes, and those with no usable label. The options are those of `audit`.
 
-    `groups` and `predictions` have a value for each row, so they go with the rows into `fit`.
+    `groups` and `predictions` have a value for each row, so they go with the rows into `fit`. It refuses
+    `sample_weight`, which a pipeline would leave unfiltered.
 
     Attributes
     ----------

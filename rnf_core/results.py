@@ -30,7 +30,21 @@ class Summary(dict[str, Any]):
 
 
 class AuditResult:
-    """What `audit` found. Arrays are in the input's order, with NaN or False for unscored rows."""
+    """What `audit` found. In a notebook it shows its summary, curves and top suspects.
+
+    Attributes
+    ----------
+    scores, removed, suggested, low, high : array
+        As in the ranked table, but in the input's order, with NaN or False for unscored rows.
+    probability, likely_error : array or None
+        They are None for the paper's filters.
+    estimated_errors, error_interval, count_scope
+        The count of errors and its 90% interval, or None; and a sentence on what they cover.
+    kind, method, gamma
+        γ is a share of the scored rows.
+    causes, raters, checks, warnings : list
+        As `rnf audit --json` gives them.
+    """
 
     def __init__(
         self, ranking: Ranking, cells: pd.DataFrame, save: "Callable[..., Audit] | None" = None

@@ -14,7 +14,7 @@ from rnf_core.io.databases.reading import table_names
 from rnf_core.server.files import DATA_ROOT, offered_sources, server_source
 from rnf_core.server.policy import SignIn
 
-_ADDRESS, _PASSWORD = "typed address", "database password"
+_OFFERED, _PATH, _ADDRESS, _PASSWORD = "offered source", "typed path", "typed address", "database password"
 
 
 def _is_shared() -> bool:
@@ -25,15 +25,18 @@ def reachable(typed: str) -> str:
     return server_source(typed, is_shared=_is_shared())
 
 
-def choose_source(earlier: str, *, is_wanted: bool) -> str:
+def choose_source(earlier: str, *, is_wanted: bool, is_replaced: bool) -> str:
     """What the owner named, with no password in it. A database is out of sight once a file is uploaded."""
+    if is_replaced:  # by an upload
+        st.session_state.update({_OFFERED: None, _PATH: "", _ADDRESS: ""})
+        earlier = ""
     offered, named = offered_sources(), []
     if offered:
-        key = starting_at("offered source", earlier if earlier in offered else None)
+        key = starting_at(_OFFERED, earlier if earlier in offered else None)
         named.append(st.selectbox("Or one of the server's sources", offered, None, key=key))
     own = "" if earlier in offered else earlier
     if os.environ.get(DATA_ROOT):
-        key = starting_at("typed path", "" if is_address(own) else own)
+        key = starting_at(_PATH, "" if is_address(own) else own)
         named.append(
             st.text_input(
                 "Or a file or folder in the server's data folder", key=key, on_change=_hide, args=(key,)

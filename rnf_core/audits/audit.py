@@ -64,7 +64,7 @@ Place = Workspace | str | Path | None
 class Audit(SavedAudit):
     """An audit in a workspace. Get one from `Audit.open` or `AuditResult.save`.
 
-    It always shows the latest decisions, wherever they were made.
+    It always shows the latest decisions, wherever they were made. `name` is what it was saved as.
 
     Examples
     --------
@@ -261,7 +261,15 @@ class Audit(SavedAudit):
         images: str | Path | None = None,
         features: Any = None,
     ) -> BatchResult:
-        """Judge new rows by the reviewed data. X may also be a path, or a frame that holds the label."""
+        """Judge new rows by the reviewed data. X may also be a path, or a frame that holds the label.
+
+        Parameters
+        ----------
+        max_errors
+            How many errors still pass, beyond those expected by chance.
+        images, features
+            The batch's pictures or its feature matrix, if the audit had them.
+        """
         return check_batch(
             self, self.workspace.picture_cache, X, y, max_errors=max_errors, images=images, features=features
         )
@@ -278,7 +286,7 @@ class Audit(SavedAudit):
     ) -> "Audit":
         """Audit and save a later version of the data, with this audit's settings and decisions.
 
-        X may also be a path, or a frame that holds the label. key: a column that identifies rows.
+        X may also be a path, or a frame that holds the label. `key` is a column that identifies rows.
         """
         self.workspace.check_free(name)
         if isinstance(X, str | Path):
@@ -326,7 +334,9 @@ class Audit(SavedAudit):
         return found
 
     def measure_gain(self, test: pd.DataFrame | str | Path | None = None, *, model: Any = None) -> Gain:
-        """Did cleaning help? The answer is saved, so Tune and the report show it too.
+        """Did cleaning help? The answer has `helped`, `verdict`, and the frames `table` and `curve`.
+
+        It is saved, so Tune and the report show it too.
 
         Parameters
         ----------

@@ -17,6 +17,7 @@ from threadpoolctl import threadpool_limits
 from rnf_core.base.errors import InputError
 
 T = TypeVar("T")
+_LONG_COLUMN = 20_000
 WORKER_SECONDS = 30  # workers that start with the scheduler, or restart, need a moment
 
 _cluster: ContextVar[Any] = ContextVar("cluster", default=None)
@@ -147,3 +148,11 @@ def _alone(task: Callable[..., T], *arguments: Any) -> T:
 
 def _itself(value: T) -> T:
     return value
+
+
+def for_each_column(task: Callable[[Any], T], columns: Iterable[Any], rows: int) -> list[T]:
+    """Threads pay only where the columns are long."""
+    if rows < _LONG_COLUMN:
+        return list(map(task, columns))
+    with warnings.catch_warnings():  # threads that each silence a library can leave it all silenced
+        return run_tasks(task, zip(columns), local=True)

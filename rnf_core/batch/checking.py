@@ -17,7 +17,7 @@ from rnf_core.features.dataset import Dataset
 from rnf_core.features.frames import Frames
 from rnf_core.features.inputs import Inputs, PictureOptions
 from rnf_core.features.new_rows import batch_dataset
-from rnf_core.features.pictures.album import embed_album, open_album
+from rnf_core.features.pictures.album import embed_album
 from rnf_core.io.reading import read_matrix
 from rnf_core.io.table import ReadOptions, Table, frame_table
 from rnf_core.schema.roles import Role
@@ -154,15 +154,14 @@ def file_batch(
     if matrix is not None or model is None or source.files is None:
         return Batch(batch_dataset(reference, table, decimal=decimal, matrix=matrix), table.cells, table)
     cache.parent.mkdir(parents=True, exist_ok=True)
-    album = open_album(source.files, source.pictures, cache, portion(progress, 0, 0.1))
-    vectors = embed_album(
-        album,
+    found = embed_album(
         source.files,
         source.pictures,
+        cache,
         model,
         flips=False,
-        progress=portion(progress, 0.1, 1),
+        progress=progress,
         recipe=audit.origin.recipe,
-    ).vectors
-    batch = batch_dataset(reference, table, decimal=decimal, matrix=vectors)
-    return Batch(batch.without({**source.without_picture, **album.unreadable}), table.cells, table)
+    )
+    batch = batch_dataset(reference, table, decimal=decimal, matrix=found.vectors)
+    return Batch(batch.without({**source.without_picture, **found.album.unreadable}), table.cells, table)

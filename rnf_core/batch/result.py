@@ -80,7 +80,17 @@ class BatchOrigin:
 
 
 class BatchResult(AuditResult):
-    """What `Audit.check` found. `off` says how the batch is off as a whole, or is None."""
+    """What `Audit.check` found. It is an `AuditResult`, and has these attributes too.
+
+    Attributes
+    ----------
+    passed, message
+        The verdict, and the sentences that explain it.
+    off : str or None
+        How the batch is off as a whole.
+    unlike : array
+        Whether each row is unlike the reference.
+    """
 
     def __init__(
         self, verdict: Verdict, origin: BatchOrigin, cells: pd.DataFrame, names: RowNames, max_errors: int

@@ -18,33 +18,39 @@ class _Parser(argparse.ArgumentParser):
 
 
 def build_parser() -> argparse.ArgumentParser:
-    parser = _Parser(prog="rnf", description="Find wrong labels, and get them fixed.", allow_abbrev=False)
+    parser = _Parser(
+        prog="rnf",
+        description="Find wrong labels, and get them fixed. Bad input exits with 2 and one message.",
+        allow_abbrev=False,
+    )
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(dest="command", required=True)
 
     def command(name: str, run: str, summary: str) -> argparse.ArgumentParser:
-        sub = commands.add_parser(name, help=summary, description=summary.capitalize(), allow_abbrev=False)
+        sub = commands.add_parser(
+            name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.", allow_abbrev=False
+        )
         sub.set_defaults(run=run)
         if name != "bench":
             sub.add_argument(
                 "--workspace",
                 metavar="DIR",
-                help="where audits are saved (default: RNF_WORKSPACE, else your data folder)",
+                help="where audits are saved (default: RNF_WORKSPACE, else rnf-audit in your data folder)",
             )
         if name in ("audit", "bench"):
             sub.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
         return sub
 
     app = command("app", "server.serving:serve", "start the dashboard").add_argument
-    app("--port", type=int, default=8501, metavar="N")
+    app("--port", type=int, default=8501, metavar="N", help="default: 8501")
     app(
         "--host",
         default="127.0.0.1",
         metavar="H",
-        help="any address but this machine's own needs RNF_PASSWORD or OIDC",
+        help="default: 127.0.0.1. Any other address needs RNF_PASSWORD or OIDC",
     )
     app("--no-auth", action="store_true", help="serve on that address with no sign-in")
-    app("--data-root", metavar="DIR", help="let visitors open the files under this folder")
+    app("--data-root", metavar="DIR", help="let owners open the files under this folder")
     app(
         "--source",
         action="append",
@@ -62,13 +68,25 @@ def build_parser() -> argparse.ArgumentParser:
 
     _audit_options(command("audit", "cli.auditing:run_audit", "score every row, and write the ranked table"))
 
-    _check_options(command("check", "cli.checking:run_check", "judge a new batch by a saved audit"))
+    _check_options(
+        command(
+            "check",
+            "cli.checking:run_check",
+            "judge a new batch by a saved audit, and exit with 1 if it fails",
+        )
+    )
     _scan_options(command("scan", "cli.scanning:run_scan", "find suspect cells across the number columns"))
 
     export = command("export", "cli.saved:run_export", "write a file from a saved audit").add_argument
-    export("name", metavar="NAME")
-    export("--what", choices=[*map(str, Output)], required=True)
-    export("--out", type=Path, required=True, metavar="FILE")
+    export("name", metavar="NAME", help="the saved audit")
+    export("--what", choices=[*map(str, Output)], required=True, help="which file to make")
+    export(
+        "--out",
+        type=Path,
+        required=True,
+        metavar="FILE",
+        help="a table's ending says its format. A folder of Parquet files takes a new folder, or a .zip",
+    )
     export(
         "--unreviewed",
         choices=[*map(str, Unreviewed)],
@@ -113,7 +131,7 @@ def build_parser() -> argparse.ArgumentParser:
     load = command(
         "import", "cli.saved:run_import", "add a whole audit, or with --into, decisions made elsewhere"
     ).add_argument
-    load("file", type=Path, metavar="FILE")
+    load("file", type=Path, metavar="FILE", help="a .rnf file, a decision log or a ranked table")
     load("--name", metavar="NAME", help="call the whole audit this")
     load("--into", metavar="NAME", help="add a decision log, or a filled-in ranked table, to this audit")
     load("--reviewer", metavar="NAME", help="who decided, where the file does not say")
@@ -121,19 +139,19 @@ def build_parser() -> argparse.ArgumentParser:
     load("--confirm", action="store_true", help="also record values that are far outside the usual range")
 
     undo = command("undo", "cli.saved:run_undo", "take back an import of decisions").add_argument
-    undo("name", metavar="NAME")
+    undo("name", metavar="NAME", help="the saved audit")
     undo("id", metavar="ID", help="as the import printed it")
 
     listing = command("list", "cli.saved:run_list", "list the saved audits").add_argument
     listing("--json", action="store_true", help="print them as one JSON array")
 
     delete = command("delete", "cli.saved:run_delete", "delete a saved audit and its decisions, for good")
-    delete.add_argument("name", metavar="NAME")
+    delete.add_argument("name", metavar="NAME", help="the saved audit")
 
     bench = command(
         "bench", "cli.benchmarking:run_benchmark", "run the paper's experiments on a folder of tables"
     ).add_argument
-    bench("tables", type=Path, metavar="TABLES_DIR")
+    bench("tables", type=Path, metavar="TABLES_DIR", help="a folder of tables")
     bench("--out", type=Path, required=True, metavar="DIR", help="run again with the same folder to resume")
     bench("--quick", action="store_true", help="four noises, one repeat, 250 rows a table")
     bench(
@@ -146,12 +164,18 @@ def build_parser() -> argparse.ArgumentParser:
     bench("--max-rows", type=int, metavar="N", help="rows sampled from each table (default 1,500)")
     bench("--method", action="append", choices=METHODS, help="try only this filter (repeatable)")
     bench("--repeats", type=int, metavar="N", help="splits of each table (default 5)")
-    bench("--corrected", action="store_true", help="instead, rank the tables' own errors, beside three peers")
+    bench(
+        "--corrected",
+        action="store_true",
+        help="instead, rank the errors of each table that has a column is_error, beside three peers. "
+        "An index.csv with file and label may name the labels",
+    )
     bench(
         "--ablate",
         nargs="*",
         metavar="PART",
-        help="instead, measure the detector without each of its parts, or without these",
+        help="instead, measure the detector without each of its parts, or without these. "
+        "A table with is_error and true_target brings its own errors",
     )
     return parser
 
@@ -163,8 +187,18 @@ def _audit_options(parser: argparse.ArgumentParser) -> None:
         metavar="DATA",
         help="a table, a database, a folder of Parquet files, or a zip or folder of pictures",
     )
-    add("--label", action="append", default=[], metavar="COLUMN", help="its name, or its position from 0")
-    add("--raters", metavar="A,B,C", help="in place of --label: a column of ratings for each rater")
+    add(
+        "--label",
+        action="append",
+        default=[],
+        metavar="COLUMN",
+        help="its name, its position from 0, or a place in the pictures' paths such as 'number 2'",
+    )
+    add(
+        "--raters",
+        metavar="A,B,C",
+        help="in place of --label: a column for each rater. Quote a name that holds a comma",
+    )
     add(
         "--kind",
         choices=("number", "grade", "class"),
@@ -172,7 +206,7 @@ def _audit_options(parser: argparse.ArgumentParser) -> None:
     )
     add("--order", metavar="A,B,C", help="the grades, lowest first")
     add("--out", type=Path, metavar="FILE", help="the ranked table: .csv, .parquet or .xlsx")
-    add("--save", metavar="NAME", help="keep the audit for review in the dashboard")
+    add("--save", metavar="NAME", help="keep the audit for the dashboard, under a new name")
     add("--json", action="store_true", help="print the summary as one JSON object")
     add(
         "--previous",
@@ -197,7 +231,7 @@ def _audit_options(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="OPTION=A,B",
-        help="try these values, and keep the best",
+        help="try these values of one of the four options above, and keep the best (repeatable)",
     )
 
     add = parser.add_argument_group("columns").add_argument
@@ -218,8 +252,8 @@ def _audit_options(parser: argparse.ArgumentParser) -> None:
     _reading_options(parser)
 
     add = parser.add_argument_group("pictures").add_argument
-    add("--images", metavar="DIR_OR_ZIP")
-    add("--image-column", metavar="COLUMN")
+    add("--images", metavar="DIR_OR_ZIP", help="the pictures, if they are not with the table")
+    add("--image-column", metavar="COLUMN", help="the column that names the pictures")
     add(
         "--image-model",
         metavar="MODEL",
@@ -262,19 +296,20 @@ def _target_options(add: Callable[..., object]) -> None:
 
 
 def _role_options(add: Callable[..., object]) -> None:
-    add("--ignore", action="append", default=[], metavar="COLUMN")
+    add("--ignore", action="append", default=[], metavar="COLUMN", help="leave it out (repeatable)")
     add(
         "--role",
         action="append",
         default=[],
         metavar="COLUMN=ROLE",
-        help="number, category, date, text, molecule, source, subject, time or angle",
+        help="number, category, date, text, molecule, source, subject, time, angle, day-first or "
+        "month-first (repeatable)",
     )
 
 
 def _reading_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("reading (worked out from the file unless given)").add_argument
-    add("--encoding", metavar="NAME")
+    add("--encoding", metavar="NAME", help="such as cp1253")
     add("--separator", metavar="CHARACTER", help="or comma, semicolon, tab, pipe, space")
     add("--decimal", choices=(".", ","), metavar="MARK", help="a point or a comma")
     add("--header-row", type=int, metavar="N", help="counted from 1; 0 for no header")

@@ -65,7 +65,7 @@ def run_audit(arguments: Namespace) -> None:
     if arguments.json:
         print(json.dumps(summary(version)))
     else:
-        say(*summary_lines(version))
+        say(*summary_lines(version), _next_step(arguments))
 
 
 def _version(arguments: Namespace, inputs: Inputs, workspace: Workspace) -> Version:
@@ -163,19 +163,28 @@ def summary_lines(version: Version) -> list[str]:
     ranking, columns = version.scored.ranking, version.scored.prepared.dataset.columns
     top, spans = ranking.single_suspects[:_SHOWN_SUSPECTS], version.scored.prepared.source.table.spans
     rows = top if ranking.whole is None else spans[top, 0]
+    answer, *rest = headline(ranking)
+    passed, skipped = (
+        [c.name for c in ranking.checks if c.status == status] for status in ("pass", "not run")
+    )
     return [
-        *headline(ranking),
+        answer,
+        *(f"  Shared cause {cause.id}: {cause.message}" for cause in ranking.causes),
+        *(f"  Row {row}: {reason}" for row, reason in zip(rows, ranking.reasons(top), strict=True)),
+        *rest,
         *_lineage_lines(version),
         *(f"Role {role}: {c.name!r}. {c.reason}." for c in columns if (role := _special_role(c))),
         *(rater_line(rater) for rater in ranking.raters[:_SHOWN_RATERS]),
-        *(
-            f"{check.name} ({check.status}): {check.message}"
-            for check in ranking.checks
-            if check.status != "warning"
-        ),
-        *(f"Shared cause {cause.id}: {cause.message}" for cause in ranking.causes),
-        *(f"  Row {row}: {reason}" for row, reason in zip(rows, ranking.reasons(top), strict=True)),
+        f"Checks passed: {', '.join(passed) or 'none'}." + f" Not run: {', '.join(skipped)}." * bool(skipped),
     ]
+
+
+def _next_step(arguments: Namespace) -> str:
+    if arguments.save is not None:
+        return f"To review the suspects, run `rnf app` and open {arguments.save!r} under Audits."
+    if arguments.out is not None:
+        return f"The suspects lead {arguments.out}. To review them in the dashboard, add --save NAME."
+    return "To review the suspects, add --save NAME. For the ranked table, add --out FILE."
 
 
 def _lineage_lines(version: Version) -> list[str]:

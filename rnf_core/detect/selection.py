@@ -52,6 +52,12 @@ def select_ratio(noise: ArrayLike) -> Selection:
         One estimate of at least 0 for each row. Only its proportions matter, and rows with equal noise are
         removed or kept together.
 
+    Returns
+    -------
+    Selection
+        With `gamma`, `count`, `removed` and `order`, and the curves `gammas`, `sample_size`, `noise_level`
+        and `objective`.
+
     Examples
     --------
     >>> select_ratio([0.1, 0.2, 9.0, 0.1, 0.1]).removed.tolist()

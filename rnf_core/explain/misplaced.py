@@ -155,7 +155,9 @@ class _Accounts:
         other, values = move.window[1], self._model.values
         is_copy = self._cells[0] == self._cells[other]
         is_copy &= (self._share(0) < _COMMON / 10) & (2 * is_copy.sum() >= np.sum(values[0] == values[other]))
-        return np.where(is_copy, density - np.log(10) * (PLACES[0] + last_place(self._cells[0])), -np.inf)
+        density = np.where(is_copy, density, -np.inf)
+        density[is_copy] -= np.log(10) * (PLACES[0] + last_place(self._cells[0][is_copy]))
+        return density
 
     def _fitting(self, values: dict[int, np.ndarray], *, only_usual: bool = False) -> np.ndarray:
         """Of right cells with these values. A repair counts only if it makes them usual."""

@@ -74,7 +74,7 @@ def scope_sentence(ranking: Ranking) -> str:
 
 
 def headline(ranking: Ranking) -> list[str]:
-    """For the command line and a notebook."""
+    """For the command line and a notebook. The answer comes first."""
     totals = ranking.totals
     scored = f"Scored {totals.scored:,} of {counted(totals.rows, 'row')} with {ranking.method}."
     if (scale := ranking.label_type).values:
@@ -86,9 +86,7 @@ def headline(ranking: Ranking) -> list[str]:
     )
     if ranking.probability is None:
         return [scored, gamma]
-    if ranking.error_interval is None:
-        return [count_sentence(ranking), f"{scored} {flagged}", gamma]
-    return [f"{scored} {flagged}", f"{count_sentence(ranking)} {scope_sentence(ranking)}", gamma]
+    return [f"{count_sentence(ranking)} {scope_sentence(ranking)}".strip(), f"{flagged} {scored}", gamma]
 
 
 def rater_line(rater: Mapping[str, Any]) -> str:

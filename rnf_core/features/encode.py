@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from rnf_core.base.parallel import for_each_column
 from rnf_core.features.texts.words import LEADING
 from rnf_core.features.transformers import (
     AngleTransformer,
@@ -87,19 +88,22 @@ class Encoder:
         cls, cells: pd.DataFrame, columns: Sequence[Column], numbers: Mapping[str, np.ndarray]
     ) -> tuple["Encoder", Features]:
         """The encoder, and the features of these rows. `numbers` holds the number columns' values."""
-        parts, blocks = [], []
-        for column in sorted(columns, key=lambda column: column.role is Role.VECTOR):
+
+        def fitted(column: Column) -> tuple[_Part, np.ndarray] | None:
             name, role = column.name, column.role
             if role in (Role.SOURCE, Role.SUBJECT):
                 role = Role.NUMBER if name in numbers else Role.CATEGORY
-            if role in _TRANSFORMERS:
-                order = [column.day_first] if role is Role.DATE else []
-                transformer, block = _TRANSFORMERS[role].fit(numbers.get(name, cells[name]), *order)
-                width = len(transformer.shares) if role is Role.CATEGORY else block.shape[1]
-                parts.append(_Part(name, role, transformer, width))
-                blocks.append(block)
-        encoder = cls(parts)
-        return encoder, encoder._assemble(len(cells), blocks)
+            if role not in _TRANSFORMERS:
+                return None
+            order = [column.day_first] if role is Role.DATE else []
+            transformer, block = _TRANSFORMERS[role].fit(numbers.get(name, cells[name]), *order)
+            width = len(transformer.shares) if role is Role.CATEGORY else block.shape[1]
+            return _Part(name, role, transformer, width), block
+
+        ordered = sorted(columns, key=lambda column: column.role is Role.VECTOR)
+        found = list(filter(None, for_each_column(fitted, ordered, len(cells))))
+        encoder = cls([part for part, _ in found])
+        return encoder, encoder._assemble(len(cells), (block for _, block in found))
 
     @property
     def width(self) -> int:

@@ -9,7 +9,7 @@ import numpy as np
 from rnf_core.base.addresses import is_address, source_name
 from rnf_core.base.errors import listed
 from rnf_core.base.files import writing
-from rnf_core.base.progress import Progress, portion, silent
+from rnf_core.base.progress import Progress, silent
 from rnf_core.features.dataset import Dataset, build_dataset, with_codes_as_classes
 from rnf_core.features.encode import with_matrix
 from rnf_core.features.pictures.album import Album, embed_album, open_album
@@ -112,21 +112,20 @@ def _encoded(inputs: Inputs, source: Source, picture_cache: Path, progress: Prog
 
     with writing(picture_cache.parent):
         picture_cache.parent.mkdir(parents=True, exist_ok=True)
-    album = open_album(source.files, source.pictures, picture_cache, portion(progress, 0, 0.08))
+    if inputs.features is not None:
+        embedding, album = None, open_album(source.files, source.pictures, picture_cache, progress)
+    else:
+        model, flips = inputs.pictures.model, inputs.pictures.flips
+        embedding = embed_album(
+            source.files, source.pictures, picture_cache, model, flips=flips, progress=progress
+        )
+        album = embedding.album
     problems = {**source.without_picture, **album.unreadable}
     notes = [*dataset.notes, *_picture_notes(source, album)]
     groups = album.copies if dataset.groups is None else merged_groups(album.copies, dataset.groups)
     dataset = replace(dataset, groups=groups, copies=album.copies, notes=notes)
-    if inputs.features is not None:
+    if embedding is None:
         return Prepared(inputs, source, dataset, album)
-    embedding = embed_album(
-        album,
-        source.files,
-        source.pictures,
-        inputs.pictures.model,
-        flips=inputs.pictures.flips,
-        progress=portion(progress, 0.08, 1),
-    )
     features = with_matrix(dataset.features, embedding.vectors, embedding.mirrored)
     dataset = replace(dataset, features=features, notes=[*notes, *embedding.notes]).without(problems)
     return Prepared(inputs, source, dataset, album, embedding.model, embedding.computed, embedding.recipe)

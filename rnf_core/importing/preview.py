@@ -27,11 +27,16 @@ Line = dict[Any, Any]
 class Imported:
     """What an import adds, or would add while it is a preview.
 
-    id: what `Audit.undo` takes to undo all of it. It is None in a preview, and if nothing was added.
-    known: how many lines were there already, or are replaced by a later one.
-    changes: a line for each decision, with `line` (among the file's data rows, from 1), `row`, `where`,
-        `label`, `reviewer` and `decision`.
-    unmatched: the lines that are not applied, with `line`, `row`, `key` and `why`.
+    Attributes
+    ----------
+    added, known : int
+        How many decisions are new, and how many lines were there already or are replaced by a later one.
+    changes : data frame
+        A line for each decision, with `line` (from 1), `row`, `where`, `label`, `reviewer` and `decision`.
+    unmatched : data frame
+        The lines that are not applied, with `line`, `row`, `key` and `why`.
+    id : str or None
+        What `Audit.undo` takes. It is None in a preview, and if nothing was added.
     """
 
     added: int

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from rnf_core.base.errors import InputError, listed
+from rnf_core.base.parallel import for_each_column
 from rnf_core.io.cells.numbers import NumberColumn, read_numbers
 from rnf_core.io.table import Table, find_column, find_columns
 from rnf_core.schema.angles import is_angle
@@ -86,12 +87,13 @@ def survey_columns(table: Table, decimal: str | None = None) -> Survey:
     if commas_rule and not decimal:
         for name in [name for name, column in numbers.items() if column.decimal is None]:
             numbers[name] = read_numbers(cells[name], fallback=",")
-    columns = [
-        Column(name, Role.VECTOR, "Each cell is a list of numbers")
-        if name in vectors
-        else infer_role(name, cells[name], numbers[name])
-        for name in cells
-    ]
+
+    def surveyed(name: str) -> Column:
+        if name in vectors:
+            return Column(name, Role.VECTOR, "Each cell is a list of numbers")
+        return infer_role(name, cells[name], numbers[name])
+
+    columns = for_each_column(surveyed, cells, len(cells))
     mark = decimal or ("," if commas_rule else ".")
     notes = []
     for name, column in numbers.items():

@@ -29,6 +29,7 @@ from rnf_core.streaming.lines import CAUSE, LINES, PLACES, REPAIRED, REPAIRED_CE
 from rnf_core.streaming.scorer import StreamScorer
 
 _TOP_ROWS, _EVEN_ROWS, _UNSCORED_ROWS, _ROWS_OF_A_CAUSE = 20_000, 50_000, 1_000, 200
+_CURVE_ROWS = 1_000_000  # γ is chosen on at most so many, evenly along the ranking
 _FITTED, _SCORED = 0.1, 0.9  # shares of the time
 
 
@@ -54,6 +55,7 @@ def rank_folder(
         lines = Lines(Path(kept.name), kept)
         _write_lines(scorer, folder, lines.folder / LINES, portion(progress, _FITTED, _SCORED))
         progress(_SCORED, "Ranking all the rows")
+        pa.default_memory_pool().release_unused()
         whole, place, weights = _ranked(lines, digest)
         np.savez(lines.folder / PLACES, place=place)
     sizes = lines.read([CAUSE])[CAUSE].value_counts().to_pylist()
@@ -104,8 +106,9 @@ def _ranked(lines: Lines, digest: str) -> tuple[Whole, np.ndarray, pd.Series]:
     score, certain = lines.column("score"), lines.column("certain")
     is_scored = ~np.isnan(score)
     scored, unreadable = int(is_scored.sum()), int((certain & ~is_scored).sum())
-    removed = removal_count(score[is_scored], lines.column("noise")[is_scored])
     order = np.argsort(np.where(is_scored, -score, np.where(certain, 1.0, 2.0)), kind="stable")
+    even = order[: scored : (gap := math.ceil(scored / _CURVE_ROWS))]
+    removed = gap * removal_count(score[even], lines.column("noise")[even])
     del score
     step, probability = math.ceil(scored / _EVEN_ROWS), lines.column("probability")
     whole = Whole(

@@ -9,7 +9,7 @@ def test_scoring_again_forgets_nothing(tmp_path):
     table = people(150, wrong=12).sample(frac=1, random_state=0)
     audit = save(tmp_path / "in.csv", table.to_csv(index=False), method="auto")
     before = audit.ranking
-    assert audit.tally.outlook.total_sentence().removesuffix(".") in headline(before)[1]
+    assert audit.tally.outlook.total_sentence().removesuffix(".") in headline(before)[0]
 
     kept, corrected, removed = decided = before.order[:3].tolist()
     decide(audit, kept, "keep", via="queue")

@@ -60,7 +60,7 @@ def little_memory(monkeypatch):
 def test_a_folder_is_one_table_and_comes_back_with_its_partitions_and_types():
     table, right, _ = weighings(400)
     found = summary(written(table), "--label", "weight", "--save", "scales")
-    assert (found["rows"], found["causes"][0]["id"], found["warnings"][1:-1]) == (400, "unit-site-c", [])
+    assert (found["rows"], found["causes"][0]["id"], found["warnings"][:-1]) == (400, "unit-site-c", [])
     saved = Audit.open("scales")
     saved.decide_cause("unit-site-c", "repair"), saved.decide(0, "remove")
     assert rnf("export", "scales", "--what", "cleaned", "--out", "clean", "--mark")[0] == 0

@@ -47,7 +47,7 @@ class Effort(NamedTuple):
         embedding_basis = max(128, min(1_000, 10**8 // rows))  # each costs a number of memory for every row
         if rows < _TWO_FOLDS_FROM:
             return cls(2, 8, 16, 5, 128, embedding_basis)
-        return cls(2, 4, 12, 5, 64, embedding_basis, early_kernel=False)
+        return cls(2, 4, 12, 5, 128 if rows <= 500_000 else 64, embedding_basis, early_kernel=False)
 
 
 class Learner(NamedTuple):

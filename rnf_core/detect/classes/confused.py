@@ -1,4 +1,4 @@
-"""Two classes that one source or one period swapped or merged. docs/classes.md gives the test."""
+"""Two classes that one source or one period swapped or merged. docs/method.md gives the test."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace

@@ -1,4 +1,4 @@
-"""How often labels are wrong where the class is clear. docs/classes.md gives the reasoning."""
+"""How often labels are wrong where the class is clear. docs/method.md gives the reasoning."""
 
 import numpy as np
 from scipy.special import expit, ndtri

@@ -1,4 +1,4 @@
-"""Each row's true class, and how often each class is given as each other. docs/classes.md has the model."""
+"""Each row's true class, and how often each class is given as each other. docs/method.md has the model."""
 
 from collections.abc import Sequence
 from typing import NamedTuple

@@ -3,16 +3,17 @@
 import hashlib
 import io
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from PIL import Image, ImageOps
 
 from rnf_core.base.errors import InputError
-from rnf_core.base.parallel import run_tasks
+from rnf_core.base.parallel import cluster, meanwhile, run_tasks
 from rnf_core.base.progress import Progress, portion
 from rnf_core.features.cache import ContentCache
 from rnf_core.features.embedding import embed_all
@@ -24,7 +25,6 @@ from rnf_core.io.pictures.images import FileSet, open_image
 
 SMALL, LARGE = "thumbnail", "enlarged"
 _SIDES = {SMALL: 200, LARGE: 640}
-_BATCH = 128
 _NO_NETWORK = (
     "The pictures were described by edges and colours, which is much weaker than a pretrained "
     f"network. To upgrade, run {network.INSTALL_HINT}, then run the audit again."
@@ -39,10 +39,12 @@ class Album:
     copies: np.ndarray
     unreadable: dict[int, str]
     cache: ContentCache
+    embedded: int = 0  # how many vectors were made as the pictures were read
 
 
 @dataclass(frozen=True)
 class Embedding:
+    album: Album
     vectors: np.ndarray
     mirrored: np.ndarray | None
     model: str
@@ -70,7 +72,9 @@ class PictureEmbedder:
         return f"Embedding {what}: {done:,} of {total:,}" if is_loaded else "Fetching the image model"
 
     def embed(self, contents: Sequence[bytes]) -> np.ndarray:
-        images = [open_image(content, _SIDES[LARGE]) for content in contents]
+        return self.of_images([open_image(content, _SIDES[LARGE]) for content in contents])
+
+    def of_images(self, images: Sequence[Image.Image]) -> np.ndarray:
         if self.flipped:
             images = [ImageOps.mirror(image) for image in images]
         if self.model == CLASSICAL:
@@ -78,27 +82,62 @@ class PictureEmbedder:
         return network.embed(self.model, self.revision, images, self.recipe)
 
 
-def open_album(files: FileSet, pictures: Sequence[str | None], cache_path: Path, progress: Progress) -> Album:
-    cache = ContentCache(cache_path)
-    known = cache.known("signature")
+class _Read(NamedTuple):
+    digest: str
+    fault: str = ""
+    previews: Mapping[tuple[str, str], bytes] = {}
+    image: Image.Image | None = None
 
-    def ingest(name: str) -> tuple[str, str, dict[tuple[str, str], bytes]]:
+
+def open_album(
+    files: FileSet,
+    pictures: Sequence[str | None],
+    cache_path: Path,
+    progress: Progress,
+    embedders: Sequence[PictureEmbedder] = (),
+) -> Album:
+    """Each picture is decoded once, for its thumbnails and for the `embedders`, and only if they lack it."""
+    cache = ContentCache(cache_path)
+    previewed, known = cache.known("signature"), {each: cache.known(each.key) for each in embedders}
+    complete = previewed.intersection(*known.values())
+
+    def read(name: str) -> _Read:
         try:
             content = files.read(name)
-            digest = hashlib.sha256(content).hexdigest()
-            return digest, "", {} if digest in known else _previews(digest, content)
+            if (digest := hashlib.sha256(content).hexdigest()) in complete:
+                return _Read(digest)
+            image = open_image(content, _SIDES[LARGE])
+            return _Read(digest, "", {} if digest in previewed else _previews(digest, image.copy()), image)
         except InputError as error:
-            return "", f"{name}: {error}", {}
+            return _Read("", f"{name}: {error}")
 
-    names = list(dict.fromkeys(filter(None, pictures)))
+    names, computed = list(dict.fromkeys(filter(None, pictures))), 0
+    size = network.batch_size() if any(each.model != CLASSICAL for each in embedders) else network.CPU_BATCH
+    batches = [[(name,) for name in names[start : start + size]] for start in range(0, len(names), size)]
     outcomes: dict[str | None, tuple[str, str]] = {None: ("", "")}
-    for start in range(0, len(names), _BATCH):
-        progress(start / len(names), f"Reading pictures: {start:,} of {len(names):,}")
-        batch = names[start : start + _BATCH]
-        with warnings.catch_warnings():  # threads that each silence Pillow can leave it all silenced
-            results = run_tasks(ingest, [(name,) for name in batch], local=True)
-        cache.put({key: content for _, _, items in results for key, content in items.items()})
-        outcomes |= {name: result[:2] for name, result in zip(batch, results, strict=True)}
+    # Threads that each silence Pillow can leave it all silenced.
+    with warnings.catch_warnings(), meanwhile() as start:
+        coming = start(partial(run_tasks, read, batches[0] if batches else [], local=True))
+        for number, batch in enumerate(batches):
+            done = number * size
+            step = (
+                embedders[0].step(done, len(names))
+                if embedders
+                else f"Reading pictures: {done:,} of {len(names):,}"
+            )
+            progress(done / len(names), step)
+            results = coming.result()
+            if number + 1 < len(batches):  # the next are decoded while the network runs
+                coming = start(partial(run_tasks, read, batches[number + 1], local=True))
+            items = {key: content for each in results for key, content in each.previews.items()}
+            for embedder, have in known.items():
+                if new := {r.digest: r.image for r in results if r.image and r.digest not in have}:
+                    vectors = embedder.of_images(list(new.values()))
+                    items |= {(embedder.key, each): v.tobytes() for each, v in zip(new, vectors, strict=True)}
+                    have.update(new)
+                    computed += len(new)
+            cache.put(items)
+            outcomes |= {name: result[:2] for (name,), result in zip(batch, results, strict=True)}
     hashes = [outcomes[name][0] for name in pictures]
     unreadable = {row: outcomes[name][1] for row, name in enumerate(pictures) if outcomes[name][1]}
     if not any(hashes):
@@ -108,13 +147,13 @@ def open_album(files: FileSet, pictures: Sequence[str | None], cache_path: Path,
     matrix = np.array([np.frombuffer(content, np.float32) for content in signatures.values()])
     codes = dict(zip(signatures, linked(copy_pairs(matrix), len(matrix)), strict=True))
     copies = np.array([codes.get(digest, len(codes) + row) for row, digest in enumerate(hashes)])
-    return Album(hashes, copies, unreadable, cache)
+    return Album(hashes, copies, unreadable, cache, computed)
 
 
 def embed_album(
-    album: Album,
     files: FileSet,
     pictures: Sequence[str | None],
+    cache_path: Path,
     model: str | None,
     *,
     flips: bool,
@@ -122,7 +161,7 @@ def embed_album(
     recipe: Recipe | None = None,
 ) -> Embedding:
     """With no `model`, the best that is installed. A `recipe` is given to match an earlier embedding."""
-    embed = partial(_embed_with, album, files, pictures, flips=flips, progress=progress)
+    embed = partial(_embed_with, files, pictures, cache_path, flips=flips, progress=progress)
     if model is None and not network.is_installed():
         return replace(embed(*resolved(CLASSICAL)), notes=[_NO_NETWORK])
     chosen, usual = resolved(model or BEST)
@@ -141,18 +180,22 @@ def embed_album(
 
 
 def _embed_with(
-    album: Album,
     files: FileSet,
     pictures: Sequence[str | None],
+    cache_path: Path,
     chosen: str,
     recipe: Recipe,
     *,
     flips: bool,
     progress: Progress,
 ) -> Embedding:
-    names = {digest: name for digest, name in zip(album.hashes, pictures, strict=True) if digest and name}
     revision = "1" if chosen == CLASSICAL else network.model_revision(chosen)
     embedders = [PictureEmbedder(chosen, revision, recipe, flipped) for flipped in (False, True)[: 1 + flips]]
+    # A cluster's workers embed the pictures once all are read.
+    here, share = ((), 0.1) if cluster() else (embedders, 1.0)
+    album = open_album(files, pictures, cache_path, portion(progress, 0, share), here)
+    names = {digest: name for digest, name in zip(album.hashes, pictures, strict=True) if digest and name}
+    progress = portion(progress, share, 1)
     (upright, computed), *mirrored = (
         embed_all(
             embedder,
@@ -164,11 +207,11 @@ def _embed_with(
         for place, embedder in enumerate(embedders)
     )
     flipped, more = mirrored[0] if flips else (None, 0)
-    return Embedding(upright, flipped, chosen, recipe, computed + more)
+    return Embedding(album, upright, flipped, chosen, recipe, album.embedded + computed + more)
 
 
-def _previews(digest: str, content: bytes) -> dict[tuple[str, str], bytes]:
-    image = open_image(content, _SIDES[LARGE])
+def _previews(digest: str, image: Image.Image) -> dict[tuple[str, str], bytes]:
+    """The image is shrunk in place."""
     items = {("signature", digest): signature(image).tobytes()}
     for kind in (LARGE, SMALL) if max(image.size) > _SIDES[SMALL] else (SMALL,):
         image.thumbnail((_SIDES[kind], _SIDES[kind]), Image.Resampling.LANCZOS)

@@ -2,12 +2,14 @@
 
 import hashlib
 import os
+import shutil
 import socket
 import textwrap
 from collections.abc import Sequence
 from functools import lru_cache
 from importlib.util import find_spec
 from math import isqrt
+from operator import methodcaller
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +17,11 @@ import numpy as np
 from PIL import Image
 
 from rnf_core.base.errors import InputError, listed
+from rnf_core.base.parallel import run_tasks
 from rnf_core.features.pictures.presets import Recipe
 
 DEVICE = "RNF_DEVICE"
+CPU_BATCH, _GPU_BATCH = 32, 256
 INSTALL_HINT = 'pip install ".[images]"'
 
 
@@ -50,6 +54,12 @@ def model_revision(model: str) -> str:
         raise _unavailable(model, error) from error
 
 
+def batch_size() -> int:
+    """It does not import PyTorch, which takes seconds and is not needed if all vectors are cached."""
+    has_gpu = os.environ.get(DEVICE, "cuda" if shutil.which("nvidia-smi") else "cpu") != "cpu"
+    return _GPU_BATCH if has_gpu else CPU_BATCH
+
+
 def embed(model: str, revision: str, images: Sequence[Image.Image], recipe: Recipe) -> np.ndarray:
     """The mean over the picture's patches, and before it the class token of a transformer that has one."""
     states = outputs(model, revision, images, recipe).last_hidden_state.float().cpu().numpy()
@@ -67,7 +77,8 @@ def outputs(model: str, revision: str, images: Sequence[Image.Image], recipe: Re
     framing = {}
     if not recipe.cropped:
         side = recipe.side or processor(images=images[0], return_tensors="pt")["pixel_values"].shape[-1]
-        images = [image.resize((side, side), Image.Resampling.BICUBIC) for image in images]
+        resized = methodcaller("resize", (side, side), Image.Resampling.BICUBIC)
+        images = run_tasks(resized, zip(images), local=True)
         framing = {"do_resize": False, "do_center_crop": False}
     pixels = processor(images=list(images), return_tensors="pt", **framing)["pixel_values"]
     if recipe.side:
@@ -102,8 +113,9 @@ def _load(model: str, revision: str, layers: int | None, device: str | None) -> 
     device = device or ("cuda" if torch.cuda.is_available() else "cpu")
     # Where the processor has bfloat16 built in, it is twice as fast.
     capabilities: dict[str, object] = getattr(torch.cpu, "get_capabilities", dict)()
-    has_halves = device == "cpu" and capabilities.get("avx512_bf16")
     try:
+        on_a_gpu = device.startswith("cuda") and torch.cuda.is_bf16_supported(including_emulation=False)
+        has_halves = on_a_gpu or (device == "cpu" and capabilities.get("avx512_bf16"))
         return processor, network.to(device, torch.bfloat16 if has_halves else torch.float32)
     except (AssertionError, RuntimeError) as error:
         raise InputError(f"PyTorch cannot use the device {device!r}. Set {DEVICE} to cpu.") from error

@@ -19,14 +19,23 @@ _UNCHANGED = "Nothing was changed."
 
 @dataclass
 class Applied:
-    """What `Audit.apply` did to a table, or in a preview what it would do."""
+    """What `Audit.apply` did to a table, or in a preview what it would do.
+
+    Attributes
+    ----------
+    statements : list of str
+    updated, deleted, known : int
+        How many rows change, how many go, and how many are as decided already.
+    undo : path or None
+        The file of statements that undo it, once it is done.
+    """
 
     table: str
     statements: list[str] = field(default_factory=list)
     updated: int = 0
     deleted: int = 0
-    known: int = 0  # rows that are as decided already
-    undo: Path | None = None  # the file of statements that undo it, once it is done
+    known: int = 0
+    undo: Path | None = None
 
     def sentence(self) -> str:
         known = f" {counted(self.known, 'row is', 'rows are')} as decided already." * bool(self.known)

@@ -80,7 +80,8 @@ class Folder:
         cells = table.cells.join(
             partitions.iloc[np.repeat(partitions.index, self.sizes)].reset_index(drop=True)
         )
-        reading = replace(table.reading, is_folder=True)
+        notes = dict.fromkeys(note for part in tables.values() for note in part.reading.notes)
+        reading = replace(table.reading, is_folder=True, notes=list(notes))
         return replace(table, cells=cells, reading=reading, fields=range(cells.shape[1])), packed(contents)
 
     def batches(self, columns: Sequence[str] | None = None) -> Iterator[tuple[int, pa.Table]]:

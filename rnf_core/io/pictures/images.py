@@ -1,6 +1,7 @@
 """The files in a zip or folder, and pictures decoded as a viewer would show them."""
 
 import io
+import math
 import threading
 import warnings
 import zipfile
@@ -38,6 +39,7 @@ IMAGE_SUFFIXES = frozenset(
         *_MAY_BE_DEEP,
     }
 )
+_DRAFT_SHARE = 0.75
 _WHITES = (1, 255, 1_023, 4_095, 16_383, 65_535)  # sensors fill 8, 10, 12, 14 or 16 bits
 _UPRIGHT = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
@@ -123,7 +125,9 @@ class FileSet:
 def open_image(content: bytes, side: int) -> Image.Image:
     """Upright RGB with no metadata, shrunk to fit a square of this side."""
     with _opened(content) as stored:
-        stored.draft("RGB", (side, side))
+        # A JPEG is decoded fastest at an eighth of its size, so it may come out a little under the side.
+        reach = _DRAFT_SHARE * side / max(stored.size)
+        stored.draft("RGB", (math.ceil(reach * stored.width), math.ceil(reach * stored.height)))
         image = _upright(stored)
         if _is_deep(image):
             image = _scaled(_values(image), 0, 1 if image.mode == "F" else _WHITES[-1])
