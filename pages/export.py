@@ -178,7 +178,11 @@ def show_counts(audit: Audit) -> None:
     except InputError as error:
         st.warning(message(error), icon=":material/warning:")
         return
-    counts = (tally.suspects_sentence(), tally.found_sentence(), tally.unsettled_sentence())
+    counts = (
+        tally.suspects_sentence(),
+        tally.found_sentence() * bool(tally.reviewed),
+        tally.unsettled_sentence(),
+    )
     outlook = (tally.outlook.remaining_sentence(), tally.outlook.basis_sentence())
     st.write(" ".join(filter(None, [*counts, *outlook, tally.gamma_sentence()])))
 

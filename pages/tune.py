@@ -14,6 +14,7 @@ from pages.widgets.studies import show_gain, show_methods
 from pages.widgets.text import literal
 from rnf_core.audits.audit import Audit
 from rnf_core.base.checks import Check
+from rnf_core.detect.causes.checks import SOURCES, TIME
 from rnf_core.detect.methods import METHODS
 from rnf_core.report.overview import current_checks
 from rnf_core.review.tally import Tally
@@ -55,7 +56,8 @@ def tune(audit: Audit) -> None:
         st.markdown(verdict(audit, tally))
         with st.container(key="warnings", gap="xsmall"):
             cause_notices(audit)
-            show_warnings(checks, notes)
+            # Each shared cause has its own line already.
+            show_warnings([check for check in checks if check.name not in (SOURCES, TIME)], notes)
         cut_chart(audit)
     if planted := audit.origin.planted:
         st.caption(literal(planted.credit))

@@ -32,14 +32,14 @@ export class Histogram {
   }
 
   draw() {
-    const { edges, bins } = this.screen.cuts;
+    const { edges, bins, standsFor } = this.screen.cuts;
     const { size } = this.plot;
     this.x = scale(edges[0], edges.at(-1), 0, size.width);
     this.y = scale(0, 1.05 * Math.max(...bins), size.height, 0);
     const bars = bins.map((rows, bin) => this.bar(bin, 0, rows)).join("");
     this.removed = make("path.bars.noise");
     this.plot.still.replaceChildren(
-      ...leftAxis(this.y, size, brief, 1),
+      ...leftAxis(this.y, size, (rows) => brief(Math.round(rows * standsFor)), 1),
       make("path.bars.size", { d: bars }),
       ...labelAxis(this.screen.cuts, this.x, size),
     );

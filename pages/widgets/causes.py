@@ -120,7 +120,9 @@ def _show_cause(audit: Audit, cause: Cause) -> None:
 
 def _before_and_after(audit: Audit, cause: Cause, is_repaired: np.ndarray | None) -> pd.DataFrame:
     """The rows that a repair would leave come first, since they are the ones to know of."""
-    places = np.arange(len(cause.rows)) if is_repaired is None else np.argsort(is_repaired, kind="stable")
+    places = np.arange(len(cause.rows))
+    if is_repaired is not None and not cause.whole_rows:  # of a large folder, they would be all that shows
+        places = np.argsort(is_repaired, kind="stable")
     rows, show = cause.rows[places := places[:_PREVIEW_ROWS]], audit.style.show
     if cause.kind is CauseKind.SPELLING:  # in quotes, or a space would not show
         show = audit.label_type.show

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from rnf_core.base.addresses import source_name
 from rnf_core.base.checks import CheckName, Status
 from rnf_core.base.errors import InputError
 from rnf_core.base.progress import Progress, portion, silent
@@ -68,7 +69,7 @@ def check_batch(
         batch = frame_batch(audit.dataset, X, y, matrix)
     dataset, table = batch.dataset, replace(batch.table, cells=batch.dataset.cells)
     verdict = _gate(audit, dataset.predictions is not None, portion(progress, 0.5, 1)).judge(dataset)
-    file = Path(X).name if isinstance(X, str | Path) else None
+    file = Path(source_name(str(X))).name if isinstance(X, str | Path) else None
     origin = BatchOrigin(dataset.label_name, audit.name, file, table.reading.sheet, dataset.decimal)
     return BatchResult(verdict, origin, batch.given, RowNames.of(table, dataset.columns), int(max_errors))
 

@@ -42,7 +42,9 @@ class Inputs:
     features: str | None = None
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "data", source_name(self.data))  # inputs are stored, and a password never is
+        object.__setattr__(
+            self, "data", source_name(str(self.data))
+        )  # inputs are stored, and a password never is
 
     @property
     def paths(self) -> list[Path]:

@@ -122,9 +122,14 @@ def _from_parquet(files: FileSet, label: str | None, *, may_sample: bool) -> Sou
     if files.images or not folder.names:
         return None
     unused = {each: why for each, why in why_unused(files, folder.names).items() if "/_" not in f"/{each}"}
-    is_alone = len(folder.names) == 1 and not any(Path(each).suffix in table_suffixes() for each in unused)
-    is_large = files.path.is_dir() and (is_alone or folder.is_one_table(label)) and not folder.fits_in_memory
-    if not is_large and not folder.is_one_table(label):
+    # Beside another table, the Parquet files may be only its features.
+    if any(Path(each).suffix.lower() in table_suffixes() - {".txt"} for each in unused) and not folder.has(
+        label
+    ):
+        return None
+    is_one_table = folder.is_one_table(label)
+    is_large = files.path.is_dir() and (is_one_table or len(folder.names) == 1) and not folder.fits_in_memory
+    if not (is_large or is_one_table):
         return None
     if is_large and not may_sample:
         raise InputError(

@@ -30,6 +30,7 @@ class Tally:
     left_to_gamma: int  # of the rows that γ removes, those that nobody has decided
     reviewers: int
     outlook: Outlook
+    reaches_further: bool = False  # a cause was settled also in rows that the audit does not hold
 
     def suspects_sentence(self) -> str:
         if not self.suspects:
@@ -57,7 +58,8 @@ class Tally:
         )
 
     def found_sentence(self) -> str:
-        return f"{counted(self.found, 'error')} found in {counted(self.reviewed, 'reviewed row')}."
+        more = ", and more in the rest of a shared cause" * self.reaches_further
+        return f"{counted(self.found, 'error')} found in {counted(self.reviewed, 'reviewed row')}{more}."
 
 
 def left_to_gamma(ranking: Ranking, spared: ArrayLike) -> np.ndarray:
@@ -116,6 +118,7 @@ def tally(
         outlook=Outlook.of(
             ranking, open_rows, settled, *fair_samples(ranking, verdicts, is_wrong, spot_check)
         ),
+        reaches_further=settled > found,
     )
 
 

@@ -6,14 +6,20 @@ from pathlib import Path
 import duckdb
 import pandas as pd
 import pytest
-from helpers import animals, people, rnf, summary
+from helpers import animals, eventually, people, rnf, summary
 from hypothesis import given
 from hypothesis import strategies as st
 
 from rnf_core import Audit, InputError, audit
 from rnf_core.base.addresses import source_name, without_passwords
+from rnf_core.detect.settings import Settings
+from rnf_core.features.inputs import Inputs
 from rnf_core.io.databases import applying, engines
 from rnf_core.io.databases.spelling import identifier, literal
+from rnf_core.io.table import ReadOptions
+from rnf_core.schema.survey import Plan
+from rnf_core.server.jobs import find_job, start_job
+from rnf_core.server.tasks import as_request
 
 NAME, LABEL = 'my "people"; DROP TABLE x --%s', "age'); --"
 TABLE, AGE = identifier(NAME), identifier(LABEL)
@@ -184,6 +190,7 @@ def test_the_password_is_never_stored_or_shown(database, reviewed, tmp_path):
     said = [
         rnf("apply", "people", url, "--yes"),
         rnf("apply", url, "people"),
+        rnf("check", "people", f"{url}?password={password}", "--table", NAME, "--json", "--max-errors", 9),
         rnf("export", "people", "--what", "report", "--out", "report.html"),
         *(
             rnf("audit", address, "--label", "age")
@@ -197,7 +204,11 @@ def test_the_password_is_never_stored_or_shown(database, reviewed, tmp_path):
             )
         ),
     ]
-    assert [code for code, *_ in said] == [0, 2, 0, *[2] * 6] and password not in str(said)
+    assert [code for code, *_ in said] == [0, 2, 0, 0, *[2] * 6] and password not in str(said)
+    request = as_request(Inputs(url, Plan(LABEL), ReadOptions(table=NAME)), Settings("rnf"))
+    job = start_job("new_audit", {"request": request, "name": "by a worker"})
+    eventually(lambda: find_job(job).state != "running")
+    assert find_job(job).message == "Done"
     files = [path for path in tmp_path.rglob("*") if path.is_file()]
     assert len(files) > 5 and not [path for path in files if password.encode() in path.read_bytes()]
 

@@ -75,8 +75,10 @@ def test_a_folder_is_one_table_and_comes_back_with_its_partitions_and_types():
         assert rnf("export", "scales", "--what", "cleaned", "--out", taken)[0] == 2
 
 
-def test_what_is_not_one_table_is_refused():
-    written(weighings(60)[0])
+def test_what_is_not_one_table_is_not_read_as_one():
+    written(table := weighings(60)[0])
+    table.rename(columns={"weight": "mass"}).to_csv("data/labels.csv", index=False)
+    assert summary("data", "--label", "mass", "--method", "rnf")["rows"] == 60
     Path("data/site=B/part-0.parquet").write_bytes(b"PAR1 cut short")
     assert "site=B/part-0.parquet is damaged" in rnf("audit", "data", "--label", "weight")[2]
     Path("data/_delta_log").mkdir(), Path("data/_delta_log/0.json").touch()

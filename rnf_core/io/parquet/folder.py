@@ -54,6 +54,9 @@ class Folder:
         is_alike = 2 * len(set.intersection(*columns)) >= max(map(len, columns))
         return is_alike and sum(folded(label or "") in each for each in columns) != 1
 
+    def has(self, column: str | None) -> bool:
+        return column is not None and folded(column) in map(folded, self._schema.names)
+
     @cached_property
     def sizes(self) -> list[int]:
         return [facts.metadata.num_rows for facts in self._facts]
