@@ -1,8 +1,7 @@
+# Zensical builds the manual from this file.
 site_name: RNF Audit
-strict: true
 exclude_docs: "*.py"
 theme:
-  name: material
   font: false  # the site asks nothing of other hosts
   palette: { primary: deep purple }
   features: [navigation.sections, content.code.copy]

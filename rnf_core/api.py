@@ -74,7 +74,9 @@ def audit(
         The labels, as numbers or as people write them. A data frame with a column for each rater is a
         panel, and the result has a row for each rating.
     method : {"auto", "rnf", "cdf", "regenn", "discenn", "mi"}
+        The calibrated detector, or one of the paper's filters.
     random_state : int or None
+        The same seed gives the same result.
     gamma : float, optional
         The share of rows to remove, in place of the chosen one.
     groups : array-like, optional

@@ -13,6 +13,12 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_xdist_auto_num_workers():
+    """One more than the cores, since many tests wait for a browser. Idle threads would only spin."""
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
+    return (os.cpu_count() or 1) + 1
+
+
 @pytest.fixture(scope="session")
 def real_data():
     folder = Path(os.environ.get("RNF_TEST_DATA", Path(__file__).resolve().parents[2] / "shared" / "data"))
@@ -25,7 +31,7 @@ def real_data():
 def workspace(tmp_path, monkeypatch):
     """No test may touch the user's own workspace, or inherit their sign-in settings."""
     monkeypatch.setenv("RNF_WORKSPACE", str(tmp_path / "workspace"))
-    for name in ("RNF_PASSWORD", "RNF_REVIEWER_PASSWORD", "RNF_NO_AUTH", "RNF_DATA_ROOT"):
+    for name in ("RNF_PASSWORD", "RNF_REVIEWER_PASSWORD", "RNF_NO_AUTH", "RNF_DATA_ROOT", "RNF_SOURCES"):
         monkeypatch.delenv(name, raising=False)
     yield Workspace()
     identify_callers_with(None)  # a dashboard that ran in this process has set it

@@ -45,7 +45,7 @@ def test_the_import_rules_catch_a_cycle_a_climb_and_a_page_that_touches_storage(
 
 
 def test_the_picture_of_the_flow_is_the_order_that_the_import_check_holds():
-    picture = (ROOT / "docs" / "architecture.md").read_text("utf-8").split("```")[1]
+    picture = (ROOT / "docs" / "architecture.md").read_text("utf-8").split("```")[1].removeprefix("text")
     contracts = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["tool"]["importlinter"][
         "contracts"
     ]

@@ -72,6 +72,7 @@ def people_in_the_database():
 OUTCOMES = {
     "README.md": lambda: has_no_pounds(pd.read_csv("cleaned.csv")),
     "numbers.md": lambda: has_no_pounds(pd.read_csv("cleaned.csv")),
+    "teams.md": lambda: rnf_core.Audit.open("shared").decisions()["reviewer"].tolist() == ["Bo"],
     "training.md": lambda: has_no_pounds(pd.read_csv("training.csv")),
     "sources.md": lambda: (
         has_no_pounds(people_in_the_database()) and len(pd.read_parquet("cleaned-folder")) == 800
@@ -90,9 +91,10 @@ def test_every_block_runs(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     shutil.copy(DOCS / "clinics.csv", "."), shutil.copytree(DOCS, "docs")
     CLINICS[CLINICS["site"] == "A"][:20].to_csv("new-rows.csv", index=False)
+    Path("from-bo.csv").write_text("row,action\n0,keep\n")
     CLINICS.to_parquet("clinics", partition_cols=["site"])
     with closing(sqlite3.connect("clinics.db")) as database:
-        CLINICS.to_sql("people", database, index=False)
+        CLINICS.to_sql("people", database, index_label="id", dtype={"id": "INTEGER PRIMARY KEY"})
     for language, text in blocks(page):
         if language != "text":
             RUNNERS[language](text)
@@ -104,7 +106,7 @@ def test_commands_in_the_text_exist(page):
     text, commands = page.read_text("utf-8"), build_parser()._subparsers._group_actions[0].choices
     for name, rest in re.findall(r"`rnf ([a-z]+)([^`]*)`", text):
         assert set(re.findall(r"--[\w-]+", rest)) <= set(commands[name]._option_string_actions)
-    for script, rest in re.findall(r"`python (\S+)([^`]*)`", text):
+    for script, rest in re.findall(r"`python ([^\s`]+)([^`]*)`", text):
         source = (ROOT / script).read_text("utf-8")
         assert [word for word in rest.split() if word not in source and not word.isdecimal()] == []
 

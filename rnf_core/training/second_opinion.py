@@ -12,9 +12,9 @@ from rnf_core.models.folds import assign_folds
 from rnf_core.training.treatments import Doubts
 
 _FOLDS, _FEWEST_ROWS, _MOST_COLUMNS, _TAUGHT_FROM = 3, 100, 48, 0.3
-# Predictions are in dispute if the trees have this share in the blend, and differ from the audit's by this
-# share of the variance of the labels round it.
-_HEARD, _FAR_APART = 0.1, 0.45
+# Predictions are in dispute if the trees' squared misses are at most this many times the audit's, and yet the
+# two differ by this share of the variance of the labels round their blend.
+_AS_GOOD, _FAR_APART = 1.25, 0.45
 
 
 def doubts_of(ranking: Ranking, dataset: Dataset) -> Doubts:
@@ -55,6 +55,6 @@ def doubts_of(ranking: Ranking, dataset: Dataset) -> Doubts:
         doubts,
         predicted=predicted,
         instead=np.where(doubts.instead == doubts.predicted, predicted, doubts.instead),
-        is_disputed=shares[1] > _HEARD * shares.sum()
+        is_disputed=trust @ (labels - by_trees) ** 2 < _AS_GOOD * trust @ (labels - own) ** 2
         and trust @ (own - by_trees) ** 2 > _FAR_APART * miss**2,
     )

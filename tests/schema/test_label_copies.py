@@ -69,6 +69,7 @@ def test_an_audit_that_was_saved_with_a_copy_is_scored_again_without_it(tmp_path
     table = people().assign(months=lambda t: t["age"] * 12)
     with monkeypatch.context() as earlier_release:
         earlier_release.setattr("rnf_core.schema.survey.find_copy", lambda labels, values: None)
+        earlier_release.setattr("rnf_core.store.writing.__version__", "0.1.0")
         saved = save(tmp_path / "a.csv", table.to_csv(index=False), method="auto")
     assert not flagged(saved.ranking) >= WRONG
     saved.rescore()

@@ -7,6 +7,7 @@ import pytest
 from rnf_core.base.checks import Check
 from rnf_core.detect.causes.cause import Cause, CauseKind
 from rnf_core.detect.settings import Settings
+from rnf_core.explain.ranking import Whole
 from rnf_core.features.inputs import Inputs, PictureOptions
 from rnf_core.features.pictures.presets import Recipe
 from rnf_core.io.table import Reading, ReadOptions
@@ -44,11 +45,12 @@ def test_no_field_is_lost():
     assert codec.decode_encoding(encoding.id, as_json(codec.encode_encoding(encoding))) == encoding
 
     plan = filled(Plan, ignore=("a",), order=("low", "high"), roles={"b": "text"})
-    reading = ReadOptions("utf-8", ";", 2, "sheet", ("ann", "bob"))
+    reading = ReadOptions("utf-8", ";", 2, "sheet", ("ann", "bob"), "table", "query")
     inputs = filled(Inputs, plan=plan, reading=reading, pictures=filled(PictureOptions))
     assert codec.decode_inputs(as_json(codec.encode_inputs(inputs))) == inputs
 
     facts = {"inputs": inputs, "settings": Settings("rnf", 4, {"parts": 3}, {"rounds": [1, 2]})}
+    facts["whole"] = filled(Whole)
     run = filled(Run, **facts, checks=[filled(Check)], notes=["a"], learnt_rows=[1], answers={"site": True})
     assert codec.decode_run(run.id, *as_json(codec.encode_run(run)).values()) == run
 
