@@ -56,8 +56,8 @@ def _spelt(action: argparse.Action) -> str:
 
 
 def _help(action: argparse.Action) -> str:
-    choices = f". One of {', '.join(f'`{each}`' for each in action.choices)}" if action.choices else ""
-    return f"{action.help[0].upper()}{action.help[1:]}{choices}."
+    choices = f"; one of {', '.join(f'`{each}`' for each in action.choices)}" if action.choices else ""
+    return f"{action.help}{choices}"
 
 
 def python_page() -> Iterator[str]:

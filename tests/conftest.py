@@ -13,12 +13,6 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
-def pytest_xdist_auto_num_workers():
-    """One more than the cores, since many tests wait for a browser. Idle threads would only spin."""
-    os.environ.setdefault("OMP_NUM_THREADS", "1")
-    return (os.cpu_count() or 1) + 1
-
-
 @pytest.fixture(scope="session")
 def real_data():
     folder = Path(os.environ.get("RNF_TEST_DATA", Path(__file__).resolve().parents[2] / "shared" / "data"))
