@@ -61,8 +61,13 @@ def erase_pictures(cache_path: Path, folder: Path, others: Sequence[Path]) -> No
 
 
 def remove_folder(folder: Path) -> None:
-    with writing(folder), suppress(FileNotFoundError):
-        shutil.rmtree(folder)
+    """It is renamed first, since a page that is still reading its database would put new files in it."""
+    doomed = folder.with_name(f"{folder.name}.erased")
+    with writing(folder):
+        with suppress(FileNotFoundError):  # an earlier attempt may have got this far
+            folder.rename(doomed)
+        with suppress(FileNotFoundError):
+            shutil.rmtree(doomed)
 
 
 def scrub(database: Path) -> None:

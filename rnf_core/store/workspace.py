@@ -189,9 +189,9 @@ class Workspace:
         with self.transaction(write=True) as db:
             others = [folder.with_name(name) for (name,) in db.execute(_EVERY_FOLDER) if name != audit_id]
             erasing.erase_work(self.root, db, folder, others)
-        if folder.exists():  # it goes last, since it says what else must
+        if folder.exists():
             erasing.erase_pictures(self.picture_cache, folder, others)
-            erasing.remove_folder(folder)
+        erasing.remove_folder(folder)  # it goes last, since it says what else must
         with self.transaction(write=True) as db:
             db.execute("DELETE FROM deleted WHERE folder = ?", (audit_id,))
         erasing.scrub(self.root / "workspace.sqlite")

@@ -1,9 +1,10 @@
 """What is deleted is gone: no file of the workspace holds a byte of it."""
 
 import hashlib
+import os
 import sqlite3
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 
 import psutil
 import pytest
@@ -139,6 +140,20 @@ def test_an_interrupted_erasure_is_finished_later(tmp_path, workspace, monkeypat
     with monkeypatch.context() as patched, pytest.raises(InputError, match="in use"):
         patched.setattr(erasing.shutil, "rmtree", refuse)
         audit.delete()
-    assert (workspace.names(), workspace.entries(deleted=True), audit.folder.exists()) == ([], [], True)
+    assert (workspace.names(), workspace.entries(deleted=True)) == ([], [])
+    assert len(list(workspace.root.glob("audits/*/audit.sqlite"))) == 1
     workspace.clear_old()
-    assert not audit.folder.exists()
+    assert list(workspace.root.glob("audits/*")) == []
+
+
+def test_a_reader_cannot_keep_a_deleted_audit_alive(tmp_path, workspace, monkeypatch):
+    audit, remove = save(tmp_path / "in.csv"), os.rmdir
+
+    def after_a_late_reader(*arguments, **options):
+        with suppress(sqlite3.OperationalError):
+            sqlite3.connect(audit.database.path).close()
+        remove(*arguments, **options)
+
+    monkeypatch.setattr(os, "rmdir", after_a_late_reader)
+    audit.delete()
+    assert list(workspace.root.glob("audits/*")) == []
