@@ -41,7 +41,7 @@ class Listing:
             return cls(audit.name, audit.created, damage=str(error))
         facts = (origin.file, origin.label, run.settings.method, run.whole.rows if run.whole else run.rows)
         return cls(
-            audit.name, audit.created, *facts, tally.suspects, tally.reviewed, tally.found, tally.gamma
+            audit.name, audit.created, *facts, tally.all_suspects, tally.reviewed, tally.found, tally.gamma
         )
 
     def line(self) -> str:

@@ -31,14 +31,26 @@ class Tally:
     reviewers: int
     outlook: Outlook
     reaches_further: bool = False  # a cause was settled also in rows that the audit does not hold
+    unheld_suspects: int = 0  # those of a large folder that cannot be reviewed singly
+
+    @property
+    def all_suspects(self) -> int:
+        return self.suspects + self.unheld_suspects
 
     def suspects_sentence(self) -> str:
         if not self.suspects:
             return "There are no suspects."
-        if self.undecided == self.suspects:
-            return f"{counted(self.suspects, 'suspect')} to review."
-        left = f"{self.undecided:,}" if self.undecided else "none"
-        return f"{counted(self.suspects, 'suspect')}, {left} undecided."
+        left = f", {self.undecided:,} undecided" if self.undecided else ", none undecided"
+        state = " to review" if self.undecided == self.suspects else left
+        return f"{counted(self.suspects, 'suspect')}{state}. {self.unheld_sentence()}".strip()
+
+    def unheld_sentence(self) -> str:
+        if not self.unheld_suspects:
+            return ""
+        return (
+            f"The whole folder has {counted(self.all_suspects, 'suspect')}. "
+            "Only an answer to a shared cause, or an export, reaches the others."
+        )
 
     def unsettled_sentence(self) -> str:
         """The reviewed rows that the export leaves as they are, though nobody said that they are right."""
@@ -119,6 +131,7 @@ def tally(
             ranking, open_rows, settled, *fair_samples(ranking, verdicts, is_wrong, spot_check)
         ),
         reaches_further=settled > found,
+        unheld_suspects=max(0, ranking.totals.suspects - ranking.suspects),
     )
 
 

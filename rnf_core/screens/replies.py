@@ -82,7 +82,7 @@ def status(tally: Tally) -> Message:
         "found": f"{counted(tally.found, 'error')} found." if tally.found else "",
         "remaining": tally.outlook.remaining_sentence(),
         "next": tally.outlook.next_sentence(),
-        "basis": tally.outlook.basis_sentence(),
+        "basis": f"{tally.outlook.basis_sentence()} {tally.unheld_sentence()}".strip(),
     }
 
 

@@ -13,6 +13,7 @@ from sklearn.metrics import average_precision_score
 
 from rnf_core import Audit, InputError, audit
 from rnf_core.io.parquet import folder as parquet_folder
+from rnf_core.screens.review import ReviewBackend
 from rnf_core.screens.tune import Digest
 from rnf_core.streaming import folder as streaming
 
@@ -103,6 +104,10 @@ def test_a_large_folder_is_scored_in_a_stream_and_every_export_reaches_every_row
     digest = Digest(saved).whole
     assert saved.run.rows < 600 and digest["rows"] * digest["standsFor"] == pytest.approx(3_999)
     assert digest["chosen"] / digest["rows"] == pytest.approx(found["gamma"], abs=0.003)
+    assert saved.tally.suspects < found["likely_errors"]
+    assert f"{found['likely_errors']:,} suspects" in rnf("list")[1]
+    shown = ReviewBackend(saved, "ann").answer({"id": "1", "open": {}, "status": True})["status"]
+    assert f"The whole folder has {found['likely_errors']:,} suspects" in shown["basis"]
     saved.decide(first, "correct", right[first]), saved.decide_cause("unit-site-c", "repair")
     assert saved.decisions()["row"][0] == first
     assert saved.tally.outlook.remaining.expected == pytest.approx(is_typo.sum(), rel=0.3)
